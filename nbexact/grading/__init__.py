@@ -1,0 +1,1 @@
+"""Grading: checking plus a rubric, for one student or a class."""

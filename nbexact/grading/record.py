@@ -1,0 +1,134 @@
+"""What grading passes around: a submission goes into a marker, and a result comes out."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from nbexact.grading.rubric import Rubric
+
+FORMAT = 1
+"""The version of results.json and of every other JSON file that grading stores."""
+
+Verdict = Literal[
+    "passed", "wrong", "bad-format", "crashed", "timeout", "memory", "output-limit", "skipped"
+]
+
+
+@dataclass(frozen=True)
+class Submission:
+    """One student's work. `paths` are folders, archives or files, and are only ever read."""
+
+    student: str
+    paths: tuple[Path, ...]
+    name: str = ""
+    submitted: datetime | None = None
+    late: bool = False
+    """The course site's own flag."""
+    notes: tuple[str, ...] = ()
+    """Added to the result by the class run, not by the marker."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """One marked part of the rubric. A secret one comes from the seed."""
+
+    name: str
+    verdict: Verdict
+    points: float
+    max_points: float
+    detail: str = ""
+    secret: bool = False
+
+
+@dataclass(frozen=True)
+class Example:
+    """A small input on which the program fails."""
+
+    input: str
+    expected: str
+    actual: str
+    secret: bool = False
+
+
+@dataclass(frozen=True)
+class Result:
+    """The marks for a submission's code. Its text is raw: whoever shows it makes it safe.
+
+    A score of None means that a person must look, and `notes` then says what to do. The same
+    files and settings must give an equal result, so it holds no timing and no temporary path.
+    """
+
+    student: str
+    score: float | None
+    max_score: float
+    cases: tuple[Case, ...] = ()
+    mistakes: dict[str, str] = field(default_factory=dict)
+    """The advice for each mistake, by its id."""
+    notes: tuple[str, ...] = ()
+    example: Example | None = None
+    readme: str | None = None
+
+    @property
+    def status(self) -> Literal["graded", "needs-review"]:
+        return "needs-review" if self.score is None else "graded"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "student": self.student,
+            "status": self.status,
+            "score": self.score,
+            "max_score": self.max_score,
+            "mistakes": list(self.mistakes),
+            "advice": self.mistakes,
+            "notes": list(self.notes),
+            "cases": [vars(case) for case in self.cases],
+            "example": self.example and asdict(self.example),
+            "readme": self.readme,
+        }
+
+    @classmethod
+    def from_json(cls, entry: dict[str, Any]) -> "Result":
+        return cls(
+            student=entry["student"],
+            score=entry["score"],
+            max_score=entry["max_score"],
+            cases=tuple(Case(**case) for case in entry["cases"]),
+            mistakes=entry["advice"],
+            notes=tuple(entry["notes"]),
+            example=entry["example"] and Example(**entry["example"]),
+            readme=entry["readme"],
+        )
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything besides the submission that decides its marks. --timeout is in the rubric."""
+
+    rubric: Rubric
+    seed: int
+    isolation: str = "auto"
+    python: Path | None = None
+    data: Path | None = None
+
+
+class Marker(Protocol):
+    """What `nbexact.grading.votes` and `nbexact.grading.reviews` each offer as `Marker`.
+
+    It is built once a run, and only if there is something to mark. Settings that cannot work
+    raise NbexactError there. An exception from `mark` makes that submission needs-review.
+    """
+
+    isolation: str
+    """The mechanism in use, never "auto"."""
+
+    def __init__(self, settings: Settings) -> None: ...
+
+    def mark(self, submission: Submission) -> Result:
+        """Mark one submission. Several threads call this at once."""
+
+    def close(self) -> None:
+        """End every program still running and remove temporary files.
+
+        After Ctrl-C other threads are still inside `mark`; what they return is thrown away.
+        """
