@@ -1,0 +1,106 @@
+"""Unpack a submission, undo what uploading did to it, and find its program."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from nbexact.errors import InputError, LimitError, quoted
+from nbexact.grading.record import Submission
+from nbexact.runner.archives import Unpacker
+
+COPY_NUMBER = r"(?:-\d{1,2}| ?\(\d+\))*"
+"""What course sites and browsers add to a name that they have seen before."""
+MAX_SOURCE_BYTES = 1_000_000
+
+
+class NeedsReview(Exception):
+    """A person must look. The message is a note that says what to do."""
+
+
+def unpack(submission: Submission, folder: Path, suffixes: Collection[str]) -> list[str]:
+    """Fill an empty folder with the submission, and return a note for each repair.
+
+    Source files, known by these suffixes, get back the names that their author gave them.
+    """
+    unpacker = Unpacker()
+    try:
+        for path in submission.paths:
+            unpacker.add(path, folder)
+    except (InputError, LimitError) as error:
+        raise NeedsReview(f"Could not unpack: {error}. Ask for the source files alone.") from None
+    return unpacker.notes + _restore_names(folder, suffixes)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Return the author's own files, the outermost first."""
+    files = [p for p in folder.rglob("*") if "node_modules" not in p.parts and p.is_file()]
+    return sorted(files, key=lambda path: (len(path.parts), path))
+
+
+def read_source(path: Path) -> str:
+    with path.open("rb") as file:
+        return file.read(MAX_SOURCE_BYTES).decode("utf-8-sig", "replace")
+
+
+def _restore_names(folder: Path, suffixes: Collection[str]) -> list[str]:
+    endings = "|".join(map(re.escape, suffixes))
+    changed = re.compile(rf"(.+?){COPY_NUMBER}({endings}){COPY_NUMBER}(?:\.txt)?", re.IGNORECASE)
+    originals = {
+        path: path.with_name(match[1] + match[2].lower())
+        for path in files_in(folder)
+        if (match := changed.fullmatch(path.name))
+    }
+    claims = Counter(originals.values())
+    renamed = [path for path, name in originals.items() if path != name and claims[name] == 1]
+    sources = {path: read_source(path) for path in originals} if renamed else {}
+    notes = []
+    for path in renamed:
+        original = originals[path]
+        loaded_as = re.compile(rf"""["'/]{re.escape(path.stem)}(\.\w+)?["']""")
+        if not any(loaded_as.search(text) for other, text in sources.items() if other != path):
+            path.rename(original)
+            notes.append(f"Renamed {quoted(path.name, 80)} to {quoted(original.name, 80)}.")
+    return notes
+
+
+def find_program(folder: Path, stem: str, signs: Mapping[str, str]) -> tuple[Path, list[str]]:
+    """Return the main file, which the handout names `stem`, and notes on how it was found.
+
+    `signs` has, for each suffix, a pattern that tells a main file from a helper.
+    """
+    files = files_in(folder)
+    sources = {path: read_source(path) for path in files if path.suffix in signs}
+    mains = [path for path, text in sources.items() if re.search(signs[path.suffix], text, re.M)]
+    named = [p for p in sources if re.fullmatch(stem + COPY_NUMBER, p.stem, re.IGNORECASE)]
+    tiers = (
+        [path for path in mains if path in named],
+        [path for path in mains if "test" not in path.stem.lower()],
+        named,
+        mains,
+        list(sources),
+    )
+    found = next(filter(None, tiers), [])
+    found = [p for p in found if stem.lower() in re.sub(r"[\W_]", "", p.stem.lower())] or found
+    # Copies of one program count once, and the outermost stands for them.
+    distinct = sorted({sources[path].strip(): path for path in reversed(found)}.values())
+    if len(distinct) > 1:
+        raise NeedsReview(
+            f"Could be any of {_listed(distinct, folder)}. "
+            "Leave only the right program in the submission and grade again."
+        )
+    if not distinct:
+        raise NeedsReview(
+            f"No program ending in {', '.join(signs)} among {_listed(files, folder)}. "
+            "Run it by hand if it is in another language, or ask for the source."
+            if files
+            else "The submission holds no files. Ask the student for them."
+        )
+    program = distinct[0]
+    as_asked = program.stem == stem and program.parent == folder
+    return program, [] if as_asked else [f"Found the program at {_listed(distinct, folder)}."]
+
+
+def _listed(paths: list[Path], folder: Path) -> str:
+    names = ", ".join(quoted(str(path.relative_to(folder)), 120) for path in paths[:6])
+    return names + (f" and {len(paths) - 6} more" if len(paths) > 6 else "")

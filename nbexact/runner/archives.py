@@ -1,0 +1,123 @@
+"""Copy folders and unpack archives: plain files only, inside one folder, within stated limits."""
+
+import lzma
+import os
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from io import FileIO
+from itertools import count
+from pathlib import Path
+from typing import IO
+
+from nbexact.errors import InputError, LimitError, quoted
+
+SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+MAX_BYTES = 200 * 2**20
+MAX_ENTRIES = 100_000
+MAX_FOLDER_DEPTH = 32
+MAX_NESTING = 4
+CLUTTER = {"__MACOSX", ".DS_Store", ".git", ".idea", ".ipynb_checkpoints", "__pycache__"}
+CLUTTER |= {".venv", "venv", "site-packages"}
+
+Entry = tuple[str, Callable[[], IO[bytes] | None] | None]
+"""A name, and a way to open it if it is a plain file. A folder's name ends in a slash."""
+
+
+def archive_stem(name: str) -> str | None:
+    """Return the name without its archive suffix, or None if it has none."""
+    return next((name[: -len(end)] for end in SUFFIXES if name.lower().endswith(end)), None)
+
+
+class Unpacker:
+    """Unpacks one submission. The limits are on its total, however it is nested."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self._bytes = self._entries = 0
+
+    def add(self, source: Path, folder: Path, nesting: int = 0) -> None:
+        """Put a file, or the contents of a folder or an archive, into `folder`."""
+        if nesting > MAX_NESTING:
+            raise LimitError(f"archives are nested more than {MAX_NESTING} deep")
+        try:
+            written = [self._write(entry, folder) for entry in _entries(source)]
+        except (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError):
+            raise InputError(source.name, "damaged; expected a zip or tar archive") from None
+        except RuntimeError:
+            raise InputError(source.name, "encrypted, or compressed in an unusual way") from None
+        for path in filter(None, written):
+            if (stem := archive_stem(path.name)) is not None:
+                try:
+                    self.add(path, _free(path.with_name(stem.strip(".") or "archive")), nesting + 1)
+                    self.notes.append(f"Unpacked the inner archive {quoted(path.name)}.")
+                    path.unlink()
+                except InputError as error:
+                    self.notes.append(f"Could not unpack {error}.")
+
+    def _write(self, entry: Entry, folder: Path) -> Path | None:
+        name, opener = entry
+        self._count(0, 1)
+        parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
+        if name.endswith(("/", "\\")) or not parts:
+            return None
+        if "__MACOSX" in parts:
+            self._note("Left out the __MACOSX folder.")
+        if CLUTTER.intersection(parts) or parts[-1].startswith("._"):
+            return None
+        if ".." in parts or not opener or any(len(os.fsencode(part)) > 240 for part in parts):
+            self._note(f"Left out {quoted(name)}: not a plain file inside the submission.")
+            return None
+        if len(parts) > MAX_FOLDER_DEPTH:
+            raise LimitError(f"folders are nested more than {MAX_FOLDER_DEPTH} deep")
+        path = _free(folder.joinpath(*parts))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        source = opener()
+        assert source
+        with source, path.open("xb") as target:
+            while chunk := source.read(2**20):
+                self._count(len(chunk), 0)
+                target.write(chunk)
+        return path
+
+    def _count(self, size: int, entries: int) -> None:
+        self._bytes += size
+        self._entries += entries
+        if self._bytes > MAX_BYTES or self._entries > MAX_ENTRIES:
+            raise LimitError(f"holds over {MAX_BYTES >> 20} MB or {MAX_ENTRIES:,} files")
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes and len(self.notes) < 10:
+            self.notes.append(note)
+
+
+def _free(path: Path) -> Path:
+    """Return the path, numbered if it is taken, so that no file replaces another."""
+    numbered = (path.with_name(f"{path.stem} ({n}){path.suffix}") for n in count(2))
+    return next(p for p in numbered if not p.exists()) if path.exists() else path
+
+
+def _entries(source: Path) -> Iterator[Entry]:
+    if source.is_dir():
+        for folder, folders, files in os.walk(source):
+            folders[:] = sorted(set(folders) - (CLUTTER - {"__MACOSX"}))
+            for path in (Path(folder, name) for name in sorted(files)):
+                plain = stat.S_ISREG(path.lstat().st_mode)
+                yield str(path.relative_to(source)), partial(FileIO, path) if plain else None
+    elif archive_stem(source.name) is None:
+        yield source.name, partial(FileIO, source) if source.is_file() else None
+    elif zipfile.is_zipfile(source) and not tarfile.is_tarfile(source):
+        with zipfile.ZipFile(source) as zipped:
+            for item in zipped.infolist():
+                link = stat.S_ISLNK(item.external_attr >> 16)
+                yield item.filename, None if link else partial(zipped.open, item)
+    else:
+        with tarfile.open(source) as tar:
+            for member in tar:
+                if member.offset_data + member.size > 2 * MAX_BYTES:  # Skipping it takes time too.
+                    raise LimitError(f"holds over {MAX_BYTES >> 20} MB")
+                name = member.name + "/" * member.isdir()
+                yield name, partial(tar.extractfile, member) if member.isfile() else None

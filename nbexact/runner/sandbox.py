@@ -1,0 +1,279 @@
+"""One sandbox a submission. docs/isolation.md says what each level stops."""
+
+import marshal
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+from nbexact.errors import NbexactError, describe
+from nbexact.files import StrPath
+from nbexact.runner import warden
+from nbexact.runner.process import Limits, Outcome
+from nbexact.runner.view import PACKAGE, View, describe_python, view
+
+MECHANISMS = ("bubblewrap", "landlock")
+LEVELS = (*MECHANISMS, "user", "none")
+SPARE_USERS = range(65_000, 65_500)
+"""Ids that Debian reserves and gives to nobody. Under root, sandboxes take them in turn."""
+
+BOOT = (
+    "import marshal, sys; code, setup = marshal.load(sys.stdin.buffer); exec(code); serve(*setup)"
+)
+STAND_IN = "raise ModuleNotFoundError('this module is hidden from submissions')\n"
+ENVIRONMENT = {
+    "PATH": "/usr/local/bin:/usr/bin:/bin",
+    "LANG": "C.UTF-8",
+    "PYTHONHASHSEED": "0",
+    "OMP_NUM_THREADS": "1",
+    "MPLBACKEND": "agg",
+}
+
+_turns = count(os.getpid())
+
+
+class SandboxError(NbexactError):
+    """A program could not be run, through no fault of its own."""
+
+
+class Sandbox:
+    """A place to run one submission's programs, one at a time. `Runner.sandbox` makes it."""
+
+    def __init__(self, isolation: str, root: Path, visible: View, user_base: str) -> None:
+        self.scratch = root / "scratch"
+        """The only place where programs can write. Fill it before the first run."""
+        self._isolation, self._root, self._visible = isolation, root, visible
+        self._inputs = root / "inputs"
+        self._environment = ENVIRONMENT | {
+            "HOME": str(self.scratch),
+            "TMPDIR": str(self.scratch),
+            "PYTHONUSERBASE": user_base,
+        }
+        self._warden: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+        self._stopped = False
+        for folder in (self.scratch, self._inputs):
+            folder.mkdir()
+            folder.chmod(0o755)
+
+    def write(self, name: str, text: str) -> Path:
+        """Make or replace a file that programs can read but not change."""
+        path = self._inputs / name
+        path.unlink(missing_ok=True)  # Truncating instead makes ext4 flush it to the disk.
+        path.write_bytes(text.encode())
+        path.chmod(0o644)
+        return path
+
+    def tidy(self, text: str) -> str:
+        """Take this sandbox's temporary paths out of a program's words."""
+        for folder in (self.scratch, self._inputs, self._root):
+            text = text.replace(f"{folder}/", "").replace(str(folder), ".")
+        return text
+
+    def run(
+        self,
+        command: Sequence[StrPath],
+        limits: Limits,
+        cwd: Path | None = None,
+        environment: Mapping[str, str] = {},
+    ) -> Outcome:
+        """Run a program, named by its path, with empty standard input."""
+        variables = self._environment | dict(environment)
+        request = list(map(str, command)), str(cwd or self.scratch), variables, tuple(limits)
+        with self._lock:
+            if self._stopped:
+                raise SandboxError("the sandbox is closed")
+            process = self._warden = self._warden or self._start()
+            _send(process, request)
+        assert process.stdout and process.stderr
+        try:
+            reply = marshal.load(process.stdout)
+        except EOFError:
+            reason = process.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise SandboxError(f"the sandbox stopped: {self.tidy(reason)}") from None
+        if isinstance(reply, str):
+            raise SandboxError(self.tidy(f"{command[0]} could not be started: {reply}"))
+        return Outcome.from_report(reply)
+
+    def stop(self) -> None:
+        """End whatever is running. Any thread may call this."""
+        with self._lock:
+            self._stopped = True
+            if self._warden and self._warden.stdin:
+                with suppress(BrokenPipeError):
+                    self._warden.stdin.close()
+
+    def close(self) -> None:
+        self.stop()
+        if self._warden:
+            with self._warden:
+                pass
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        command = [sys.executable, "-I", "-S", "-c", BOOT]
+        user, rulesets, seccomp = None, [], b""
+        if os.geteuid() == 0 and self._isolation in ("bubblewrap", "user"):
+            user = SPARE_USERS[next(_turns) % len(SPARE_USERS)]
+            for path in (self.scratch, *self.scratch.rglob("*")):
+                os.lchown(path, user, user)
+            os.chown(self._root, 0, user)
+            self._root.chmod(0o710)
+        if self._isolation == "bubblewrap":
+            command = [*self._bubblewrap(), *command]
+        if self._isolation == "landlock":
+            from nbexact.runner import landlock
+
+            seccomp = landlock.seccomp_filter(landlock.abi())
+            rulesets = [landlock.ruleset(self._visible, self._inputs, self.scratch)]
+        try:
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env={"LANG": "C.UTF-8"},
+                pass_fds=rulesets,
+                start_new_session=True,
+            )
+        finally:
+            for ruleset in rulesets:
+                os.close(ruleset)
+        _send(process, (_warden_code(), (user, rulesets[0] if rulesets else None, seccomp)))
+        return process
+
+    def _bubblewrap(self) -> list[str]:
+        program = shutil.which("bwrap")
+        if not program:
+            raise SandboxError("bwrap is not installed")
+        words: list[StrPath] = [program, "--as-pid-1", "--cap-drop", "ALL"]
+        words += [f"--unshare-{kind}" for kind in ("ipc", "pid", "net", "uts")]
+        if os.geteuid() == 0:  # The warden keeps what it takes to change user and to kill.
+            for capability in ("SETUID", "SETGID", "KILL"):
+                words += ["--cap-add", f"CAP_{capability}"]
+        words += ["--proc", "/proc", "--dev", "/dev", "--bind", self.scratch, "/dev/shm"]
+        shown, links, hidden = self._visible
+        for folder in sorted({f for path in (*shown, *links, self.scratch) for f in path.parents}):
+            words += ["--dir", folder]  # Left to bubblewrap, they would be closed to others.
+        for path in (*shown, self._inputs):
+            words += ["--ro-bind", path, path]
+        for link, target in links.items():
+            words += ["--symlink", target, link]
+        stand_in = self._root.parent / "hidden"
+        for path in hidden:
+            words += ["--ro-bind", stand_in if path.is_dir() else stand_in / "__init__.py", path]
+        words += ["--bind", self.scratch, self.scratch, "--chdir", "/"]
+        return [*map(str, words), "--remount-ro", "/dev", "--remount-ro", "/"]
+
+
+class Runner:
+    """Makes the sandboxes of one grading run. Several threads may use it at once.
+
+    `readable` adds files and folders to what programs may read. Under root they run as another
+    user, so those need permissions that let anyone read them.
+    """
+
+    def __init__(
+        self, isolation: str, python: StrPath | None = None, readable: Iterable[Path] = ()
+    ) -> None:
+        self._python = describe_python(str(python or sys.executable))
+        self.python = self._python.executable
+        self._readable = tuple(readable)
+        self._open: set[Sandbox] = set()
+        self._changed = threading.Condition()
+        self._closed = False
+        self._root = Path(tempfile.mkdtemp(prefix="nbexact-")).resolve()
+        try:
+            (self._root / "hidden").mkdir()
+            (self._root / "hidden/__init__.py").write_text(STAND_IN)
+            for name, mode in ((".", 0o711), ("hidden", 0o755), ("hidden/__init__.py", 0o644)):
+                (self._root / name).chmod(mode)
+            self._choose(isolation)
+        except BaseException:
+            self.close()
+            raise
+
+    def _choose(self, wanted: str) -> None:
+        """Settle on the first level under which Python runs and cannot read this package."""
+        if wanted not in ("auto", *LEVELS):
+            raise NbexactError(f"isolation is {wanted!r}; expected auto, {', '.join(LEVELS)}")
+        probe = f"try: open({str(PACKAGE / 'errors.py')!r})\nexcept IOError: print('hidden')"
+        reasons = []
+        for self.isolation in MECHANISMS if wanted == "auto" else (wanted,):
+            if self.isolation == "none":
+                return
+            try:
+                if not os.path.exists(f"/proc/self/task/{os.getpid()}/children"):
+                    raise SandboxError("needs Linux, with its lists of child processes in /proc")
+                with self.sandbox() as sandbox:
+                    outcome = sandbox.run([self.python, "-c", probe], Limits())
+                if outcome.stdout == "hidden\n":
+                    return
+                raise SandboxError(outcome.stderr.strip() or "nbexact's own files stay readable")
+            except (NbexactError, OSError) as error:
+                reasons.append(f"{self.isolation}: {describe(error)}")
+        raise NbexactError(
+            f"cannot isolate programs here ({'; '.join(reasons)}). Use Linux with bubblewrap "
+            "installed, or give --isolation none on a machine that holds nothing of value"
+        )
+
+    @contextmanager
+    def sandbox(self, tools: Iterable[str] = (), pythons: Iterable[str] = ()) -> Iterator[Sandbox]:
+        """Yield a new sandbox, in which these further tools and interpreters work too."""
+        visible = view((self.python, *pythons), tuple(tools), self._readable)
+        with self._changed:
+            if self._closed:
+                raise SandboxError("grading has stopped")
+            root = Path(tempfile.mkdtemp(dir=self._root))
+            sandbox = Sandbox(self.isolation, root, visible, self._python.user_base)
+            self._open.add(sandbox)
+        try:
+            yield sandbox
+        finally:
+            sandbox.close()
+            _remove(root)
+            with self._changed:
+                self._open.remove(sandbox)
+                self._changed.notify_all()
+
+    def close(self) -> None:
+        """End every program still running and remove the temporary files."""
+        with self._changed:
+            self._closed = True
+            for sandbox in self._open:
+                sandbox.stop()
+            self._changed.wait_for(lambda: not self._open, timeout=5)
+        _remove(self._root)
+
+
+def choose_isolation(wanted: str, python: StrPath | None = None) -> str:
+    """Return the level that `wanted` means here, or raise NbexactError with the way forward."""
+    runner = Runner(wanted, python)
+    runner.close()
+    return runner.isolation
+
+
+@cache
+def _warden_code() -> object:
+    return compile(Path(warden.__file__).read_bytes(), "warden", "exec")
+
+
+def _send(process: subprocess.Popen[bytes], message: tuple[object, ...]) -> None:
+    assert process.stdin
+    with suppress(BrokenPipeError):  # The reason comes with the missing reply.
+        process.stdin.write(marshal.dumps(message))  # type: ignore[arg-type]
+        process.stdin.flush()
+
+
+def _remove(folder: Path) -> None:
+    try:
+        shutil.rmtree(folder)
+    except (OSError, RecursionError):  # A program locked its folders, or nested them deeply.
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            subprocess.run([*command, folder], stderr=subprocess.DEVNULL)

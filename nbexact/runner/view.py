@@ -1,0 +1,115 @@
+"""Which files a confined program may read: installed software, less every copy of nbexact."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from glob import glob
+from pathlib import Path
+from typing import NamedTuple
+
+from nbexact.errors import InputError
+from nbexact.runner.process import Limits, run
+
+PACKAGE = Path(__file__).resolve().parents[1]
+SYSTEM = """
+    /bin /lib /lib64 /usr/share /usr/local/share /etc/ld.so.cache /etc/alternatives /etc/java*
+    /etc/crypto-policies /etc/ssl/openssl.cnf /etc/pki/tls/openssl.cnf
+""".split()  # noqa: SIM905
+SOFTWARE = ("bin", "lib", "lib64", "libexec", "include", "conf", "pyvenv.cfg")
+"""What is shown of an installation's prefix, which may be a home or project folder as well."""
+OURS = ("nbexact", "golden", "naiveBayes.*", "NaiveBayesClassifier.*")
+
+# Python 2 understands this too.
+DESCRIBE = """
+import json, site, sys
+prefixes = [getattr(sys, name, sys.prefix) for name in ("prefix", "base_prefix", "real_prefix")]
+libraries = [path for path in sys.path if path.endswith("-packages")]
+print(json.dumps([sys.executable, prefixes, libraries, site.USER_BASE or ""]))
+"""
+
+
+class Python(NamedTuple):
+    executable: str
+    prefixes: list[str]
+    libraries: list[str]
+    user_base: str
+
+
+@cache
+def describe_python(command: str) -> Python:
+    """Ask an interpreter where it lives, which sees through a version manager's shim."""
+    outcome = run([command, "-E", "-c", DESCRIBE], Limits(), cwd=os.getcwd())
+    try:
+        return Python(*json.loads(outcome.stdout))
+    except (ValueError, TypeError):
+        raise InputError(command, "expected a Python interpreter that runs") from None
+
+
+class View(NamedTuple):
+    shown: list[Path]
+    """Real paths, none inside another."""
+    links: dict[Path, Path]
+    """The symbolic links outside them that lead to them."""
+    hidden: list[Path]
+    """The exceptions inside them."""
+
+
+@cache
+def view(pythons: tuple[str, ...], tools: tuple[str, ...], extra: tuple[Path, ...]) -> View:
+    """Return the view for programs that use these interpreters, tools and further paths."""
+    described = [describe_python(python) for python in (sys.executable, *pythons)]
+    libraries = [Path(library) for python in described for library in python.libraries]
+    programs = [Path(found) for tool in tools if (found := shutil.which(tool))]
+    prefixes = [Path("/usr"), Path("/usr/local"), *(p.resolve().parent.parent for p in programs)]
+    prefixes += [Path(prefix) for python in described for prefix in python.prefixes]
+    wanted = [
+        *(Path(path) for pattern in SYSTEM for path in glob(pattern)),
+        *(prefix / part for prefix in prefixes for part in SOFTWARE),
+        *(Path(python.executable) for python in described),
+        *libraries,
+        *programs,
+        *extra,
+    ]
+    wanted = [path.absolute() for path in set(wanted) if os.path.exists(path)]
+    shown = _outermost(path.resolve() for path in wanted)
+    links = {
+        link: link.readlink()
+        for path in wanted
+        for link in _links(path)
+        if not _inside(link, shown)
+    }
+    libraries += [library for path in shown for library in path.glob("python*/*-packages")]
+    ours = [
+        path.resolve()
+        for library in {*libraries, PACKAGE.parent}
+        for folder in (library, library / "__pycache__")
+        for pattern in OURS
+        for path in folder.glob(pattern)
+    ]
+    if (PACKAGE.parent / "golden").is_dir():  # A checkout: its tests and history tell as much.
+        ours.append(PACKAGE.parent)
+    return View(shown, links, _outermost(path for path in ours if _inside(path, shown)))
+
+
+def _inside(path: Path, folders: Iterable[Path]) -> bool:
+    return any(path.parts[: len(folder.parts)] == folder.parts for folder in folders)
+
+
+def _outermost(paths: Iterable[Path]) -> list[Path]:
+    kept: list[Path] = []
+    for path in sorted(set(paths)):
+        if not _inside(path, kept):
+            kept.append(path)
+    return kept
+
+
+def _links(path: Path) -> Iterator[Path]:
+    """Yield each symbolic link that is followed on the way to a path."""
+    for step in (*path.parents, path):
+        if step.is_symlink():
+            link = step.parent.resolve() / step.name
+            yield link
+            yield from _links(link.parent / link.readlink())
