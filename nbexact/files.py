@@ -1,6 +1,8 @@
 """Text and delimited files, as editors and spreadsheets save them."""
 
+import io
 import os
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,23 +14,32 @@ Row = tuple[int, list[str]]
 
 MAX_LINE = 1_000_000
 SEPARATORS = ",;\t|"
+NOT_TEXT = "[\0\udc80-\udcff]"
+"""A NUL, as UTF-16 and binary files hold, or a byte that did not decode."""
+
+
+def read_blocks(path: StrPath) -> Iterator[tuple[int, str]]:
+    """Yield a UTF-8 file in blocks of whole lines, each block with its first line's number.
+
+    Lines end in LF however they were saved.
+    """
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
+        number = 1
+        while block := file.read(MAX_LINE) + file.readline(MAX_LINE + 1):
+            if ("\0" in block or not block.isascii()) and (bad := re.search(NOT_TEXT, block)):
+                number += block.count("\n", 0, bad.start())
+                raise InputError(path, "not UTF-8 text; save it as UTF-8 text or CSV", number)
+            last = block.rfind("\n", 0, -1) + 1  # Only the last line can be too long.
+            if len(block) - last > MAX_LINE:
+                number += block.count("\n", 0, last)
+                raise InputError(path, f"longer than the limit of {MAX_LINE:,} characters", number)
+            yield number, block
+            number += block.count("\n")
 
 
 def read_lines(path: StrPath) -> Iterator[str]:
-    """Yield the lines of a UTF-8 file, each ending in LF however it was saved."""
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-        number = 0
-        while line := file.readline(MAX_LINE + 1):
-            number += 1
-            if len(line) > MAX_LINE:
-                raise InputError(path, f"longer than the limit of {MAX_LINE:,} characters", number)
-            if "\0" in line or not (line.isascii() or _is_unicode(line)):
-                raise InputError(path, "not UTF-8 text; save it as UTF-8 text or CSV", number)
-            yield line
-
-
-def _is_unicode(line: str) -> bool:
-    return not any("\udc80" <= character <= "\udcff" for character in line)
+    for _, block in read_blocks(path):
+        yield from io.StringIO(block)
 
 
 def read_rows(path: StrPath) -> tuple[list[Row], str]:

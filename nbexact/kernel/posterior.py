@@ -17,8 +17,8 @@ from typing import Any, TypeVar
 from nbexact.errors import LimitError, UndefinedError
 from nbexact.kernel.score import Score, multiply_out, simplify
 
-SMALL_BITS = 1 << 16
-"""Up to this size, multiplying out is quicker than importing mpmath."""
+SMALL_BITS = 1 << 18
+"""Multiplying out takes milliseconds up to this size, which covers both assignments' data."""
 MAX_FRACTION_BITS = 1 << 20
 """Reducing a Fraction takes quadratic time: about a second at this size."""
 FIRST_PRECISION = 128

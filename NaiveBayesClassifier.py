@@ -1,0 +1,17 @@
+"""The votes assignment: python NaiveBayesClassifier.py TRAIN TEST
+
+Needs only the standard library. This file is also valid Python 2, so that it can say what it needs.
+"""
+
+import sys
+
+if sys.version_info < (3, 11):  # noqa: UP036
+    sys.stderr.write("NaiveBayesClassifier.py needs Python 3.11 or later, not " + sys.version[:6])
+    sys.stderr.write("\n")
+    sys.exit(2)
+
+if __name__ == "__main__":
+    from nbexact.assignments.votes.program import run
+    from nbexact.process import script
+
+    script("NaiveBayesClassifier.py TRAIN TEST", [2], run)

@@ -1,0 +1,119 @@
+"""Votes files, as the handout gives them and as people save them."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from nbexact.assignments.categorical import UNKNOWN
+from nbexact.assignments.votes.model import PARTIES, VOTES
+from nbexact.errors import InputError, quoted
+from nbexact.files import SEPARATORS, StrPath, read_blocks
+
+MAX_TITLE_LINES = 10
+VALUES = (*VOTES, UNKNOWN)
+VOTE_LIKE = {*VALUES, "yes", "no", "yea", "nay"}
+SWAPPED = "the training file comes first, then the test file"
+
+
+class VotesFile:
+    """Training data or, if `training` is given, test data to go with it. It is read once.
+
+    The first row of votes fixes the separator and, in training data, the number of votes and the
+    party's column. Iterating gives blocks of rows without their separators.
+    """
+
+    def __init__(self, path: StrPath, training: "VotesFile | None" = None) -> None:
+        self.path, self.training = path, training
+        self.width: int = training.width if training else 0
+        self.header: list[str] = []
+        self._blocks = read_blocks(path)
+        self._separator, self._party_column = ",", 0
+        line = self._skip_titles()
+        if not line and not training:
+            raise InputError(path, "no training rows; expected lines such as democrat,y,n,?")
+        if not line and self.header and len(self.header) != self.width:
+            raise InputError(path, "no rows of votes; expected lines such as y,n,?")
+        if line and not training:
+            cells = self._cells(line)
+            self.width = max(len(cells) - 1, 1)
+            self._party_column = -1 if cells[0] in VALUES and cells[-1] not in VALUES else 0
+        names = training.vote_names if training else []
+        if self.header != names and sorted(self.header) == sorted(names):
+            raise InputError(path, "the header is in another order; expected the training file's")
+
+    @property
+    def vote_names(self) -> list[str]:
+        return self.header[:-1] if self._party_column else self.header[1:]
+
+    def _skip_titles(self) -> str:
+        """Leave the blocks at the first line that looks like votes, and return that line."""
+        titles = 0
+        for first, block in self._blocks:
+            for found in re.finditer(r".*[^\s,;|\"'].*", block):
+                line, number = found[0], first + block.count("\n", 0, found.start())
+                self._separator = next((s for s in SEPARATORS if s in line.strip()), " ")
+                cells = self._cells(line)
+                if _looks_like_votes(cells):
+                    self._blocks = chain([(number, block[found.start() :])], self._blocks)
+                    return line
+                self.header, titles = cells, titles + 1
+                if titles > MAX_TITLE_LINES:
+                    problem = f"expected rows of y, n and ? after at most {MAX_TITLE_LINES} titles"
+                    raise InputError(self.path, problem, number)
+        return ""
+
+    def _plain(self, text: str) -> str:
+        """Rewrite lines in lower case, with commas, and without quotes or padding."""
+        table = dict.fromkeys(" \t\xa0\ufeff\"'", "") | dict.fromkeys(";|" + self._separator, ",")
+        plain = text.lower().translate({ord(old): new or None for old, new in table.items()})
+        return re.sub(",,+", ",", plain) if self._separator == " " else plain
+
+    def _cells(self, line: str) -> list[str]:
+        return self._plain(line).strip(",").split(",")
+
+    def __iter__(self) -> Iterator[list[str]]:
+        vote, party = "[yn?]", "(?:democrat|republican)"
+        row = f"{vote}(?:,{vote}){{{self.width - 1}}}+"
+        if not self.training:
+            row = f"{row},{party}" if self._party_column else f"{party},{row}"
+        good_lines = re.compile(f"(?:,*+(?:{row},*+)?+\n)*+")
+        for number, block in self._blocks:
+            plain = self._plain(block) + "\n"
+            end = next(good_lines.finditer(plain)).end()
+            if end < len(plain):
+                cells = plain[end : plain.index("\n", end)].strip(",").split(",")
+                raise InputError(self.path, self._fault(cells), number + plain.count("\n", 0, end))
+            yield plain.replace(",", "").split()
+
+    def _fault(self, cells: list[str]) -> str:
+        if self.training and {cells[0], cells[-1]} & {*PARTIES}:
+            return f"a row with a party; expected votes alone ({SWAPPED})"
+        if not self.training:
+            if {*cells} <= {*VALUES}:
+                return f"a row with no party; expected democrat or republican ({SWAPPED})"
+            if (party := cells.pop(self._party_column)) not in PARTIES:
+                return f"the party is {quoted(party)}; expected democrat or republican"
+        for position, vote in enumerate(cells, 1):
+            if vote not in VALUES:
+                return f"vote {position} is {quoted(vote)}; expected y, n or ?"
+        source = self.training.path if self.training else "the first row"
+        wanted = f"{self.width}, as in {source}" if cells else "votes after the party"
+        return f"{len(cells)} vote{'s' * (len(cells) != 1)}; expected {wanted}"
+
+
+def _looks_like_votes(cells: list[str]) -> bool:
+    """Tell a row of votes, however mistyped, from a title or a header.
+
+    >>> rows = ["demcrat,y", "0,1,1", "ynn?", "x", "party,vote1", "1,2,3", "votes(y/n)"]
+    >>> [_looks_like_votes(row.split(",")) for row in rows]
+    [True, True, True, True, False, False, False]
+    """
+    letters = re.sub(r"democrat|republican|[^\w?]", "", "".join(cells))
+    names = [cell for cell in cells if cell]
+    return (
+        3 * sum(cell in VOTE_LIKE for cell in cells) >= len(cells)
+        or 2 * sum(map(letters.count, VALUES)) > len(letters)
+        or 2 * len({*names}) <= len(names) + 1 > 2  # A header does not keep repeating itself.
+        or (cells[0] in PARTIES and len(letters) < 2 * len(cells))
+        or len(letters) == 1
+    )

@@ -1,0 +1,62 @@
+"""The `nbexact` command. Modules here hold arguments and printing only."""
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from nbexact import __version__
+from nbexact.errors import NbexactError
+from nbexact.process import finish
+
+
+class LazyGroup(click.Group):
+    """Imports a command's module only when that command is asked for."""
+
+    def __init__(self, *arguments: Any, modules: dict[str, str], **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.modules = modules
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = self.modules.get(cmd_name)
+        return import_module(f"nbexact.cli.{module}").command if module else None
+
+
+COMMANDS = ["demo", "votes", "reviews", "table", "golden", "check", "grade", "rubric", "bundle"]
+
+
+@click.group(
+    cls=LazyGroup,
+    modules={name: name for name in COMMANDS},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Example: nbexact votes training.data test.data --format fraction",
+)
+@click.version_option(__version__)
+def command() -> None:
+    """Exact naive Bayes: expected outputs, cross-checks of float programs, and grading."""
+
+
+def _run() -> int | None:
+    try:
+        status = command.main(prog_name="nbexact", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        hint = f" See `{context.command_path} --help`." if context else ""
+        raise NbexactError(" ".join(error.format_message().split()) + hint) from None
+    except click.Abort:
+        raise KeyboardInterrupt from None
+    return status if isinstance(status, int) else None
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    finish(_run)

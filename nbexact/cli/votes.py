@@ -1,0 +1,33 @@
+import sys
+from functools import lru_cache, partial
+from itertools import chain
+from typing import Any
+
+import click
+
+from nbexact.assignments.output import Style
+from nbexact.assignments.votes import program
+from nbexact.assignments.votes.model import READINGS
+from nbexact.cli import options
+
+
+@click.command("votes", epilog="Example: nbexact votes training.data test.data --digits 30")
+@click.argument("train")
+@click.argument("test")
+@options.choice("--missing", list(READINGS), "What to divide by when a training vote is ?.")
+@options.number_format
+@options.digits
+@options.arithmetic
+@options.explain
+def command(train: str, test: str, missing: str, **chosen: Any) -> None:
+    """Classify voting records, as the votes handout says.
+
+    Prints the likelier party and its probability for each row of TEST.
+    """
+    style = options.style(**chosen)
+    if style == Style():
+        sys.stdout.writelines(program.run(train, test, missing))
+    else:
+        classifier, blocks = program.load(train, test, missing)
+        answer = lru_cache(1 << 16)(partial(style.answer, classifier))
+        sys.stdout.write(style.document(map(answer, chain.from_iterable(blocks))))

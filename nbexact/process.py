@@ -1,0 +1,48 @@
+"""How the scripts and the command end: one line for an expected failure, and never a traceback."""
+
+import os
+import sys
+from collections.abc import Callable, Container, Iterable
+from typing import NoReturn
+
+from nbexact.errors import NbexactError, describe
+
+INTERRUPTED, BROKEN_PIPE = 130, 141
+
+
+def finish(main: Callable[[], int | None]) -> NoReturn:
+    """Run a program and exit with its status."""
+    try:
+        status = main()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        status = BROKEN_PIPE
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except (NbexactError, OSError) as error:
+        print(describe(error), file=sys.stderr)
+        status = 2
+    except ModuleNotFoundError as error:
+        print(
+            f"{error.name} is not installed; `pip install .` in nbexact brings it", file=sys.stderr
+        )
+        status = 2
+    else:
+        sys.exit(status)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes again as it exits.
+    sys.exit(status)
+
+
+def script(usage: str, arities: Container[int], output: Callable[..., Iterable[str]]) -> NoReturn:
+    """Print what a handout's program makes of the arguments: all of it, or nothing."""
+
+    def main() -> None:
+        arguments = sys.argv[1:]
+        if arguments in (["-h"], ["--help"]):
+            print(f"usage: python {usage}")
+        elif len(arguments) in arities:
+            sys.stdout.writelines(list(output(*arguments)))
+        else:
+            raise NbexactError(f"usage: python {usage}")
+
+    finish(main)
