@@ -1,15 +1,16 @@
 """Copy folders and unpack archives: plain files only, inside one folder, within stated limits."""
 
-import lzma
 import os
 import stat
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from errno import EINVAL
 from functools import partial
 from io import FileIO
 from itertools import count
+from lzma import LZMAError
 from pathlib import Path
 from typing import IO
 
@@ -22,6 +23,15 @@ MAX_FOLDER_DEPTH = 32
 MAX_NESTING = 4
 CLUTTER = {"__MACOSX", ".DS_Store", ".git", ".idea", ".ipynb_checkpoints", "__pycache__"}
 CLUTTER |= {".venv", "venv", "site-packages"}
+DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    LZMAError,
+    EOFError,
+    OSError,
+    ValueError,
+)
 
 Entry = tuple[str, Callable[[], IO[bytes] | None] | None]
 """A name, and a way to open it if it is a plain file. A folder's name ends in a slash."""
@@ -45,7 +55,9 @@ class Unpacker:
             raise LimitError(f"archives are nested more than {MAX_NESTING} deep")
         try:
             written = [self._write(entry, folder) for entry in _entries(source)]
-        except (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError):
+        except DAMAGE as error:
+            if isinstance(error, LimitError) or getattr(error, "errno", None) not in (None, EINVAL):
+                raise  # A full disk, say, is not the archive's fault.
             raise InputError(source.name, "damaged; expected a zip or tar archive") from None
         except RuntimeError:
             raise InputError(source.name, "encrypted, or compressed in an unusual way") from None
@@ -100,6 +112,20 @@ def _free(path: Path) -> Path:
     return next(p for p in numbered if not p.exists()) if path.exists() else path
 
 
+class _BoundedMember(tarfile.TarInfo):
+    def _proc_member(self, tar: tarfile.TarFile) -> object:
+        # tarfile's hook for subclasses. It also sees long names, which are read into memory,
+        # and members that we skip, which still take time to decompress.
+        if not 0 <= self.size <= 2 * MAX_BYTES - self.offset:
+            raise LimitError(f"holds over {MAX_BYTES >> 20} MB")
+        return super()._proc_member(tar)  # type: ignore[misc]
+
+
+def _is_zip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in (b"PK\3\4", b"PK\5\6")
+
+
 def _entries(source: Path) -> Iterator[Entry]:
     if source.is_dir():
         for folder, folders, files in os.walk(source):
@@ -109,15 +135,13 @@ def _entries(source: Path) -> Iterator[Entry]:
                 yield str(path.relative_to(source)), partial(FileIO, path) if plain else None
     elif archive_stem(source.name) is None:
         yield source.name, partial(FileIO, source) if source.is_file() else None
-    elif zipfile.is_zipfile(source) and not tarfile.is_tarfile(source):
+    elif _is_zip(source):
         with zipfile.ZipFile(source) as zipped:
             for item in zipped.infolist():
                 link = stat.S_ISLNK(item.external_attr >> 16)
                 yield item.filename, None if link else partial(zipped.open, item)
     else:
-        with tarfile.open(source) as tar:
+        with tarfile.open(source, tarinfo=_BoundedMember) as tar:
             for member in tar:
-                if member.offset_data + member.size > 2 * MAX_BYTES:  # Skipping it takes time too.
-                    raise LimitError(f"holds over {MAX_BYTES >> 20} MB")
                 name = member.name + "/" * member.isdir()
                 yield name, partial(tar.extractfile, member) if member.isfile() else None

@@ -50,7 +50,7 @@ class Sandbox:
         self.scratch = root / "scratch"
         """The only place where programs can write. Fill it before the first run."""
         self._isolation, self._root, self._visible = isolation, root, visible
-        self._inputs = root / "inputs"
+        self.inputs = root / "inputs"
         self._environment = ENVIRONMENT | {
             "HOME": str(self.scratch),
             "TMPDIR": str(self.scratch),
@@ -59,13 +59,16 @@ class Sandbox:
         self._warden: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         self._stopped = False
-        for folder in (self.scratch, self._inputs):
+        for folder in (self.scratch, self.inputs):
             folder.mkdir()
             folder.chmod(0o755)
 
     def write(self, name: str, text: str) -> Path:
         """Make or replace a file that programs can read but not change."""
-        path = self._inputs / name
+        path = self.inputs / name
+        for folder in reversed(Path(name).parents[:-1]):
+            (self.inputs / folder).mkdir(exist_ok=True)
+            (self.inputs / folder).chmod(0o755)
         path.unlink(missing_ok=True)  # Truncating instead makes ext4 flush it to the disk.
         path.write_bytes(text.encode())
         path.chmod(0o644)
@@ -73,7 +76,7 @@ class Sandbox:
 
     def tidy(self, text: str) -> str:
         """Take this sandbox's temporary paths out of a program's words."""
-        for folder in (self.scratch, self._inputs, self._root):
+        for folder in (self.scratch, self.inputs, self._root):
             text = text.replace(f"{folder}/", "").replace(str(folder), ".")
         return text
 
@@ -131,7 +134,7 @@ class Sandbox:
             from nbexact.runner import landlock
 
             seccomp = landlock.seccomp_filter(landlock.abi())
-            rulesets = [landlock.ruleset(self._visible, self._inputs, self.scratch)]
+            rulesets = [landlock.ruleset(self._visible, self.inputs, self.scratch)]
         try:
             process = subprocess.Popen(
                 command,
@@ -161,7 +164,7 @@ class Sandbox:
         shown, links, hidden = self._visible
         for folder in sorted({f for path in (*shown, *links, self.scratch) for f in path.parents}):
             words += ["--dir", folder]  # Left to bubblewrap, they would be closed to others.
-        for path in (*shown, self._inputs):
+        for path in (*shown, self.inputs):
             words += ["--ro-bind", path, path]
         for link, target in links.items():
             words += ["--symlink", target, link]

@@ -191,8 +191,9 @@ def serve(user: int | None, ruleset: int | None, seccomp: bytes) -> None:
             os.setgroups([])
             os.setgid(user)
             os.setuid(user)
-        if ruleset:
+        if user or ruleset:
             call("capset", (ctypes.c_uint32 * 2)(0x20080522, 0), bytes(24))  # Version 3; none.
+        if ruleset:
             call("syscall", LANDLOCK_RESTRICT_SELF, ruleset, 0)
             os.close(ruleset)
             code = ctypes.create_string_buffer(seccomp)

@@ -1,0 +1,155 @@
+"""Build a submission's program once, and run it in its sandbox."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from nbexact.runner.languages import BY_SUFFIX, HEADERS, JAVA, JAVASCRIPT, LIBRARY_PATHS
+from nbexact.runner.process import Limits, Outcome
+from nbexact.runner.sandbox import Sandbox, SandboxError
+
+BUILD_LIMITS = Limits(seconds=60, megabytes=2048)
+MAX_MISSING = 12
+NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""")
+
+
+class Program:
+    """A main file among a submission's files, which lie in the sandbox's scratch folder."""
+
+    def __init__(self, sandbox: Sandbox, main: Path, files: list[Path], python: str) -> None:
+        self.language = BY_SUFFIX[main.suffix]
+        self.missing: list[str] = []
+        """The libraries that it asks for and that are not installed."""
+        self._sandbox, self._main, self._python = sandbox, main, python
+        self._build = sandbox.scratch / ".build"
+        self._build.mkdir(exist_ok=True)
+        self._jars = [path for path in files if path.suffix == ".jar"]
+        # Where names repeat, as in a backup folder, the file nearest to the main one counts.
+        suffixes = (*self.language.suffixes, *HEADERS)
+        nearest = sorted(files, key=lambda path: -len(os.path.commonpath([main, path])))
+        unique = {path.name: path for path in reversed(nearest) if path.suffix in suffixes}
+        self._texts = {path: _read(path) for path in sorted(unique.values())}
+        self._entry = ""
+        if self.language is JAVA:
+            self._prepare_java()
+        is_module = re.search(r"^import\b[^(]", self._texts[self._main], re.M)
+        if self.language is JAVASCRIPT and is_module and main.suffix == ".js":
+            main.with_name("package.json").write_text('{"type": "module"}')
+
+    @property
+    def sources(self) -> dict[Path, str]:
+        """The main file and every file that it mentions, directly or not."""
+        used = [self._main]
+        for path in used:
+            words = set(re.findall(r"\w+", self._texts[path]))
+            used += [
+                other
+                for other in self._texts
+                if other not in used and words.issuperset(re.findall(r"\w+", other.stem))
+            ]
+        return {path: self._texts[path] for path in used}
+
+    def build(self) -> Outcome | None:
+        """Compile the program. If nothing works, return the attempt that says best why."""
+        mains = re.compile(self.language.main)
+        helpers = [path for path, text in self._texts.items() if not mains.search(text)]
+        choices = [list(self.sources), [self._main, *helpers], [self._main]]
+        attempts = {
+            (command, frozenset(path for path in choice if path.suffix not in HEADERS)): None
+            for command in self.language.builds
+            for choice in choices
+        }
+        failure = None
+        for command, sources in attempts:
+            outcome = self._run(command, [], BUILD_LIMITS, sorted(sources))
+            if outcome.verdict == "ok":
+                for product in self._build.glob("program"):
+                    product.chmod(0o755)  # Under Landlock the linker cannot.
+                return None
+            if outcome.verdict != "crashed":
+                return outcome
+            failure = failure or outcome
+        return failure
+
+    def run(self, arguments: Sequence[Path], limits: Limits) -> Outcome:
+        return self._run(self.language.run, arguments, limits)
+
+    def _run(
+        self, template: str, arguments: Sequence[Path], limits: Limits, sources: Sequence[Path] = ()
+    ) -> Outcome:
+        values = {
+            "python": self._python,
+            "main": self._main,
+            "entry": self._entry,
+            "build": self._build,
+            "megabytes": limits.megabytes,
+            "classpath": os.pathsep.join(map(str, [self._build, *self._jars, "."])),
+        }
+        folders = sorted({path.parent for path in self._texts if path.suffix in HEADERS})
+        lists = {"{sources}": sources, "{includes}": [f"-idirafter{path}" for path in folders]}
+        tool, *words = [
+            str(part)
+            for word in template.split()
+            for part in (lists[word] if word in lists else [word.format_map(values)])
+        ]
+        if not (found := tool if os.path.isabs(tool) else shutil.which(tool)):
+            raise SandboxError(f"{tool} is not installed")
+        limits = limits._replace(megabytes=limits.megabytes + self.language.overhead)
+        while True:
+            stand_ins = str(self._sandbox.inputs / "libraries")
+            environment = dict.fromkeys(LIBRARY_PATHS if self.missing else (), stand_ins)
+            command = [found, *words, *map(str, arguments)]
+            outcome = self._sandbox.run(command, limits, self._main.parent, environment)
+            if outcome.verdict != "crashed" or not self._supply(outcome.stderr):
+                tidy = self._sandbox.tidy
+                return outcome._replace(stdout=tidy(outcome.stdout), stderr=tidy(outcome.stderr))
+
+    def _supply(self, complaint: str) -> bool:
+        """Work around newly missing libraries, in case they are never used. Say if any were."""
+        names = re.findall(self.language.missing, self._sandbox.tidy(complaint), re.M)
+        new = [name for name in dict.fromkeys(names) if name not in self.missing]
+        if len(self.missing) >= MAX_MISSING:
+            return False
+        self.missing += new
+        for name in new:
+            if not self.language.stand_in:  # Java. This is its build, so no program has run yet.
+                statement = re.compile(rf"\bimport\s+(static\s+)?{re.escape(name)}(\.\*)?\s*;")
+                for path in self._texts:
+                    path.write_text(statement.sub("", _read(path)), "utf-8")
+            elif re.fullmatch(r"\w[\w-]{0,60}([./]\w[\w-]{0,60}){0,8}", name):
+                pattern, text = self.language.stand_in
+                file = pattern.format(name=name, path=name.replace(".", "/"))
+                self._sandbox.write(f"libraries/{file}", text)
+        return bool(new)
+
+    def _prepare_java(self) -> None:
+        """Save each file as UTF-8 under its public class's name, and find the class to run."""
+        for path, text in list(self._texts.items()):
+            path.write_text(text, "utf-8")
+            code = NOT_CODE.sub(" ", text)
+            types = list(_outer_types(code))
+            named = next((path.with_stem(t["name"]) for t in types if "public" in t[1]), path)
+            if path == self._main:
+                method = re.search(JAVA.main, code)
+                before = [t["name"] for t in types if method and t.start() < method.start()]
+                package = re.findall(r"^\s*package\s+([\w.]+)", code)
+                self._entry = ".".join([*package, before[-1] if before else path.stem])
+            if path.suffix == ".java" and not named.exists():
+                self._texts[path.rename(named)] = self._texts.pop(path)
+                self._main = named if path == self._main else self._main
+
+
+def _outer_types(code: str) -> Iterator[re.Match[str]]:
+    depth = 0
+    modifiers = r"((?:(?:public|final|abstract)\s+){0,3})"
+    declaration = rf"\b{modifiers}(?:class|interface|enum|record)\s+(?P<name>\w{{1,200}})"
+    for match in re.finditer(rf"[{{}}]|{declaration}", code):
+        depth += {"{": 1, "}": -1}.get(match[0], 0)
+        if match["name"] and not depth:
+            yield match
+
+
+def _read(path: Path) -> str:
+    return path.read_bytes().decode("utf-8-sig", "replace")

@@ -1,0 +1,2 @@
+void learn(int party, const char *votes);
+double score(int party, const char *votes);
