@@ -1,0 +1,133 @@
+"""Numbers of about 106 bits, each the sum of two doubles (Dekker, 1971)."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from nbexact.kernel.posterior import nearest_double
+
+Array: TypeAlias = Any
+"""A numpy array, or a scalar that broadcasts with one."""
+
+ROUNDOFF = 2.0**-53
+PAIR_ERROR = 2.0**-103
+"""8u²: bounds the error of a ± b relative to |a| + |b|, and of a · b relative to |a · b|."""
+
+doubles = np.vectorize(nearest_double, otypes=[float])
+
+
+@dataclass(slots=True)
+class Pair:
+    """high + low, where high is the double nearest to that sum."""
+
+    high: Array
+    low: Array = 0.0
+
+    @staticmethod
+    def of_ratio(numerators: Array, denominators: Array) -> "Pair":
+        """Divide Python integers, to a relative u². NaN stands for a result beyond 2^±960."""
+        high, low = np.frompyfunc(_divide, 2, 2)(numerators, denominators)
+        return Pair(np.asarray(high, float), np.asarray(low, float))
+
+    @staticmethod
+    def of(fractions: Array) -> "Pair":
+        return Pair.of_ratio(*np.frompyfunc(lambda x: x.as_integer_ratio(), 1, 2)(fractions))
+
+    def __getitem__(self, index: Any) -> "Pair":
+        return Pair(self.high[index], self.low[index])
+
+    def __setitem__(self, index: Any, other: "Pair") -> None:
+        self.high[index], self.low[index] = other.high, other.low
+
+    def transposed(self) -> "Pair":
+        return Pair(self.high.T, self.low.T)
+
+    def scaled(self, power_of_two: Array) -> "Pair":
+        return Pair(self.high * power_of_two, self.low * power_of_two)
+
+    def where(self, condition: Array, other: "Pair") -> "Pair":
+        high = np.where(condition, self.high, other.high)
+        return Pair(high[()], np.where(condition, self.low, other.low)[()])
+
+    def __add__(self, other: "Pair") -> "Pair":
+        """Two roundings, of terms below u and 2u of |a| + |b|, lose about 3u² of it."""
+        total = exact_sum(self.high, other.high)
+        total.low += self.low + other.low
+        return ordered_sum(total.high, total.low)
+
+    def __sub__(self, other: "Pair") -> "Pair":
+        return self + Pair(-other.high, -other.low)
+
+    def __mul__(self, other: "Pair") -> "Pair":
+        """The highs multiply exactly, by halves, and the rest loses under (1+1+2+3+1)u².
+
+        Those are the two cross terms, their sum, the last sum, and low · low, which is left out.
+        """
+        a, b = _halves(self.high)
+        c, d = (a, b) if other is self else _halves(other.high)
+        high = self.high * other.high
+        low = a * c
+        low -= high
+        low += a * d
+        low += b * c
+        low += b * d
+        low += self.high * other.low + self.low * other.high
+        return ordered_sum(high, low)
+
+    def reciprocal(self) -> "Pair":
+        """One Newton step from a guess within 2u, which leaves under 3 · PAIR_ERROR."""
+        guess = 1 / self.high
+        product = self * Pair(guess)
+        return ordered_sum(guess, guess * ((1 - product.high) - product.low))
+
+    def total(self) -> "Pair":
+        """Add along the first axis by halves, to within `total_error` of the sum of magnitudes."""
+        rest = self
+        while (size := len(rest.high)) > 2:
+            half = size // 2
+            folded = rest[:half] + rest[half : 2 * half]
+            if size % 2:
+                folded[0] += rest[-1]
+            rest = folded
+        return rest[0] + rest[1] if size == 2 else rest[0]
+
+
+def total_error(terms: int) -> float:
+    """A term passes through at most two sums at each halving."""
+    return terms.bit_length() * PAIR_ERROR
+
+
+def exact_sum(a: Array, b: Array) -> Pair:
+    """Knuth's two-sum."""
+    high = a + b
+    from_b = high - a
+    low = a - (high - from_b)
+    low += b - from_b
+    return Pair(high, low)
+
+
+def ordered_sum(a: Array, b: Array) -> Pair:
+    """Exact too, provided that a is a multiple of b's last bit, as it is when |a| ≥ |b|."""
+    high = a + b
+    low = a - high
+    low += b
+    return Pair(high, low)
+
+
+def _halves(value: Array) -> tuple[Array, Array]:
+    """Split a double into two of 26 bits (Veltkamp)."""
+    head = value * (2.0**27 + 1)
+    head -= head - value
+    return head, value - head
+
+
+def _divide(numerator: int, denominator: int) -> tuple[float, float]:
+    size = numerator.bit_length() - denominator.bit_length()
+    if size < 960:
+        high = numerator / denominator
+        above, below = high.as_integer_ratio()
+        rest = numerator * below - above * denominator
+        if size > -960 or not rest:
+            return high, rest / (denominator * below)
+    return np.nan, np.nan
