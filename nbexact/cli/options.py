@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -9,7 +10,18 @@ from nbexact.assignments.conventions import CONVENTIONS
 from nbexact.assignments.output import Style
 from nbexact.kernel.posterior import MAX_DIGITS
 
+if TYPE_CHECKING:
+    from nbexact.check.report import Report
+
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Number(click.FloatRange):
+    """A range that refuses NaN, which no comparison puts outside it."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        number = super().convert(value, param, ctx)
+        return number if number == number else self.fail("expected a number.", param, ctx)
 
 
 def choice(flag: str, values: list[str], help: str) -> Callable[[Function], Function]:
@@ -30,6 +42,27 @@ explain = click.option("--explain", is_flag=True, help="Show the worked calculat
 target = click.option("--target", required=True, metavar="COLUMN", help="The column of classes.")
 convention = choice("--convention", list(CONVENTIONS), "Whose smoothing and rules to follow.")
 report_format = choice("--format", ["text", "json"], "How to write the report.")
+tolerance = click.option(
+    "--tolerance",
+    type=Number(0, 1),
+    metavar="X",
+    help="The absolute error to allow.  [default: what float64 and the printed digits explain]",
+)
+seed = click.option("--seed", default=0, show_default=True, help="Picks the generated inputs.")
+timeout = click.option(
+    "--timeout",
+    type=Number(0.01, 86_400),
+    default=20,
+    show_default=True,
+    metavar="SECONDS",
+    help="The time for one run of the program.",
+)
+save = click.option(
+    "--save",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where to keep the small failing input.  [default: a new temporary folder]",
+)
 
 
 def style(format: str, digits: int | None, arithmetic: str, explain: bool) -> Style:
@@ -46,3 +79,9 @@ def style(format: str, digits: int | None, arithmetic: str, explain: bool) -> St
         if both:
             raise click.UsageError(f"{pair} do not go together.")
     return Style(format, digits, arithmetic, explain)
+
+
+def show(report: "Report", format: str) -> int:
+    """Print a check's report and return the exit status."""
+    print(report.json() if format == "json" else report.text(), end="")
+    return 0 if report.agrees else 1

@@ -15,7 +15,7 @@ from nbexact.assignments.output import Style
 from nbexact.assignments.reviews.corpus import CLASSES, find_sets, read_tokens
 from nbexact.assignments.reviews.model import MODELS, POS, decide, values
 from nbexact.assignments.reviews.peer import sklearn_right
-from nbexact.assignments.reviews.vocabulary import choose_vocabulary
+from nbexact.assignments.reviews.vocabulary import Vocabulary, choose_vocabulary
 from nbexact.errors import InputError, printable
 from nbexact.files import StrPath
 from nbexact.kernel.posterior import Posterior, decimal_text, nearest_decimal
@@ -30,7 +30,7 @@ class Experiment:
         self,
         data: StrPath,
         test: StrPath | None = None,
-        vocabulary: StrPath = "handout",
+        vocabulary: StrPath | Vocabulary = "handout",
         style: Style = PLAIN,
     ) -> None:
         self.style = style

@@ -53,8 +53,10 @@ class Vocabulary(list[str]):
         return document
 
 
-def choose_vocabulary(choice: StrPath, training: Sequence[Review]) -> Vocabulary:
+def choose_vocabulary(choice: StrPath | Vocabulary, training: Sequence[Review]) -> Vocabulary:
     """Return the vocabulary that `handout`, `top:K` or a dictionary file's name stands for."""
+    if isinstance(choice, Vocabulary):
+        return choice
     if choice == "handout":
         return Vocabulary(HANDOUT_WORDS)
     texts = (read_tokens(review.path) for review in training)

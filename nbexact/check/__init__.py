@@ -1,0 +1,1 @@
+"""Run another implementation beside the exact one, compare, and name what it gets wrong."""

@@ -1,0 +1,1 @@
+"""Check any class that has `fit`, `predict` and `predict_proba`."""

@@ -1,0 +1,124 @@
+"""Call the class under test: here, or in a process of its own, where it may hang or die."""
+
+import inspect
+import multiprocessing
+import os
+import signal
+import sys
+import warnings
+from importlib import import_module
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nbexact.check.compare import Answer
+from nbexact.check.estimator.problems import Problem
+from nbexact.errors import InputError, quoted
+
+METHODS = ("fit", "predict", "predict_proba")
+PARAMETERS = ("alpha", "fit_prior", "var_smoothing")
+IMPORT_SECONDS = 120
+
+
+class Reply(NamedTuple):
+    """There are either answers or a problem."""
+
+    answers: list[Answer]
+    failure: str = ""
+    problem: str = ""
+
+
+class Local:
+    def __init__(self, estimator: Any) -> None:
+        self._estimator = estimator
+        self.name = f"{estimator.__module__}:{getattr(estimator, '__name__', 'estimator')}"
+        parameters = inspect.signature(estimator).parameters
+        declared = {name: parameters[name].default for name in PARAMETERS if name in parameters}
+        self.defaults = {k: v for k, v in declared.items() if isinstance(v, int | float)}
+        """The usual parameters that it takes."""
+        self.alive = True
+
+    def __call__(self, problem: Problem) -> Reply:
+        import numpy
+
+        dtype = "float32" if problem.float32 else None
+        x, queries = numpy.array(problem.x, dtype), numpy.array(problem.queries, dtype)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            try:
+                model = self._estimator(**problem.parameters)
+                model.fit(x, numpy.array(problem.y))
+                labels, table = model.predict(queries.copy()), model.predict_proba(queries)
+            except (Exception, SystemExit) as error:
+                return Reply([], "crashed", f"{type(error).__name__}: {quoted(str(error), 200)}")
+        try:
+            names = [str(int(c)) for c in getattr(model, "classes_", sorted({*problem.y}))]
+            answers = [
+                Answer(str(int(label)), dict(zip(names, map(float, row), strict=True)))
+                for label, row, _ in zip(labels, numpy.asarray(table), queries, strict=True)
+            ]
+            if sorted(names) == sorted({*map(str, problem.y)}):
+                return Reply(answers)
+        except (TypeError, ValueError, OverflowError):
+            pass
+        found = f"{quoted(str(labels))} and {quoted(str(table))}"
+        return Reply(
+            [], "bad-format", f"got {found}; expected a label and each class's share a row"
+        )
+
+
+class Remote:
+    """The class that `MODULE:CLASS` or `FILE.py:CLASS` names. What it prints is dropped."""
+
+    def __init__(self, name: str, timeout: float) -> None:
+        self.name, self._timeout, self.alive = name, timeout, True
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(name, theirs))
+        self._process.start()
+        theirs.close()
+        loaded = self._receive(IMPORT_SECONDS)
+        if isinstance(loaded, Reply):
+            self.close()
+            raise InputError(name, f"{loaded.problem}; expected MODULE:CLASS, as Python imports it")
+        self.defaults: dict[str, float] = loaded
+
+    def __call__(self, problem: Problem) -> Reply:
+        self._pipe.send(problem)
+        reply: Reply = self._receive(self._timeout)
+        return reply
+
+    def _receive(self, seconds: float) -> Any:
+        try:
+            if self._pipe.poll(seconds):
+                return self._pipe.recv()
+            reply = Reply([], "timeout", f"no answer in {seconds:g} s")
+        except (EOFError, ConnectionError):
+            reply = Reply([], "crashed", "its process ended without an answer")
+        self.close()
+        return reply
+
+    def close(self) -> None:
+        self.alive = False
+        self._process.kill()
+        self._process.join()
+
+
+def _serve(name: str, pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    module, _, attribute = name.rpartition(":")
+    path = Path(module)
+    sys.path.insert(0, str(path.parent.absolute()))
+    try:
+        estimator = getattr(import_module(path.name.removesuffix(".py")), attribute)
+        for method in METHODS:
+            getattr(estimator, method)
+        subject = Local(estimator)
+    except (Exception, SystemExit) as error:
+        pipe.send(Reply([], "crashed", f"{type(error).__name__}: {error}"[:200]))
+        return
+    pipe.send(subject.defaults)
+    while True:
+        pipe.send(subject(pipe.recv()))

@@ -1,0 +1,141 @@
+"""What every check returns, and how it is written as text or JSON."""
+
+import json
+import shlex
+import tempfile
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from math import isfinite
+from pathlib import Path
+from textwrap import indent
+from typing import Any
+
+from nbexact.check.compare import FAULTS, ROUNDING, Judgement
+from nbexact.errors import InputError, printable
+
+BANDS = (1e-15, 1e-12, 1e-9, 1e-6, 1e-3)
+MOST_LISTED = 5
+BAR = 30
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that fails the check, with the input that shows it, as JSON can hold it."""
+
+    kind: str
+    where: str
+    message: str
+    input: Mapping[str, Any]
+    judgement: Judgement | None = None
+
+    def __str__(self) -> str:
+        return f"{self.where}: {FAULTS.get(self.kind, self.kind)}: {self.message}"
+
+
+@dataclass
+class Report:
+    subject: str
+    judgements: Sequence[Judgement] = ()
+    """Every answer that was compared."""
+    findings: Sequence[Finding] = ()
+    """Worst first."""
+    mistakes: Mapping[str, str] = field(default_factory=dict)
+    """The advice for each mistake, by its id."""
+    notes: list[str] = field(default_factory=list)
+    example: str = ""
+    """A small failing input with its worked calculation."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """More keys for the JSON."""
+
+    @property
+    def agrees(self) -> bool:
+        return not self.findings
+
+    def text(self) -> str:
+        verdict = "AGREES with" if self.agrees else "DISAGREES with"
+        kinds, names = Counter(j.kind for j in self.judgements), FAULTS | ROUNDING
+        tally = ", ".join(f"{kinds[kind]} {name}" for kind, name in names.items() if kinds[kind])
+        head = [f"{self.subject} {verdict} the exact answers."]
+        if self.findings:
+            head.append(f"Worst: {self.findings[0]}")
+        elif inexact := [judgement for judgement in self.judgements if judgement.absolute]:
+            worst = max(inexact, key=lambda judgement: judgement.absolute)
+            head.append(f"Worst: expected {worst.exact!r}, got {worst.actual!r}{errors(worst)}")
+        others = [f"  {finding}" for finding in self.findings[1 : MOST_LISTED + 1]]
+        if (unlisted := len(self.findings) - 1 - MOST_LISTED) > 0:
+            others.append(f"  and {unlisted} more, which --format json lists")
+        parts = [
+            head,
+            [f"Mistake {name}: {advice}" for name, advice in self.mistakes.items()] + self.notes,
+            [f"{len(self.judgements)} answers: {tally}.", *self._histogram()] if tally else [],
+            ["Also:", *others] if others else [],
+            [self.example] if self.example else [],
+        ]
+        return printable("\n\n".join("\n".join(part) for part in parts if part), keep="\n") + "\n"
+
+    def _histogram(self) -> list[str]:
+        """Count the answers by their relative error."""
+        names = ["none", *(f"up to {band:.0e}" for band in BANDS), "more"]
+        counts = Counter(sum(j.relative > band for band in (0, *BANDS)) for j in self.judgements)
+        rows = [(names[i], counts[i]) for i in range(min(counts), max(counts) + 1)]
+        tallest = max(counts.values())
+        bars = [f"  {name:<12}{n:>7} {'#' * -(-BAR * n // tallest)}".rstrip() for name, n in rows]
+        return ["Relative error:", *bars]
+
+    def json(self) -> str:
+        findings = [
+            {"kind": f.kind, "where": f.where, "message": f.message, "input": f.input}
+            | _errors_record([f.judgement] if f.judgement else [])
+            for f in self.findings
+        ]
+        record = {
+            "agrees": self.agrees,
+            "mistakes": list(self.mistakes),
+            "advice": self.mistakes,
+            "findings": findings,
+            "notes": self.notes,
+            "answers": Counter(judgement.kind for judgement in self.judgements),
+            "worst": _errors_record(self.judgements),
+        }
+        return json.dumps(record | self.extra, indent=1, allow_nan=False) + "\n"
+
+
+def _errors_record(judgements: Sequence[Judgement]) -> dict[str, Any]:
+    """Return the greatest errors. JSON has no infinity, so that is null."""
+    names = ("absolute", "relative", "ulps") if judgements else ()
+    worst = {name: max(getattr(judgement, name) for judgement in judgements) for name in names}
+    return {name: value if isfinite(value) else None for name, value in worst.items()}
+
+
+def errors(judgement: Judgement) -> str:
+    """Write the three errors in brackets, if they are of any use."""
+    if not 0 < judgement.relative < float("inf"):
+        return ""
+    sizes = f"absolute {judgement.absolute:.1e}, relative {judgement.relative:.1e}"
+    return f" ({sizes}, {judgement.ulps:.3g} ULP)"
+
+
+def titled(title: str, text: str, most_lines: int = 40) -> str:
+    """Indent a text under its title, cut to a readable length."""
+    lines = text.rstrip("\n").split("\n")
+    rest = [f"... and {len(lines) - most_lines} more lines"] * (len(lines) > most_lines)
+    return f"{title}\n" + indent("\n".join(lines[:most_lines] + rest), "    ")
+
+
+def example_folder(chosen: Path | None) -> Path:
+    """Return an empty folder for a failing input: the user's choice, or a new temporary one."""
+    if chosen is None:
+        return Path(tempfile.mkdtemp(prefix="nbexact-example-"))
+    chosen.mkdir(parents=True, exist_ok=True)
+    if any(chosen.iterdir()):
+        raise InputError(chosen, "already holds files; expected a new or empty folder")
+    return chosen
+
+
+def save_command(folder: Path, arguments: Sequence[object]) -> str:
+    """Save the `nbexact` command that shows the failure again, and return the lines that say so."""
+    command = shlex.join(["nbexact", *map(str, arguments)])
+    script = f"cd {shlex.quote(str(Path.cwd()))} &&\n{command}\n"
+    (folder / "reproduce.sh").write_text(script, "utf-8", "surrogateescape")
+    return titled(f"Saved in {folder}. To see it again:", command)

@@ -1,0 +1,1 @@
+"""Check a program for the votes assignment."""

@@ -1,0 +1,108 @@
+"""Mark one run of a program on one case."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from nbexact.assignments.categorical import Classifier, Memo
+from nbexact.assignments.explain import explain_row
+from nbexact.assignments.votes.model import PARTIES, READINGS
+from nbexact.check.compare import Expected, Judgement, Tolerance
+from nbexact.check.lines import (
+    Printed,
+    difference,
+    expected_answer,
+    judge_output,
+    line_text,
+    read_output,
+)
+from nbexact.check.votes.diagnose import identical
+from nbexact.corpus.votes import VotesCase
+from nbexact.errors import quoted
+from nbexact.runner import Outcome
+
+MARGIN = 1e-9
+"""Logs break ties at random, so either label passes when the parties are closer than this."""
+FAILURES = {
+    "crashed": "it ended with an error",
+    "timeout": "it ran out of time",
+    "memory": "it ran out of memory",
+    "output-limit": "it printed too much",
+}
+
+
+class Key:
+    """A case and its exact answers, each worked out once however many programs meet it."""
+
+    def __init__(self, case: VotesCase) -> None:
+        self.case = case
+        self.classifiers = Memo(lambda reading: Classifier(case.counts, READINGS[reading]))
+        self.answers = Memo(self._answers)
+
+    def _answers(self, reading: str) -> list[Expected]:
+        classifier = self.classifiers[reading]
+        answers = {
+            row: expected_answer(classifier, row)._replace(
+                margin=MARGIN, firm=identical(classifier, row)
+            )
+            for row in {*self.case.test}
+        }
+        return [answers[row] for row in self.case.test]
+
+
+class Mark(NamedTuple):
+    """One case under one reading. `row` is the worst row, where the output could be read."""
+
+    key: Key
+    reading: str
+    printed: Printed
+    kind: str
+    """Passed, a key of FAULTS or of FAILURES, bad-format or skipped."""
+    judgements: Sequence[Judgement] = ()
+    row: int = 0
+
+    @property
+    def verdict(self) -> str:
+        return "wrong" if self.judgements and self.kind != "passed" else self.kind
+
+    @property
+    def failed(self) -> bool:
+        return self.kind not in ("passed", "skipped")
+
+    @property
+    def expected(self) -> str:
+        return "".join(f"{line_text(answer)}\n" for answer in self.key.answers[self.reading])
+
+    @property
+    def actual(self) -> str:
+        return self.printed.problem or "".join(f"{line_text(a)}\n" for a in self.printed.answers)
+
+    @property
+    def detail(self) -> str:
+        if self.verdict != "wrong":
+            return self.printed.problem
+        expected = self.key.answers[self.reading][self.row]
+        return difference(self.row, expected, self.printed, self.judgements[self.row])
+
+    @property
+    def worked(self) -> str:
+        return explain_row(self.key.classifiers[self.reading], self.key.case.test[self.row])
+
+
+def read_outcome(case: VotesCase, outcome: Outcome | None) -> Printed:
+    """Read what a run printed. A whole output counts even if the program crashed afterwards."""
+    if outcome is None:
+        return Printed(problem="not run", failure="skipped")
+    printed = read_output(outcome.stdout, {party: party for party in PARTIES}, len(case.test))
+    if outcome.verdict == "ok" or (outcome.verdict == "crashed" and not printed.problem):
+        return printed
+    lines = [line.strip() for line in outcome.stderr.splitlines() if line.strip()]
+    telling = [line for line in lines if "Error" in line or "Exception" in line] or lines
+    excerpt = f": {quoted(telling[-1], 200)}" if telling else f" (status {outcome.status})"
+    problem = FAILURES[outcome.verdict] + excerpt * (outcome.verdict == "crashed")
+    return Printed(problem=problem, failure=outcome.verdict)
+
+
+def mark_case(key: Key, printed: Printed, reading: str, tolerance: Tolerance) -> Mark:
+    if printed.problem:
+        return Mark(key, reading, printed, printed.failure)
+    return Mark(key, reading, printed, *judge_output(key.answers[reading], printed, tolerance))

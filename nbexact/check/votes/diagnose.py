@@ -1,0 +1,140 @@
+"""Name a program's mistakes by finding the variant of the handout that prints what it printed."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+from math import exp, inf, isnan, nan
+from typing import NamedTuple
+
+from nbexact.assignments.categorical import Classifier, Counts, Rules
+from nbexact.assignments.logspace import LogPosterior
+from nbexact.assignments.votes.model import PARTIES, READINGS, VOTES
+from nbexact.check.compare import Answer, Tolerance
+from nbexact.check.lines import Printed
+from nbexact.check.votes.mistakes import MISTAKES, Form, Habits, Tally
+from nbexact.corpus.votes import VotesCase
+from nbexact.errors import UndefinedError
+
+MOST_MISTAKES = 2
+CLOSE = 1e-9
+"""Variants are simulated in float64, as the programs are; this covers the losses of both."""
+
+
+class Variant(NamedTuple):
+    mistakes: tuple[str, ...]
+    reading: str
+    rules: Rules
+    habits: Habits
+
+    def train(self, counts: Counts) -> Classifier:
+        habits, matches = self.habits, []
+        for rows, right in zip(counts.rows, counts.matches, strict=True):
+            own: list[Tally] = list(right)
+            if habits.recount:
+                own = [habits.recount(tally, rows, sum(counts.rows)) for tally in own]
+            if habits.recount_last:
+                own[-1] = habits.recount_last(right[-1], rows, sum(counts.rows))
+            if habits.pooled:
+                own = [{vote: sum(tally.get(vote, 0) for tally in own) for vote in own[0]}] * len(
+                    own
+                )
+            matches.append(own)
+        return Classifier(counts._replace(matches=matches), self.rules)
+
+    def answer(self, classifier: Classifier, row: str) -> tuple[list[Answer], bool]:
+        """Return the lines that it could print, and whether it met a zero on the way."""
+        habits = self.habits
+        row = habits.reread(row) if habits.reread else row
+        row = row[:-1] + habits.reread_last(row[-1]) if habits.reread_last else row
+        observed = classifier.observed(row)
+        factors = classifier.model.factors(observed)
+        for own in factors:
+            own[0] = own[0][0], habits.prior_power(len(observed))
+        posterior = LogPosterior(factors)
+        logs = posterior.logs = [own * habits.log_scale for own in posterior.logs]
+        loose = abs(logs[0] - logs[1]) < 2 * CLOSE and not identical(classifier, row)
+        answers = []
+        for winner in range(len(PARTIES)) if loose else [classifier.choose(posterior.winners)]:
+            shown = winner if habits.printed_class is None else habits.printed_class
+            value = posterior.double(shown) if habits.normalised else exp(min(logs[shown], 700))
+            answers.append(Answer(PARTIES[winner], {PARTIES[winner]: value}))
+        return answers, -inf in logs
+
+    def output(self, case: VotesCase) -> Printed:
+        """Stand in for the program."""
+        try:
+            classifier = self.train(case.counts)
+            return Printed([self.answer(classifier, row)[0][0] for row in case.test])
+        except (UndefinedError, ZeroDivisionError):
+            return Printed([Answer(PARTIES[1], {PARTIES[1]: nan})] * len(case.test))
+
+
+def identical(classifier: Classifier, row: str) -> bool:
+    """Whether both parties have the same unreduced counts, so that any arithmetic ties them."""
+    return classifier.priors[0] == classifier.priors[1] and all(
+        classifier.likelihood(0, *term)[:4] == classifier.likelihood(1, *term)[:4]
+        for term in classifier.observed(row)
+    )
+
+
+def degenerate(case: VotesCase) -> bool:
+    """Whether a party is absent, or never known on some vote. Real programs differ there."""
+    return not all(any(tally.values()) for own in case.counts.matches for tally in own)
+
+
+def variants(size: int) -> Iterator[Variant]:
+    """Yield every variant with that many mistakes, in every form and under both readings."""
+    for names in combinations(MISTAKES, size):
+        for forms in product(*(MISTAKES[name].forms for name in names)):
+            changes: Form = {key: value for form in forms for key, value in form.items()}
+            if len(changes) < sum(map(len, forms)):
+                continue  # Both change the same thing, so one would hide the other.
+            rules = {key: value for key, value in changes.items() if key in Rules._fields}
+            habits = Habits(**{key: changes[key] for key in changes.keys() - rules.keys()})
+            for reading, handout in READINGS.items():
+                yield Variant(names, reading, handout._replace(**rules), habits)
+
+
+def diagnose(
+    outputs: Sequence[tuple[VotesCase, Printed]], tolerance: Tolerance, most: int
+) -> list[Variant]:
+    """Return the variants with the fewest mistakes that reproduce the outputs.
+
+    A case with no answers is best explained by a zero count, as log(0) stops many programs. If no
+    variant explains it so, it is set aside: something else went wrong there.
+    """
+    evidence = [(case, output) for case, output in outputs if not degenerate(case)]
+    evidence.sort(key=lambda pair: len(pair[0].training))
+    answered = [(case, output) for case, output in evidence if output.answers]
+    fallback: list[Variant] = []
+    for size in range(most + 1 if answered else 0):
+        fitting = [
+            v for v in variants(size) if all(_fits(v, *pair, tolerance) for pair in answered)
+        ]
+        silent = [case for case, output in evidence if not output.answers]
+        if whole := [v for v in fitting if all(_has_zero(v, case) for case in silent)]:
+            return whole
+        if fallback:
+            break
+        fallback = fitting
+    return fallback
+
+
+def _has_zero(variant: Variant, case: VotesCase) -> bool:
+    theta = variant.train(case.counts).model.theta
+    return not all(column[vote] for own in theta for column in own for vote in VOTES)
+
+
+def _fits(variant: Variant, case: VotesCase, output: Printed, tolerance: Tolerance) -> bool:
+    classifier = variant.train(case.counts)
+    for row, printed in zip(case.test, output.answers, strict=True):
+        try:
+            possible, met_zero = variant.answer(classifier, row)
+        except UndefinedError:
+            continue
+        actual = printed.probabilities[printed.label]
+        values = [answer.probabilities.get(printed.label, inf) for answer in possible]
+        undefined = any(isnan(answer.probabilities[answer.label]) for answer in possible)
+        close = any(abs(actual - v) <= tolerance.allowed(v, CLOSE) < inf for v in values)
+        if not (close or undefined or (met_zero and isnan(actual))):
+            return False
+    return True

@@ -1,0 +1,125 @@
+"""Check a command, a saved output or the built-in log-space path, and write the report."""
+
+import shlex
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from nbexact.assignments.categorical import Classifier
+from nbexact.assignments.output import Style
+from nbexact.assignments.votes.model import HANDOUT
+from nbexact.check.report import Finding, Report, example_folder, save_command, titled
+from nbexact.check.shrink import Budget
+from nbexact.check.votes.case import Key, Mark
+from nbexact.check.votes.example import Run, small_example
+from nbexact.check.votes.marks import Marks
+from nbexact.corpus.golden import votes_suite
+from nbexact.corpus.votes import VotesCase
+from nbexact.files import StrPath, read_lines
+from nbexact.runner import Limits, Outcome, run
+
+SHRINK_RUNS, SHRINK_SECONDS = 200, 1.5
+OUTPUT_BYTES_A_ROW = 1000
+
+
+def check_votes(
+    command: Sequence[str] = (),
+    files: Sequence[StrPath] = (),
+    output: StrPath | None = None,
+    tolerance: float | None = None,
+    seed: int = 0,
+    timeout: float = 20,
+    save: Path | None = None,
+) -> Report:
+    """Check a command, or else a saved output, on the two files or else on the built-in cases."""
+    cases = [VotesCase.read(str(files[1]), "", *files)] if files else votes_suite(seed)
+
+    def run_command(case: VotesCase) -> Outcome:
+        limits = Limits(timeout, output=Limits().output + OUTPUT_BYTES_A_ROW * len(case.test))
+        with tempfile.TemporaryDirectory(prefix="nbexact-") as folder:
+            paths = files if files and case is cases[0] else case.write(Path(folder))
+            return run([*command, *map(str, paths)], limits)
+
+    program: Run | None
+    if output is None:
+        subject = shlex.join(command) or "The built-in log-space path"
+        program = run_command if command else _log_space
+        outcomes = _run_all(program, cases)
+    else:
+        subject, program, outcomes = str(output), None, [_printed("".join(read_lines(output)))]
+
+    marks = Marks([*map(Key, cases)], outcomes, tolerance)
+    failed = sorted(marks.failed, key=_severity, reverse=True)
+    report = Report(
+        subject,
+        [judgement for mark in marks.cases for judgement in mark.judgements],
+        [*map(_finding, failed)],
+        marks.mistakes,
+        [*marks.notes, _coverage(marks)],
+        extra={"reading": marks.reading, "candidates": [r for r in marks.rivals if r]},
+    )
+    if failed:
+        small = small_example(marks, program, Budget(SHRINK_RUNS, SHRINK_SECONDS))
+        report.example = _example_text(small, simulated=not program and small not in failed)
+        report.extra["example"] = _input(small)
+        folder = example_folder(save)
+        paths = small.key.case.write(folder)
+        (folder / "expected.txt").write_text(small.expected)
+        (folder / "output.txt").write_text(small.actual, "utf-8")
+        source = ["--", *command] if command else ["--output", folder / "output.txt"]
+        given = [] if tolerance is None else ["--tolerance", tolerance]
+        report.example += "\n\n" + save_command(folder, ["check", "votes", *paths, *given, *source])
+    return report
+
+
+def _printed(text: str) -> Outcome:
+    return Outcome("ok", 0, text, "", 0)
+
+
+def _log_space(case: VotesCase) -> Outcome:
+    style, classifier = Style(arithmetic="log"), Classifier(case.counts, HANDOUT)
+    return _printed(style.document(style.answer(classifier, row) for row in case.test))
+
+
+def _run_all(program: Run, cases: Sequence[VotesCase]) -> list[Outcome | None]:
+    """Run the cases in turn, and skip the rest once one has hung."""
+    outcomes: list[Outcome | None] = []
+    hung = False
+    for case in cases:
+        outcomes.append(outcome := None if hung else program(case))
+        hung = not outcome or outcome.verdict == "timeout"
+    return outcomes
+
+
+def _severity(mark: Mark) -> tuple[int, float]:
+    return mark.judgements[mark.row].severity if mark.judgements else (1, 0)
+
+
+def _coverage(marks: Marks) -> str:
+    kinds = [mark.kind for mark in marks.cases]
+    skipped = f" and {kinds.count('skipped')} were not run" if "skipped" in kinds else ""
+    passed = f"{kinds.count('passed')} of {len(kinds)} cases pass{skipped}. " * (len(kinds) > 1)
+    return f"{passed}The reading of ? is taken as {marks.reading}."
+
+
+def _input(mark: Mark) -> dict[str, str]:
+    training, test = mark.key.case.files.values()
+    return {"training": training, "test": test, "expected": mark.expected, "actual": mark.actual}
+
+
+def _finding(mark: Mark) -> Finding:
+    worst = mark.judgements[mark.row] if mark.judgements else None
+    return Finding(mark.kind, mark.key.case.name, mark.detail, _input(mark), worst)
+
+
+def _example_text(mark: Mark, simulated: bool) -> str:
+    texts = _input(mark)
+    parts = [
+        titled("An input that shows it. Training:", texts["training"]),
+        titled("Test:", texts["test"], 5),
+        titled("Expected:", texts["expected"], 5),
+        titled("With that mistake:" if simulated else "Got:", texts["actual"], 5),
+    ]
+    if mark.judgements:
+        parts.append(titled(f"The calculation for test row {mark.row + 1}:", mark.worked))
+    return "\n".join(parts)

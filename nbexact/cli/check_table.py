@@ -1,0 +1,21 @@
+from typing import Any
+
+import click
+
+from nbexact.check.table import check_table
+from nbexact.cli import options
+
+EXAMPLE = "Example: nbexact check table train.csv --target G --test test.csv --output answers.csv"
+
+
+@click.command("table", epilog=EXAMPLE)
+@click.argument("train")
+@options.target
+@click.option("--test", required=True, metavar="FILE", help="The CSV of rows that were classified.")
+@click.option("--output", required=True, metavar="FILE", help="A class,probability line a row.")
+@options.convention
+@options.tolerance
+@options.report_format
+def command(format: str, **chosen: Any) -> int:
+    """Check saved answers for a table of categories."""
+    return options.show(check_table(**chosen), format)

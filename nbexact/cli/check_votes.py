@@ -1,0 +1,39 @@
+from typing import Any
+
+import click
+
+from nbexact.check.votes.program import check_votes
+from nbexact.cli import options
+
+
+class _WithProgram(click.Command):
+    """Keeps what follows `--` apart from the files before it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:split])
+        ctx.params["program"] = args[split + 1 :]
+        if args[split:] == ["--"]:
+            raise click.UsageError("Expected a command after --.", ctx)
+        return rest
+
+
+@click.command("votes", cls=_WithProgram, epilog="Example: nbexact check votes -- python mine.py")
+@click.argument("files", nargs=-1, metavar="[TRAIN TEST] [-- COMMAND...]")
+@click.option("--output", metavar="FILE", help="A saved output for TRAIN and TEST.")
+@options.tolerance
+@options.seed
+@options.timeout
+@options.save
+@options.report_format
+def command(files: list[str], program: list[str], format: str, **chosen: Any) -> int:
+    """Check a program for the votes handout.
+
+    COMMAND is run with two paths appended, on built-in cases unless TRAIN and TEST are given.
+    With no command and no output, nbexact's own float path is checked.
+    """
+    if len(files) not in (0, 2):
+        raise click.UsageError("Expected TRAIN and TEST, or neither. Put -- before a command.")
+    if chosen["output"] is not None and (program or not files):
+        raise click.UsageError("--output goes with TRAIN and TEST, and with no command.")
+    return options.show(check_votes(program, files, **chosen), format)

@@ -1,0 +1,58 @@
+import secrets
+from pathlib import Path
+
+import click
+
+from nbexact.corpus import golden
+from nbexact.errors import printable
+
+_folder = click.argument("folder", required=False, default=golden.ROOT, type=Path, metavar="[DIR]")
+
+
+@click.group("golden", epilog="Example: nbexact golden export suite --seed 7")
+def command() -> None:
+    """List, verify and export cases with exact expected outputs.
+
+    DIR is an exported suite. Without it, the cases are those that ship with nbexact.
+    """
+
+
+@command.command("list", epilog="Example: nbexact golden list")
+@_folder
+def list_cases(folder: Path) -> None:
+    """Say why each case exists."""
+    for case in golden.load(folder):
+        print(printable(f"{case.name}: {case.record['why']}"))
+
+
+@command.command(epilog="Example: nbexact golden verify suite")
+@_folder
+def verify(folder: Path) -> int:
+    """Recompute every expected output."""
+    cases = golden.load(folder)
+    problems = [problem for case in cases for problem in golden.disagreements(case)]
+    for problem in problems:
+        print(printable(problem))
+    if problems:
+        print("If an input was changed on purpose, `nbexact golden update` rewrites its outputs.")
+    else:
+        print(f"All {len(cases)} cases agree.")
+    return 1 if problems else 0
+
+
+@command.command(epilog="Example: nbexact golden export suite --seed 7")
+@click.argument("folder", type=Path, metavar="DIR")
+@click.option("--seed", type=int, help="The same seed gives the same suite.  [default: random]")
+def export(folder: Path, seed: int | None) -> None:
+    """Write a fresh suite with its expected outputs."""
+    seed = secrets.randbelow(10**9) if seed is None else seed
+    cases = golden.export(folder, seed)
+    print(printable(f"Wrote {len(cases)} cases to {folder}, with seed {seed}."))
+
+
+@command.command(epilog="Example: nbexact golden update suite")
+@_folder
+def update(folder: Path) -> None:
+    """Rewrite the expected outputs, after adding a case or changing its input."""
+    changed = [name for case in golden.load(folder) for name in golden.update(case)]
+    print(printable("\n".join(f"Wrote {name}" for name in changed) or "Nothing changed.", "\n"))

@@ -1,0 +1,1 @@
+"""Cases with known answers: the golden folders, and fresh ones from a seed."""

@@ -1,0 +1,169 @@
+"""Golden cases: one folder a case, with its inputs, its expected outputs and case.json."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from math import prod
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nbexact.assignments.categorical import Classifier
+from nbexact.assignments.output import Style
+from nbexact.assignments.table import Table
+from nbexact.assignments.votes.model import READINGS
+from nbexact.corpus.votes import TEST, TRAINING, VotesCase, generate
+from nbexact.errors import InputError
+from nbexact.files import read_lines
+from nbexact.kernel.posterior import Posterior
+
+FORMAT = 1
+_PACKAGE = Path(__file__).parent.parent
+ROOT = _PACKAGE / "_golden" if (_PACKAGE / "_golden").is_dir() else _PACKAGE.parent / "golden"
+
+
+class Golden(NamedTuple):
+    folder: Path
+    record: dict[str, Any]
+    """What case.json holds."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.folder.parent.name}/{self.folder.name}"
+
+    def votes(self) -> VotesCase:
+        folder = self.folder
+        return VotesCase.read(folder.name, self.record["why"], folder / TRAINING, folder / TEST)
+
+
+class Solution(NamedTuple):
+    """A case's answers under one reading, convention or model."""
+
+    classes: Sequence[str]
+    posteriors: Sequence[Any]
+    files: dict[str, str]
+
+
+def _categorical(name: str, classifier: Classifier, rows: Sequence[Sequence[str]]) -> Solution:
+    styles = {"expected": Style(), "exact": Style("fraction")}
+    files = {
+        f"{prefix}.{name}.txt": style.document(style.answer(classifier, row) for row in rows)
+        for prefix, style in styles.items()
+    }
+    return Solution(classifier.counts.classes, [*map(classifier.posterior, rows)], files)
+
+
+def _votes(case: Golden) -> dict[str, Solution]:
+    votes = case.votes()
+    return {
+        name: _categorical(name, Classifier(votes.counts, rules), votes.test)
+        for name, rules in READINGS.items()
+    }
+
+
+def _table(case: Golden) -> dict[str, Solution]:
+    solutions = {}
+    for name in case.record["conventions"]:
+        table = Table(case.folder / "training.csv", case.record["target"], name)
+        rows = [row for _, row in table.test_rows(case.folder / "test.csv")]
+        solutions[name] = _categorical(name, table.classifier, rows)
+    return solutions
+
+
+def _reviews(case: Golden) -> dict[str, Solution]:
+    from nbexact.assignments.reviews.corpus import CLASSES
+    from nbexact.assignments.reviews.report import Experiment
+    from nbexact.assignments.reviews.vocabulary import Vocabulary
+
+    words = case.record.get("vocabulary")
+    experiment = Experiment(case.folder, vocabulary=Vocabulary(words) if words else "handout")
+    files = {"expected.json": experiment.json()}
+    return {name: Solution(CLASSES, own, files) for name, own in experiment.posteriors.items()}
+
+
+KINDS: dict[str, Callable[[Golden], dict[str, Solution]]] = {
+    "votes": _votes,
+    "table": _table,
+    "reviews": _reviews,
+}
+
+
+def load(root: Path = ROOT, kinds: Sequence[str] = tuple(KINDS)) -> list[Golden]:
+    cases = []
+    for folder in [path for kind in kinds for path in sorted(root.glob(f"{kind}/[!.]*/"))]:
+        path = folder / "case.json"
+        try:
+            record = json.loads("".join(read_lines(path)))
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise InputError(path, f"expected JSON: {error}") from None
+        needed = ["why", "target", "conventions"] if folder.parent.name == "table" else ["why"]
+        if not isinstance(record, dict) or record.get("format") != FORMAT or {*needed} - {*record}:
+            raise InputError(path, f'expected "format": {FORMAT}, and {", ".join(needed)}')
+        cases.append(Golden(folder, record))
+    if not cases:
+        raise InputError(root, "no cases; expected folders such as votes/NAME, with case.json")
+    return cases
+
+
+def disagreements(case: Golden) -> Iterator[str]:
+    """Recompute the outputs, and hold the kernel to the arithmetic that the case spells out."""
+    solutions = KINDS[case.folder.parent.name](case)
+    for name, text in _files(solutions).items():
+        path = case.folder / name
+        if not path.is_file() or "".join(read_lines(path)) != text:
+            yield f"{case.name}: {name} is not the recomputed answer"
+    for name, rows in case.record.get("worked", {}).items():
+        classes, posteriors, _ = solutions[name]
+        for number, (row, posterior) in enumerate(zip(rows, posteriors, strict=True), 1):
+            if not _agrees([_product(row[label]) for label in classes], posterior):
+                yield f"{case.name}: row {number} differs from its worked arithmetic for {name}"
+
+
+def _product(text: str) -> Fraction:
+    """Evaluate arithmetic such as `1/2 * 3/4^5`, in which a power raises its whole fraction."""
+    factors = (factor.partition("^") for factor in text.split("*"))
+    return Fraction(prod(Fraction(base) ** int(power or 1) for base, _, power in factors))
+
+
+def _agrees(products: Sequence[Fraction], posterior: Posterior) -> bool:
+    return all(posterior.fraction(i) == own / sum(products) for i, own in enumerate(products))
+
+
+def _files(solutions: dict[str, Solution]) -> dict[str, str]:
+    return {name: text for own in solutions.values() for name, text in own.files.items()}
+
+
+def update(case: Golden) -> list[str]:
+    """Write the expected outputs, and return the names of those that changed."""
+    changed = []
+    for name, text in _files(KINDS[case.folder.parent.name](case)).items():
+        path = case.folder / name
+        if not path.is_file() or path.read_bytes() != text.encode():
+            path.write_bytes(text.encode())
+            changed.append(f"{case.name}/{name}")
+    return changed
+
+
+def votes_suite(seed: int) -> list[VotesCase]:
+    """Return the cases for checking and grading: a few golden ones, and the rest from the seed."""
+    cases = {case.folder.name: case for case in load(kinds=["votes"])}
+    public = [case.votes() for case in cases.values() if case.record.get("graded")]
+    return public + generate(seed, cases["real-records"].votes().training)
+
+
+def export(root: Path, seed: int) -> list[Golden]:
+    """Write a fresh suite with its expected outputs."""
+    if root.exists() and any(root.iterdir()):
+        raise InputError(root, "already holds files; expected a new or empty folder")
+    for case in votes_suite(seed):
+        folder = root / "votes" / case.name
+        case.write(folder)
+        _describe(folder, case.why, seed)
+    cases = load(root)
+    for golden in cases:
+        update(golden)
+    return cases
+
+
+def _describe(folder: Path, why: str, seed: int) -> None:
+    record = {"format": FORMAT, "why": why, "seed": seed}
+    (folder / "case.json").write_bytes(json.dumps(record, indent=2).encode() + b"\n")

@@ -1,0 +1,127 @@
+"""Votes cases in the handout's format, made from a seed.
+
+Only `Random.random` is used: it alone is promised to give the same numbers in every Python.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from nbexact.assignments.categorical import UNKNOWN, Counts
+from nbexact.assignments.votes.model import PARTIES, VOTES, count
+from nbexact.assignments.votes.reader import VotesFile
+from nbexact.files import StrPath
+
+WIDTH = 16
+TRAINING, TEST = "training.data", "test.data"
+
+
+@dataclass(frozen=True)
+class VotesCase:
+    name: str
+    why: str
+    training: Sequence[tuple[str, str]]
+    """Each row's party and votes."""
+    test: Sequence[str]
+    secret: bool = False
+
+    @classmethod
+    def read(cls, name: str, why: str, train: StrPath, test: StrPath) -> "VotesCase":
+        file = VotesFile(train)
+        rows = [(p, row.replace(p, "")) for row in chain(*file) for p in PARTIES if p in row]
+        return cls(name, why, rows, list(chain(*VotesFile(test, file))))
+
+    @cached_property
+    def counts(self) -> Counts:
+        return count([[party + row for party, row in self.training]], len(self.training[0][1]))
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """The text of the two files, by name."""
+        return {
+            TRAINING: "".join(f"{party},{','.join(row)}\n" for party, row in self.training),
+            TEST: "".join(f"{','.join(row)}\n" for row in self.test),
+        }
+
+    def write(self, folder: Path) -> list[Path]:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in self.files.items():
+            (folder / name).write_bytes(text.encode())
+        return [folder / name for name in self.files]
+
+
+class Recipe(NamedTuple):
+    """No count is zero unless `unanimous` says so, so one mistake fails only its own cases."""
+
+    why: str
+    rows: tuple[int, int]
+    """By party, as are `unknown` and `unanimous`."""
+    unknown: tuple[float, float] = (0, 0)
+    """The share of ? in training."""
+    unknown_in_test: float = 0
+    unanimous: tuple[int, int] = (0, 0)
+    """Columns in which the party votes only one way."""
+    tests: int = 12
+    mirrored: bool = False
+    """Whether the republicans' rows are the democrats'."""
+
+
+RECIPES = {
+    "balanced": Recipe("Equal parties, with no ? and no zero count.", (10, 10)),
+    "more-democrats": Recipe("The prior favours democrat.", (25, 9)),
+    "more-republicans": Recipe("The prior favours republican.", (8, 21)),
+    "few-rows": Recipe("Seven training rows.", (4, 3)),
+    "one-test-row": Recipe("A test file of one line.", (14, 17), tests=1),
+    "many-rows": Recipe("Thousands of training rows.", (1300, 900), tests=60),
+    "unknown-in-test": Recipe("A ? in a test row leaves its term out.", (12, 16), (0, 0), 0.25),
+    "unknown-in-training": Recipe("A ? in training is not counted.", (18, 13), (0.15, 0.15)),
+    "unknown-in-both": Recipe("One party has most of the ?.", (15, 20), (0.4, 0.05), 0.15),
+    "mostly-unknown": Recipe("Test rows with few known votes.", (22, 11), (0.05, 0.3), 0.8),
+    "zero-count": Recipe("A zero count becomes 1/(training rows).", (7, 10), unanimous=(2, 0)),
+    "zero-counts": Recipe("Both parties have zero counts.", (13, 5), unanimous=(2, 3)),
+    "zero-counts-and-unknown": Recipe("Zero counts beside ?.", (9, 14), (0.2, 0.1), 0.1, (2, 2)),
+    "zero-counts-many-rows": Recipe("1/(training rows) is small.", (170, 110), unanimous=(1, 1)),
+    "tie": Recipe("The parties vote alike, so republican wins a tie.", (6, 6), mirrored=True),
+}
+SPLITS = {"real-records-few": (25, 30), "real-records-many": (300, 40)}
+"""Training and test rows, drawn from the real records."""
+
+
+def generate(seed: int, records: Sequence[tuple[str, str]]) -> list[VotesCase]:
+    cases = [_follow(name, recipe, Random(f"{seed} {name}")) for name, recipe in RECIPES.items()]
+    for name, (training, tests) in SPLITS.items():
+        random = Random(f"{seed} {name}")
+        rows = sorted(records, key=lambda _: random.random())
+        test = [row for _, row in rows[-tests:]]
+        cases.append(VotesCase(name, "A split of the 1984 records.", rows[:training], test, True))
+    return cases
+
+
+def _follow(name: str, recipe: Recipe, random: Random) -> VotesCase:
+    def draw(leanings: Sequence[float], unknown: float = 0) -> str:
+        return "".join(
+            UNKNOWN if random.random() < unknown else VOTES[random.random() >= leaning]
+            for leaning in leanings
+        )
+
+    columns = sorted(range(WIDTH), key=lambda _: random.random())
+    parties = []
+    for rows, unknown, unanimous in zip(recipe.rows, recipe.unknown, recipe.unanimous, strict=True):
+        fixed = {columns.pop(): float(random.random() < 0.5) for _ in range(unanimous)}
+        leanings, yes, no = (
+            [fixed.get(column, low + spread * random.random()) for column in range(WIDTH)]
+            for low, spread in [(0.25, 0.5), (1, 0), (0, 0)]
+        )
+        parties.append([draw(yes), draw(no), *(draw(leanings, unknown) for _ in range(rows - 2))])
+    if recipe.mirrored:
+        parties[1] = parties[0]
+    training = [(party, row) for party, own in zip(PARTIES, parties, strict=True) for row in own]
+    training.sort(key=lambda _: random.random())
+    test = [draw([0.5] * WIDTH, recipe.unknown_in_test) for _ in range(recipe.tests)]
+    if len(test) > 1:  # A row and its opposite meet every zero count.
+        test[1] = test[0].translate(str.maketrans(VOTES, VOTES[::-1]))
+    return VotesCase(name, recipe.why, training, test, secret=True)

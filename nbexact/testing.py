@@ -1,0 +1,65 @@
+"""Assertions for your own test suite. Each fails with the report that `nbexact check` prints.
+
+>>> from sklearn.naive_bayes import CategoricalNB
+>>> assert_estimator(CategoricalNB, "categorical")
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from nbexact.check.estimator.problems import MODELS
+from nbexact.check.estimator.subject import Local
+from nbexact.check.estimator.trial import Examiner
+from nbexact.check.report import Report
+from nbexact.check.table import check_table
+from nbexact.check.votes.program import check_votes
+from nbexact.errors import NbexactError
+from nbexact.files import StrPath
+
+__all__ = ["assert_estimator", "assert_table_output", "assert_votes_output", "assert_votes_program"]
+__tracebackhide__ = True
+
+
+def assert_estimator(
+    estimator: Any, model: str, *, tolerance: float | None = None, seed: int = 0
+) -> None:
+    """Assert that a class with `fit`, `predict` and `predict_proba` agrees with that model."""
+    if model not in MODELS:
+        raise NbexactError(f"the model is {model!r}; expected one of {', '.join(MODELS)}")
+    if not callable(estimator):
+        raise NbexactError("expected the estimator's class, not an instance of it")
+    _assert_agrees(Examiner(Local(estimator), model, tolerance).report(seed))
+
+
+def assert_votes_program(
+    command: Sequence[StrPath], *, tolerance: float | None = None, seed: int = 0
+) -> None:
+    """Assert that a command, given two more paths, does what the votes handout says."""
+    if not command or isinstance(command, str):
+        raise NbexactError("expected the command as a list, such as ['python', 'program.py']")
+    _assert_agrees(check_votes([*map(str, command)], tolerance=tolerance, seed=seed))
+
+
+def assert_votes_output(
+    train: StrPath, test: StrPath, output: StrPath, *, tolerance: float | None = None
+) -> None:
+    """Assert that a saved output is right for two votes files."""
+    _assert_agrees(check_votes(files=[train, test], output=output, tolerance=tolerance))
+
+
+def assert_table_output(
+    train: StrPath,
+    target: str,
+    test: StrPath,
+    output: StrPath,
+    *,
+    convention: str = "plain",
+    tolerance: float | None = None,
+) -> None:
+    """Assert that saved `class,probability` lines are right for a table, under a convention."""
+    _assert_agrees(check_table(train, target, test, output, convention, tolerance))
+
+
+def _assert_agrees(report: Report) -> None:
+    if not report.agrees:
+        raise AssertionError(report.text())

@@ -1,0 +1,87 @@
+"""A sample float program for the votes handout, with every mistake behind a switch.
+
+    python votes_program.py [OPTION...] TRAIN TEST
+
+An option is a mistake's id, a right style (known-votes, logs, decimals, six-places) or an unlisted
+bug. To make a submission, copy this file and fill in OPTIONS.
+"""
+
+import math
+import sys
+from decimal import Decimal
+
+OPTIONS = ""
+PARTIES = ["democrat", "republican"]
+
+
+def split(line, on):
+    cells = line.split(",") if "last-vote-lost" in on else line.strip().split(",")
+    return ["n" if cell == "?" and "unknown-as-no" in on else cell for cell in cells]
+
+
+def likelihood(rows, own, column, vote, on):
+    cells = [row[column] for row in own]
+    if "votes-pooled" in on:
+        cells = [cell for row in own for cell in row]
+    matches, total = cells.count(vote), len(cells)
+    if "known-votes" in on and "unknown-as-value" not in on:
+        total -= cells.count("?")
+    if "joint-denominator" in on:
+        total = len(rows)
+    if "laplace" in on:
+        return (matches + 1) / (total + (3 if "unknown-as-value" in on else 2))
+    if matches:
+        return matches / total
+    if "no-smoothing" in on:
+        return 0
+    if "smoothing-by-class" in on:
+        return 1 / len(own)
+    return 1 / (len(rows) * (16 if "smoothing-by-votes" in on else 1))
+
+
+def product(terms, on):
+    if "log-base-mismatch" in on:
+        return math.exp(sum(map(math.log10, terms))) if all(terms) else 0
+    if "logs" in on:
+        return math.exp(sum(map(math.log, terms))) if terms[0] else 0
+    return math.prod(map(Decimal, terms)) if "decimals" in on else math.prod(terms)
+
+
+def score(rows, party, votes, on):
+    own = [row[1:] for row in rows if row[0] == party]
+    if not own:
+        return 0
+    prior = len(own) / len(rows)
+    if "prior-by-votes" in on:
+        cast = sum(cell in ("y", "n") for row in rows for cell in row)
+        prior = sum(cell in ("y", "n") for row in own for cell in row) / cast
+    terms = [1 if "uniform-prior" in on else prior]
+    for column, vote in enumerate(votes):
+        if vote in ("y", "n") or (vote == "?" and "unknown-as-value" in on):
+            terms.append(likelihood(rows, own, column, vote, on))
+            if "prior-per-vote" in on:
+                terms.append(prior)
+        if vote == "?" and "stops-at-unknown" in on:
+            break
+    if "third-vote-twice" in on:
+        terms += terms[3:4]
+    return product(terms, on)
+
+
+def answers(training, test, on):
+    rows = [split(line, on) for line in training]
+    if "first-row-skipped" in on:
+        rows = rows[1:]
+    for line in test:
+        democrat, republican = (score(rows, party, split(line, on), on) for party in PARTIES)
+        wins = democrat >= republican if "tie-to-democrat" in on else democrat > republican
+        value = democrat if wins or "democrat-probability" in on else republican
+        if "unnormalised" not in on:
+            value = value / (democrat + republican) if democrat + republican else math.nan
+        yield f"{PARTIES[not wins]},{f'{value:.6f}' if 'six-places' in on else value}"
+
+
+if __name__ == "__main__":
+    with open(sys.argv[-2]) as training, open(sys.argv[-1]) as test:
+        for answer in answers(training, test, {*OPTIONS.split(), *sys.argv[1:-2]}):
+            print(answer)
