@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from nbexact.runner.languages import BY_SUFFIX, HEADERS, JAVA, JAVASCRIPT, LIBRARY_PATHS
@@ -22,7 +22,8 @@ class Program:
         self.language = BY_SUFFIX[main.suffix]
         self.missing: list[str] = []
         """The libraries that it asks for and that are not installed."""
-        self._sandbox, self._main, self._python = sandbox, main, python
+        self.python = python
+        self._sandbox, self._main = sandbox, main
         self._build = sandbox.scratch / ".build"
         self._build.mkdir(exist_ok=True)
         self._jars = [path for path in files if path.suffix == ".jar"]
@@ -73,14 +74,16 @@ class Program:
             failure = failure or outcome
         return failure
 
-    def run(self, arguments: Sequence[Path], limits: Limits) -> Outcome:
+    def run(self, inputs: Mapping[str, str], limits: Limits) -> Outcome:
+        """Run it on files with these names and texts, whose paths are its arguments."""
+        arguments = [self._sandbox.write(name, text) for name, text in inputs.items()]
         return self._run(self.language.run, arguments, limits)
 
     def _run(
         self, template: str, arguments: Sequence[Path], limits: Limits, sources: Sequence[Path] = ()
     ) -> Outcome:
         values = {
-            "python": self._python,
+            "python": self.python,
             "main": self._main,
             "entry": self._entry,
             "build": self._build,

@@ -1,0 +1,288 @@
+"""Samples, right and wrong, tidy and messy, marked as a careful person would mark them."""
+
+import json
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from nbexact.errors import NbexactError
+from nbexact.grading import votes
+from nbexact.grading.record import Settings, Submission
+from nbexact.grading.rubric import load_rubric
+from nbexact.runner.languages import BY_SUFFIX, TOOLS
+from tests.runner.test_archives import tarred, zipped
+
+SAMPLES = Path(__file__).parents[1] / "samples/votes"
+MAIN = "NaiveBayesClassifier"
+PYTHON = (SAMPLES / f"python/{MAIN}.py").read_text()
+NEEDS = {"java": "javac", "ruby": "ruby", "javascript": "node", "c": "gcc", "cpp": "g++"}
+
+
+def new_marker(isolation="auto", cases=None, **rubric):
+    """With a number of `cases`, keep only so many: enough where the arithmetic is not at issue."""
+    try:
+        marker = votes.Marker(Settings(replace(load_rubric("votes"), **rubric), 7, isolation))
+    except NbexactError as error:
+        pytest.skip(str(error))
+    marker._keys = marker._keys[-(cases or 0) :]
+    return marker
+
+
+@pytest.fixture(scope="module")
+def marker():
+    yield (marker := new_marker())
+    marker.close()
+
+
+@pytest.fixture(scope="module")
+def quick():
+    yield (marker := new_marker("landlock", cases=2, megabytes=200))
+    marker.close()
+
+
+def sample(language):
+    if not shutil.which(NEEDS.get(language, sys.executable)):
+        pytest.skip(f"{NEEDS[language]} is not installed")
+    folder = SAMPLES / language
+    return {path.name: path.read_text() for path in folder.rglob("*.*") if path.is_file()}
+
+
+@pytest.fixture
+def mark(tmp_path_factory):
+    def mark(marker, files):
+        folder = tmp_path_factory.mktemp("submission")
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        result = marker.mark(Submission("a", (folder,)))
+        assert "nbexact-" not in json.dumps(result.to_json())  # No temporary path.
+        return result
+
+    return mark
+
+
+def python(source):
+    return {f"{MAIN}.py": source, "readme.txt": "Ada"}
+
+
+def edited(language, old, new):
+    files = sample(language)
+    (name,) = [name for name in files if name.startswith(MAIN)]
+    assert old in files[name]
+    return files | {name: files[name].replace(old, new, 1)}
+
+
+def verdicts(result):
+    return {case.verdict for case in result.cases}
+
+
+@pytest.mark.parametrize("language", ["python", *NEEDS])
+def test_a_right_program_gets_full_marks(marker, language):
+    sample(language)
+    result = marker.mark(Submission("a", (SAMPLES / language,)))
+    assert (result.score, result.mistakes, result.example) == (100, {}, None)
+    assert sum(case.points for case in result.cases) == pytest.approx(100, abs=0.01)
+
+
+def flattened_java():
+    files = sample("java")
+    files[f"{MAIN}.java"] = "\ufeff" + files[f"{MAIN}.java"].replace(
+        "import", "import org.unused.Thing;\nimport static org.junit.Assert.*;\nimport", 1
+    )
+    files["Party.java"] = f"// caf\xe9\n{files['Party.java']}".encode("cp1252")
+    renamed = {name.replace(".", "-1."): text for name, text in files.items()}
+    return renamed | {"PartyTest.java": "class PartyTest { broken", "old/Party.java": "broken"}
+
+
+def misnamed_java():
+    files = sample("java")
+    return {"ada_17_hw.java": files.pop(f"{MAIN}.java")} | files
+
+
+HARMLESS = {
+    "exit after printing": (lambda: python(PYTHON + "sys.exit(1)"), "after printing"),
+    "input after printing": (lambda: python(PYTHON + "input()"), "after printing"),
+    "megabytes of debugging": (lambda: python(PYTHON + "sys.stderr.write('x' * 2**22)"), ""),
+    "a child left behind": (lambda: python(PYTHON + "import os; os.system('sleep 60 &')"), ""),
+    "a file of its own": (lambda: python("open('log.txt', 'w')\n" + PYTHON), ""),
+    "a mention of a library": (lambda: python("# import sklearn.naive_bayes\n" + PYTHON), ""),
+    "a library in a spare file": (lambda: python(PYTHON) | {"x.py": "import nbexact"}, ""),
+    "unused Python imports": (
+        lambda: python("import os, absent.plot as p\nfrom gone import thing\n" + PYTHON),
+        "imports absent, absent.plot, gone,",
+    ),
+    "unused Ruby import": (lambda: edited("ruby", "#", "require 'pry'\n#"), "imports pry,"),
+    "unused Node import": (lambda: edited("javascript", "//", "require('ab');//"), "imports ab,"),
+    "unused header": (lambda: edited("c", "#", "#include <conio.h>\n#"), "imports conio.h,"),
+    "C with no exit status": (lambda: edited("c", "return 0", "return 7"), "after printing"),
+    "C that includes C": (lambda: edited("c", "model.h", "counts.c"), ""),
+    "C with a second main": (lambda: sample("c") | {"try.c": "int main() {}"}, ""),
+    "an ES module": (
+        lambda: edited("javascript", 'const fs = require("fs")', 'import fs from "fs"'),
+        "",
+    ),
+    "Java as a site renames it": (flattened_java, f"Renamed '{MAIN}-1.java' to '{MAIN}.java'"),
+    "Java in a misnamed file": (misnamed_java, "ada_17_hw.java"),
+    "a script with no suffix": (
+        lambda: {MAIN: "#!/usr/bin/env python\r\n" + PYTHON, "README.TXT": "Ada"},
+        "",
+    ),
+    "wrapped and nested": (
+        lambda: {
+            "a.zip": zipped({"__MACOSX/._b": "", "hw/b.tgz": tarred(encoded(python(PYTHON)))})
+        },
+        "Unpacked the inner archive 'b.tgz'",
+    ),
+    "a readme in Markdown": (lambda: {f"{MAIN}.py": PYTHON, "README.md": "Ada"}, "'README.md'"),
+}
+
+
+def encoded(files):
+    return {name: text.encode() for name, text in files.items()}
+
+
+@pytest.mark.parametrize(("files", "note"), HARMLESS.values(), ids=HARMLESS)
+def test_mess_costs_nothing(mark, quick, files, note):
+    result = mark(quick, files())
+    assert result.score == 100, result.notes
+    assert note in "\n".join(result.notes)
+
+
+def test_a_right_program_in_cpp_runs_under_landlock_too(mark, quick):
+    assert mark(quick, sample("cpp")).score == 100
+
+
+DOUBTFUL = {
+    "a library that is used": (lambda: python("import absent\nabsent.go()"), "needs 'absent'"),
+    "a forgotten header": (lambda: edited("c", "#", '#include "a.h"\nA a;\n#'), "needs 'a.h'"),
+    "a classifier": (
+        lambda: python("if False:\n  from sklearn.naive_bayes import BernoulliNB\n" + PYTHON),
+        "uses 'sklearn.naive_bayes'",
+    ),
+    "a Ruby classifier": (lambda: edited("ruby", "#", "require 'nbayes'\n#"), "uses 'nbayes'"),
+    "the reference": (lambda: python("from nbexact import cli"), "uses 'nbexact'"),
+    "Python 2 syntax": (lambda: python("print 'democrat,1'"), "Python 2"),
+    "Python 2 names": (lambda: python("xrange(16)"), "Python 2"),
+    "two programs": (lambda: python(PYTHON) | {f"{MAIN}.rb": "ARGV"}, "Could be any of"),
+    "another language": (lambda: {f"{MAIN}.hs": ""}, "another language"),
+    "a helper of another language": (lambda: {f"{MAIN}.hs": "", "split.py": ""}, f"{MAIN}.hs"),
+    "a file outside": (lambda: python("open('/usr/notes', 'w')"), "refused it something"),
+    "killed": (lambda: python("import os; os.kill(os.getpid(), 9)"), "fewer --jobs"),
+}
+
+
+@pytest.mark.parametrize(("files", "note"), DOUBTFUL.values(), ids=DOUBTFUL)
+def test_doubt_is_never_a_zero(mark, quick, monkeypatch, files, note):
+    monkeypatch.setattr(votes, "python2", lambda: None)
+    result = mark(quick, files())
+    assert result.status == "needs-review"
+    assert note in result.notes[0]
+
+
+def test_python_2_is_used_where_it_is_installed(mark, quick, monkeypatch, tmp_path):
+    # This interpreter stands in for it: the program fails under any other name.
+    (tmp_path / "python2").symlink_to(Path(sys.executable).resolve())
+    monkeypatch.setattr(votes, "python2", lambda: str(tmp_path / "python2"))
+    result = mark(quick, python(PYTHON.replace("\n", "\nsys.executable[-1] == '2' or xrange\n", 1)))
+    assert (result.score, result.notes) == (100, ("It was run with Python 2.",))
+
+
+@pytest.mark.parametrize("script", [None, "#!/bin/sh\necho 'no runtime' >&2; exit 1"])
+def test_a_missing_or_broken_compiler_is_not_the_students_fault(
+    mark, quick, monkeypatch, tmp_path, script
+):
+    compiler = tmp_path / "bin/cc-of-the-test"
+    if script:
+        compiler.parent.mkdir()
+        compiler.write_text(script)
+        compiler.chmod(0o755)
+    monkeypatch.setenv("PATH", str(compiler.parent), prepend=":")
+    monkeypatch.setattr(votes, "TOOLS", (*TOOLS, compiler.name, str(script)))
+    monkeypatch.setitem(BY_SUFFIX, ".c", BY_SUFFIX[".c"]._replace(builds=(compiler.name,)))
+    result = mark(quick, {f"{MAIN}.c": "int main() {}"})
+    assert result.score is None
+    assert ("no runtime" if script else "cc-of-the-test is not installed") in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (lambda: edited("c", "return 0;", "return 0"), f"{MAIN}.c:17:13: error: expected"),
+        (lambda: python("def broken(:\n    print('x')"), "SyntaxError"),
+    ],
+)
+def test_a_program_that_does_not_compile_scores_zero(mark, quick, files, message):
+    result = mark(quick, files())
+    assert result.score == 0
+    assert message in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("output", "verdict"),
+    [
+        (r"b'\0\xff\x1b[2J<b>' * 1000", "bad-format"),
+        (r"b'democrat,NaN\n' * len(open(sys.argv[2]).readlines())", "wrong"),
+        (r"b'democrat,0.5\n' * 300_000", "output-limit"),
+    ],
+)
+def test_any_output_gives_a_bounded_result(mark, quick, output, verdict):
+    result = mark(quick, python(f"import sys; sys.stdout.buffer.write({output})"))
+    assert (result.score, verdicts(result)) == (0, {verdict})
+    assert len(json.dumps(result.to_json(), allow_nan=False).encode()) < 10_000
+
+
+@pytest.mark.parametrize(
+    ("fault", "verdict"),
+    [
+        ("__import__('os')._exit(0)", "bad-format"),
+        ("while True: pass", "timeout"),
+        ("kept = [b'x' * 10**7 for _ in range(10**4)]", "memory"),
+    ],
+)
+def test_a_fault_in_one_case_fails_only_that_case(mark, fault, verdict):
+    marker = new_marker(cases=2, seconds=0.5 if verdict == "timeout" else 20, megabytes=100)
+    rows = len(marker._keys[0].case.training)
+    source = PYTHON.replace("for votes in", f"if len(training) == {rows}:\n {fault}\nfor votes in")
+    result = mark(marker, python(source))
+    marker.close()
+    assert ([case.verdict for case in result.cases], result.score) == ([verdict, "passed"], 50)
+
+
+def test_a_program_that_always_hangs_is_given_up_on(mark):
+    marker = new_marker(seconds=0.1)
+    result = mark(marker, python("import time; time.sleep(60)"))
+    marker.close()
+    assert result.score is None
+    assert [case.verdict for case in result.cases[:4]] == [*["timeout"] * 3, "skipped"]
+
+
+@pytest.mark.parametrize(
+    ("readme", "score", "text"),
+    [
+        ({}, 90, None),
+        ({"readme.txt": " \r\n"}, 90, None),
+        ({"readme.txt": "\r\n".encode("utf-16")}, 90, None),
+        ({"ReadMe.TXT": "Ada".encode("utf-16")}, 100, "Ada"),
+        ({"README.md": "Generated", "docs/readme.txt": "Ada"}, 100, "Ada"),
+    ],
+)
+def test_the_readme(mark, quick, readme, score, text):
+    result = mark(quick, {f"{MAIN}.py": PYTHON} | readme)
+    assert (result.score, result.readme) == (score, text)
+
+
+def test_a_mistake_is_named_and_shown_alike_for_any_number_of_jobs(mark, marker):
+    files = python(PYTHON.replace("else 1.0 / len(training)", "else 1.0 / len(rows)"))
+    result = mark(marker, files)
+    assert list(result.mistakes) == ["smoothing-by-class"]
+    passed = {case.name for case in result.cases if case.verdict == "passed"}
+    assert "balanced" in passed and "zero-count" not in passed
+    assert result.score == round(100 * len(passed) / len(result.cases), 2)
+    assert result.example.input.count("\n") <= 8
+    assert result.example.expected != result.example.actual
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(lambda _: mark(marker, files), range(3))) == [result] * 3
