@@ -23,8 +23,8 @@ class Submission:
     paths: tuple[Path, ...]
     name: str = ""
     submitted: datetime | None = None
-    late: bool = False
-    """The course site's own flag."""
+    late: bool | None = None
+    """The course site's own flag, or None if it gives none."""
     notes: tuple[str, ...] = ()
     """Added to the result by the class run, not by the marker."""
 

@@ -1,0 +1,158 @@
+"""`nbexact grade`."""
+
+import math
+import sys
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from nbexact.errors import NbexactError, printable, quoted
+
+if TYPE_CHECKING:
+    from nbexact.grading.course import Job
+    from nbexact.grading.policy import Grade
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+EXAMPLES = """\b
+Examples:
+  nbexact grade votes submissions/* --out grades
+  nbexact grade reviews --from canvas submissions.zip --gradebook gradebook.csv --out grades
+"""
+
+
+def _due(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    expected = "expected a time with its zone, such as 2019-11-27T23:59-05:00"
+    try:
+        due = datetime.fromisoformat(text)
+    except ValueError:
+        raise NbexactError(f"--due is {quoted(text)}; {expected}") from None
+    if due.tzinfo is None:
+        raise NbexactError(f"--due has no time zone; {expected}")
+    return due
+
+
+def _positive(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and (math.isnan(value) or not 0.01 <= value <= 10_000):
+        raise NbexactError(f"{option.opts[0]} is {value:g}; expected a number from 0.01 to 10,000")
+    return value
+
+
+def _program(context: click.Context, option: click.Parameter, name: str | None) -> Path | None:
+    if name is None:
+        return None
+    import shutil
+
+    if not (found := shutil.which(name)):
+        raise NbexactError(f"--python is {quoted(name)}; expected a program that can be run")
+    return Path(found).absolute()
+
+
+@click.command("grade", epilog=EXAMPLES)
+@click.argument("assignment", type=click.Choice(["votes", "reviews"]))
+@click.argument("paths", metavar="SUBMISSION...", nargs=-1, required=True, type=Path)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the results.  [default: votes-grades or reviews-grades]",
+)
+@click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="[default: one a core]")
+@click.option("--seed", type=int, help="For the secret cases.  [default: the last one, or random]")
+@click.option(
+    "--timeout", type=float, callback=_positive, metavar="SECONDS", help="For one run of a program."
+)
+@click.option(
+    "--isolation",
+    type=click.Choice(["auto", "bubblewrap", "landlock", "none"]),
+    default="auto",
+    help="How students' programs are confined.",
+)
+@click.option("--python", callback=_program, metavar="PATH", help="The course's interpreter.")
+@click.option(
+    "--data",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Also run reviews programs on the course's data.",
+)
+@click.option("--rubric", type=FILE, help="Points and limits; see `nbexact rubric`.")
+@click.option(
+    "--from",
+    "site",
+    type=click.Choice(["canvas", "moodle", "sakai", "gradescope"], case_sensitive=False),
+    help="SUBMISSION is this site's download of the whole class.",
+)
+@click.option("--gradebook", type=FILE, help="The site's exported grades, to fill in.")
+@click.option("--column", metavar="NAME", help="The gradebook's column for this assignment.")
+@click.option("--out-of", type=float, callback=_positive, metavar="N", help="Rescale the grades.")
+@click.option("--due", callback=_due, metavar="TIME", help="Such as 2019-11-27T23:59-05:00.")
+@click.option("--adjust", type=FILE, help="A CSV file of marks and decisions given by people.")
+def command(assignment: str, out: Path | None, **options: Any) -> None:
+    """Grade submissions, each one student's folder, archive or file.
+
+    Running again with the same --out grades only what changed or needed review.
+    """
+    from nbexact.grading.course import Job
+
+    run(Job(assignment, out=out or Path(f"{assignment}-grades"), **options))
+
+
+def run(job: "Job") -> None:
+    """Grade a class with a progress bar, then print its table."""
+    from nbexact.grading.course import grade_class
+    from nbexact.grading.sheet import points
+
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def progress(finished: int, total: int) -> None:
+            if finished:
+                bars[0].update(1)
+                return
+            bar = click.progressbar(
+                length=total, show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()
+            )
+            bars.append(stack.enter_context(bar))
+
+        summary, moves = grade_class(job, progress)
+
+    _print_table(summary.grades)
+    if moves:
+        click.echo("\nMoved since the last run:")
+    for grade, before in moves:
+        old, new = (points(score) or "needs-review" for score in (before, grade.score))
+        click.echo(f"  {printable(grade.student)}: {old} -> {new}")
+    waiting = sum(bool(grade.review) for grade in summary.grades)
+    lines = [
+        "",
+        *summary.notices,
+        f"{len(summary.grades) - waiting} graded, {waiting} to review; "
+        f"{bars[0].length if bars else 0} marked in this run, with seed {summary.seed}.",
+        f"Report: {job.out / 'index.html'}",
+    ]
+    click.echo("\n".join(map(printable, lines)), err=True)
+
+
+def _print_table(grades: "list[Grade]") -> None:
+    from rich.cells import cell_len, set_cell_size
+
+    from nbexact.grading.sheet import points
+
+    rows = [("Student", "Score", "Remarks", {"bold": True})]
+    for grade in grades:
+        who = printable(f"{grade.student}  {grade.name}".strip())
+        failed = sum(case.verdict != "passed" for case in grade.code.cases)
+        failures = f"{failed} not passed" if failed else ""
+        remarks = [*grade.review, ", ".join(grade.code.mistakes), failures, *grade.notes]
+        remark = next(filter(None, remarks), "")
+        score = f"{points(grade.score)} / {points(grade.max_score)}"
+        style: dict[str, Any] = {"fg": "green"} if grade.score == grade.max_score else {}
+        if grade.review:
+            score, style = "needs-review", {"fg": "yellow"}
+        rows.append((who, score, printable(remark.partition("\n")[0][:200]), style))
+    width = min(max(cell_len(row[0]) for row in rows), 60)
+    for who, score, remark, style in rows:
+        who = set_cell_size(who, max(width, cell_len(who)))
+        click.echo(f"{who}  {click.style(score.rjust(12), **style)}  {remark}".rstrip())

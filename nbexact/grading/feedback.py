@@ -1,0 +1,59 @@
+"""What one student is told. It is made from that student's grade alone."""
+
+import textwrap
+
+from nbexact.errors import printable
+from nbexact.grading.policy import Grade
+from nbexact.grading.record import Case, Example
+from nbexact.grading.sheet import points
+
+
+def sections(grade: Grade) -> list[tuple[str, str]]:
+    """Return the headings and their text, which is safe to show in a terminal."""
+    code = grade.code
+    passed = [case for case in code.cases if case.verdict == "passed"]
+    parts = {
+        "Needs review": "\n".join(grade.review),
+        "Comment": grade.comment,
+        "Mistakes": "\n".join(f"{name}: {advice}" for name, advice in code.mistakes.items()),
+        "An input that shows the problem": example_text(code.example) if code.example else "",
+        "Notes": "\n".join(grade.notes),
+        "Not passed": "\n".join(_case_text(case) for case in code.cases if case not in passed),
+        "Passed": "\n".join(map(_case_text, passed)),
+        "Your readme": code.readme or "",
+    }
+    return [(heading, shown(text)) for heading, text in parts.items() if text.strip()]
+
+
+def shown(text: str) -> str:
+    lines = text.replace("\r\n", "\n").rstrip().split("\n")
+    return "\n".join(line if line.isprintable() else printable(line, "\t") for line in lines)
+
+
+def headline(grade: Grade) -> str:
+    score = f"{points(grade.score)} / {points(grade.max_score)}"
+    text = "Not graded yet" if grade.review else f"Score: {score}"
+    code = grade.code
+    if code.score is not None and (grade.review or code.score != grade.score):
+        text += f" (code: {points(code.score)} / {points(code.max_score)})"
+    return text
+
+
+def feedback_text(grade: Grade) -> str:
+    parts = [f"{heading}\n{_indented(text)}" for heading, text in sections(grade)]
+    return "\n\n".join([headline(grade), *parts]) + "\n"
+
+
+def example_text(example: Example) -> str:
+    parts = {"Input": example.input, "Expected": example.expected, "Yours": example.actual}
+    return "\n".join(f"{label}:\n{_indented(text or '(nothing)')}" for label, text in parts.items())
+
+
+def _case_text(case: Case) -> str:
+    verdict = "" if case.verdict == "passed" else f", {case.verdict}"
+    line = f"{case.name}: {points(case.points)} / {points(case.max_points)}{verdict}"
+    return f"{line}\n{_indented(case.detail)}" if case.detail else line
+
+
+def _indented(text: str) -> str:
+    return textwrap.indent(text.rstrip("\n"), "  ")

@@ -1,0 +1,175 @@
+"""From the marks for code to a grade: people's marks, the late policy and the scale."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from decimal import ROUND_HALF_UP, Decimal
+from pathlib import Path
+from typing import Any
+
+from nbexact.errors import InputError
+from nbexact.grading.adjust import Adjustment, match, read_adjustments
+from nbexact.grading.record import Result, Submission
+from nbexact.grading.rubric import Rubric
+from nbexact.grading.sheet import points
+from nbexact.grading.store import Entry
+
+
+@dataclass(frozen=True)
+class Grade:
+    """A student's final grade. One that needs review is never uploaded.
+
+    It then has no score either, unless a regrade failed and the earlier score is still shown.
+    """
+
+    student: str
+    name: str
+    code: Result
+    score: float | None
+    max_score: float
+    review: tuple[str, ...]
+    """Why a person must look; empty if nobody need."""
+    notes: tuple[str, ...]
+    comment: str
+    days_late: int | None
+    isolation: str | None
+
+    @property
+    def status(self) -> str:
+        return "needs-review" if self.review else "graded"
+
+    def to_json(self) -> dict[str, Any]:
+        return self.code.to_json() | {
+            "name": self.name,
+            "status": self.status,
+            "score": self.score,
+            "max_score": self.max_score,
+            "code_score": self.code.score,
+            "code_max_score": self.code.max_score,
+            "notes": [*self.review, *self.notes],
+            "comment": self.comment,
+            "days_late": self.days_late,
+            "isolation": self.isolation,
+        }
+
+
+@dataclass
+class Policy:
+    rubric: Rubric
+    due: datetime | None = None
+    out_of: float | None = None
+    adjustments: dict[str, Adjustment] = field(default_factory=dict)
+    manual: dict[str, float] = field(default_factory=dict)
+    """The parts marked by people that count: none until the adjustments bring some."""
+
+    @property
+    def total(self) -> float:
+        return self.rubric.max_score + sum(self.manual.values())
+
+    @property
+    def max_score(self) -> float:
+        return self.out_of or self.total
+
+    def adjust(self, path: Path, names: dict[str, str]) -> list[str]:
+        """Take in the --adjust file, and say which of its rows could not be used."""
+        rows = read_adjustments(path, self.rubric)
+        if any(part in row.numbers for row in rows for part in self.rubric.manual):
+            self.manual = {part: most for part, most in self.rubric.manual.items() if most}
+        for row in rows:
+            override = float(row.numbers.get("override", 0))
+            problem = f"override is {points(override)}, which "
+            if override > self.total:
+                problem += f"is more than {points(self.total)}"
+            elif 0 < override <= self.max_score != self.total:
+                problem += f"could be out of {points(self.total)} or of {points(self.max_score)}"
+            else:
+                continue
+            raise InputError(path, problem + "; write a percentage, such as 85%", row.line)
+        self.adjustments, notices = match(path, rows, names)
+        return notices
+
+    def grade(self, entry: Entry) -> Grade:
+        submission, code = entry.submission, entry.result
+        adjustment = self.adjustments.get(submission.student, Adjustment())
+        given = adjustment.numbers
+        review, notes = [], [*submission.notes, *code.notes]
+        if code.score is None:
+            review, notes = notes or ["The code could not be marked."], []
+            if entry.earlier:
+                review.append("Grading again gave no score, so the earlier marks are shown.")
+                code = replace(entry.earlier, notes=())
+        earned = None
+        if code.score is not None:
+            # Marks kept from a run with another rubric count for the same share of this one.
+            earned = _exact(code.score) * _exact(self.rubric.max_score) / _exact(code.max_score)
+
+        for part, most in self.manual.items():
+            if part not in given:
+                review.append(f"Give the points for {part} in the --adjust file.")
+                earned = None
+            else:
+                notes.append(f"{part.capitalize()}: {points(given[part])} of {points(most)}.")
+        if extra := given.get("extra credit", 0):
+            notes.append(f"Extra credit: {points(extra)}.")
+
+        days = int(given["days late"]) if "days late" in given else self._days_late(submission)
+        share, reason = self._late_share(days, int(given.get("late days used", 0)), submission)
+        (review if share is None else notes).extend(reason)
+        if earned is not None and share is not None:
+            earned = max(earned + sum(given[part] for part in self.manual) + extra, Decimal(0))
+            earned *= share
+        else:
+            earned = None
+
+        total = _exact(self.total)
+        if "override" in given or "override percent" in given:
+            earned = (
+                given["override"]
+                if "override" in given
+                else given["override percent"] * total / 100
+            )
+            review, notes = [], ["This score was set by the course staff.", *code.notes]
+        score = None
+        if earned is not None:
+            scaled = earned * _exact(self.max_score) / total
+            score = float(scaled.quantize(Decimal("0.01"), ROUND_HALF_UP))
+        return Grade(
+            submission.student,
+            submission.name,
+            code,
+            score,
+            self.max_score,
+            tuple(review),
+            tuple(notes),
+            adjustment.comment,
+            days,
+            entry.isolation,
+        )
+
+    def _days_late(self, submission: Submission) -> int | None:
+        """Count the days started since the work was due, or return None if nothing tells."""
+        if self.due is None:
+            return 0
+        if submission.submitted is None:
+            return 0 if submission.late is False else None
+        return max(0, -((self.due - submission.submitted) // timedelta(days=1)))
+
+    def _late_share(
+        self, days: int | None, used: int, submission: Submission
+    ) -> tuple[Decimal | None, list[str]]:
+        """Return the share of its points that the work keeps, and why."""
+        rate, allowed = _exact(self.rubric.late_percent_per_day), self.rubric.late_days
+        if days == 0 or not rate:
+            return Decimal(1), []
+        if days is None:
+            doubt = "Handed in late" if submission.late else "May be late"
+            return None, [f"{doubt}, at an unknown time. Give days late in the --adjust file."]
+        late = f"{days} day{'s' * (days > 1)} late"
+        if used + days > allowed:
+            left = max(allowed - used, 0)
+            return Decimal(0), [f"{late}, with {left} of {allowed} late days left: no credit."]
+        lost = min(rate * days, Decimal(100))
+        return 1 - lost / 100, [f"{late}: {points(lost)}% off."]
+
+
+def _exact(value: float) -> Decimal:
+    return Decimal(str(value))

@@ -1,0 +1,66 @@
+"""The files that a class run leaves: results.json, grades.csv, feedback/ and index.html."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from nbexact import __version__
+from nbexact.grading.feedback import feedback_text
+from nbexact.grading.policy import Grade
+from nbexact.grading.record import FORMAT
+from nbexact.grading.sheet import points, table
+from nbexact.grading.store import digest, write
+
+
+@dataclass(frozen=True)
+class Summary:
+    assignment: str
+    seed: int
+    max_score: float
+    grades: list[Grade]
+    notices: list[str]
+    """For the staff only: students who could not be matched, and the like."""
+
+    @property
+    def isolation(self) -> str:
+        used = {grade.isolation for grade in self.grades if grade.isolation}
+        return ", ".join(sorted(used)) or "nothing was run"
+
+
+def publish(summary: Summary, out: Path) -> None:
+    (out / "feedback").mkdir(exist_ok=True)
+    taken: set[str] = set()
+    entries = []
+    for grade in summary.grades:
+        feedback = f"feedback/{_file_name(grade.student, taken)}.txt"
+        write(out / feedback, feedback_text(grade))
+        entries.append(grade.to_json() | {"feedback": feedback})
+    results = {
+        "format": FORMAT,
+        "nbexact": __version__,
+        "assignment": summary.assignment,
+        "isolation": summary.isolation,
+        "seed": summary.seed,
+        "notices": summary.notices,
+    }
+    # One line for each student: easy to search and compare, and several times quicker to write.
+    lines = ",\n".join(map(json.dumps, entries))
+    write(out / "results.json", f'{json.dumps(results)[:-1]}, "submissions": [\n{lines}\n]}}\n')
+    header = ["student", "name", "status", "score", "max_score", "days_late", "mistakes", "notes"]
+    write(out / "grades.csv", table([header, *map(_row, summary.grades)]))
+
+
+def _row(grade: Grade) -> list[str]:
+    numbers = map(points, [grade.score, grade.max_score, grade.days_late])
+    notes = " ".join(" ".join([*grade.review, *grade.notes]).split())
+    return [grade.student, grade.name, grade.status, *numbers, " ".join(grade.code.mistakes), notes]
+
+
+def _file_name(student: str, taken: set[str]) -> str:
+    """Return the id, or else a harmless name that is distinct even where case is ignored."""
+    name = re.sub(r"^\W|[^\w .,'@-]", "_", student)[:50]
+    if name != student or name.casefold() in taken:
+        name += "-" + digest(student)[:8]
+    taken.add(name.casefold())
+    return name

@@ -1,0 +1,107 @@
+"""A CSV file that is read cell by cell and written back with everything else as it was."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from pathlib import Path
+
+from nbexact.errors import InputError, printable
+from nbexact.files import MAX_LINE, read_rows
+
+MAX_BYTES = 100_000_000
+
+
+class Sheet:
+    def __init__(self, path: Path) -> None:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(path, f"larger than the limit of {MAX_BYTES:,} bytes")
+        csv.field_size_limit(MAX_LINE)  # A worksheet holds whole essays as online text.
+        self.path = path
+        self.separator = read_rows(path)[1]
+        text = path.read_bytes().decode()
+        self._mark = "\ufeff" if text.startswith("\ufeff") else ""
+        lines = list(io.StringIO(text.removeprefix("\ufeff"), newline=""))
+        self.rows: list[list[str]] = []
+        self.lines: list[int] = []
+        """The line on which each row starts."""
+        self._texts: list[str] = []
+        reader = csv.reader(lines, delimiter=self.separator, strict=True, skipinitialspace=True)
+        start = 0
+        try:
+            for cells in reader:
+                self.rows.append([cell.strip() for cell in cells])
+                self.lines.append(start + 1)
+                self._texts.append("".join(lines[start : reader.line_num]))
+                start = reader.line_num
+        except csv.Error:
+            raise InputError(path, "a quote is not closed where its cell ends", start + 1) from None
+
+    def error(self, row: int, problem: str) -> InputError:
+        return InputError(self.path, problem, self.lines[row])
+
+    def column(self, row: int, *names: str) -> int | None:
+        """Return where the row has the first of these names, however it is spelt."""
+        cells = [plain(cell) for cell in self.rows[row]]
+        return next((cells.index(plain(name)) for name in names if plain(name) in cells), None)
+
+    def cell(self, row: int, column: int | None) -> str:
+        cells = self.rows[row]
+        return cells[column] if column is not None and column < len(cells) else ""
+
+    def change(self, row: int, column: int, value: str) -> None:
+        old = self._texts[row]
+        cells = next(csv.reader(io.StringIO(old, newline=""), delimiter=self.separator))
+        cells += [""] * (column + 1 - len(cells))
+        cells[column] = value
+        ending = old[len(old.rstrip("\r\n")) :]
+        self._texts[row] = _joined([cells], self.separator).removesuffix("\r\n") + ending
+
+    def text(self) -> str:
+        return self._mark + "".join(self._texts)
+
+
+def _joined(rows: Iterable[Sequence[str]], separator: str) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(rows)
+    return text.getvalue()
+
+
+def table(rows: Iterable[Sequence[str]]) -> str:
+    r"""Return a new CSV file in which no spreadsheet will take a cell for a formula.
+
+    >>> table([["=1+1", "O'Neil, A", "7.5"]])
+    '\'=1+1,"O\'Neil, A",7.5\r\n'
+    """
+    safe = ([re.sub(r"^(?= *[-=+@])", "'", printable(cell)) for cell in row] for row in rows)
+    return _joined(safe, ",")
+
+
+def plain(text: str) -> str:
+    """Reduce a heading or a name to its letters and digits, without case or accents.
+
+    >>> plain(" Zoë O'Neil_2")
+    'zoeoneil2'
+    """
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+
+
+def number(text: str) -> Decimal | None:
+    """Read points with either decimal mark. No grade is large enough to group its thousands.
+
+    >>> number("37,5"), number("n/a")
+    (Decimal('37.5'), None)
+    """
+    text = text.replace(",", ".").replace("−", "-")
+    return Decimal(text) if re.fullmatch(r"[-+]?(\d{1,6}(\.\d*)?|\.\d+)", text) else None
+
+
+def points(value: float | Decimal | None) -> str:
+    """Write points with no needless digits, and nothing for no score.
+
+    >>> points(100.0), points(37.5), points(None)
+    ('100', '37.5', '')
+    """
+    return "" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")

@@ -1,0 +1,156 @@
+"""What a results folder remembers between runs: the seed, and each result as it finishes."""
+
+import fcntl
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from nbexact.errors import InputError
+from nbexact.grading.record import FORMAT, Result, Submission
+
+OUTPUTS = ("results.json", "grades.csv", "index.html", "feedback", "upload")
+LARGEST_HASHED = 200_000_000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A student's latest result."""
+
+    submission: Submission
+    result: Result
+    fingerprint: str = ""
+    """Of the files and the settings that gave the result."""
+    isolation: str | None = None
+    earlier: Result | None = None
+    """The last result that had a score, kept for as long as the latest has none."""
+
+    def to_json(self) -> dict[str, Any]:
+        submitted = self.submission.submitted
+        return {
+            "name": self.submission.name,
+            "submitted": submitted and submitted.isoformat(),
+            "late": self.submission.late,
+            "fingerprint": self.fingerprint,
+            "isolation": self.isolation,
+            "result": self.result.to_json(),
+            "earlier": self.earlier and self.earlier.to_json(),
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Entry":
+        result = Result.from_json(saved["result"])
+        submitted = saved["submitted"] and datetime.fromisoformat(saved["submitted"])
+        submission = Submission(result.student, (), saved["name"], submitted, saved["late"])
+        earlier = saved["earlier"] and Result.from_json(saved["earlier"])
+        return cls(submission, result, saved["fingerprint"], saved["isolation"], earlier)
+
+
+class Store:
+    """The files under OUT/store. Change them only while `locked`."""
+
+    def __init__(self, out: Path) -> None:
+        self.folder = out / "store"
+        self.adjustments = self.folder / "adjust.csv"
+        taken = [name for name in OUTPUTS if (out / name).exists()]
+        if taken and not self.folder.is_dir():
+            raise InputError(out, f"holds {taken[0]} that nbexact did not write; use another --out")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out. The system releases the lock however this process ends."""
+        (self.folder / "results").mkdir(parents=True, exist_ok=True)
+        with open(self.folder / "lock", "a") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(self.folder.parent, "in use by another run; let it end") from None
+            yield
+
+    def recall(self) -> dict[str, Any]:
+        """Return what `remember` was given: assignment, seed, adjust and scores."""
+        path = self.folder / "run.json"
+        return _load(path) if path.exists() else {}
+
+    def remember(self, **values: object) -> None:
+        _dump(self.folder / "run.json", self.recall() | values)
+
+    def entries(self) -> dict[str, Entry]:
+        entries = {}
+        for path in (self.folder / "results").glob("*.json"):
+            try:
+                entry = Entry.from_json(_load(path))
+            except (KeyError, TypeError):
+                raise InputError(path, "damaged; delete it and grade again") from None
+            entries[entry.result.student] = entry
+        return entries
+
+    def save(self, entry: Entry) -> None:
+        name = digest(entry.result.student)
+        _dump(self.folder / "results" / f"{name}.json", entry.to_json())
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        saved: dict[str, Any] = json.loads(path.read_bytes())
+        version = saved["format"]
+    except (ValueError, KeyError, TypeError):
+        raise InputError(path, "damaged; delete it and grade again") from None
+    if version != FORMAT:
+        raise InputError(path, f"has format {version!r}, which needs a newer nbexact")
+    return saved
+
+
+def _dump(path: Path, values: dict[str, Any]) -> None:
+    write(path, json.dumps({"format": FORMAT} | values), durable=True)
+
+
+def write(path: Path, content: str | bytes, durable: bool = False) -> None:
+    """Replace a file in one step, so that a kill or a full disk leaves the old one whole."""
+    if isinstance(content, str):
+        content = content.encode(errors="backslashreplace")
+    if path.is_file() and path.read_bytes() == content:
+        return
+    partial = path.with_name(".partial")
+    try:
+        with open(partial, "wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:32]
+
+
+def digest_files(paths: Iterable[Path]) -> str:
+    """Sum up the names and contents of files and folders, following no link inside a folder."""
+    found = []
+    pending = [(path.name, path.resolve()) for path in paths]
+    while pending:
+        name, path = pending.pop()
+        content = ""
+        try:
+            if path.is_symlink():
+                content = os.readlink(path)
+            elif path.is_dir():
+                pending += [(f"{name}/{child.name}", child) for child in path.iterdir()]
+            elif (status := path.stat()).st_size > LARGEST_HASHED:
+                content = f"{status.st_size} {status.st_mtime_ns}"
+            elif path.is_file():
+                with open(path, "rb") as file:
+                    content = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError:
+            content = "unreadable"  # The marker meets the same refusal, and reports it.
+        found.append((name, content))
+    return digest(sorted(found))
