@@ -1,0 +1,211 @@
+"""Runs beside `probe`: make the student's process like the computer that the program was written on.
+
+Nothing here touches the program's arithmetic. Like `probe`, it is also valid Python 2.
+"""
+
+# mypy: ignore-errors
+# ruff: noqa: UP
+
+import ast
+import io
+import os
+import re
+import resource
+import shutil
+import sys
+
+builtins = __import__("builtins" if sys.version_info[0] > 2 else "__builtin__")
+leave = os._exit
+
+DATA, FOLDER = os.path.abspath("run/data_sets"), os.path.abspath("run/program")
+HARD_CODED = re.compile(
+    r"""(?<=['"])(?:[^'"\n]{0,200}data_?sets?[^/\\'"\n]{0,40}(?=[/\\'"])"""
+    r"""|(?:[/~.]|\w:)[^'"\n]{0,200}?(?=[/\\]+(?:training|test)_set))"""
+)
+BACKSLASHED = re.compile(r"""(?<=['"])(?:\\\\|\\?(?:\w+_sets?|pos|neg)|[*]|\.txt){1,9}(?=['"])""")
+OLD_NUMPY = {"int": int, "float": float, "str": str, "object": object, "bool": bool}
+RENAMED_NUMPY = {"mat": "asmatrix", "float_": "float64", "product": "prod", "Inf": "inf"}
+MAX_FILE = 1 << 26
+
+corpus = {}
+opened = []
+"""The reviews that the program has opened, in order."""
+unbound = set()
+"""Names that have no value because a library is missing."""
+emit = None
+
+
+def native(value):
+    """Give Python 2 its own kind of string."""
+    if isinstance(value, dict):
+        return {native(key): native(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(native, value))
+    return value if isinstance(value, (str, int, float, type(None))) else value.encode("utf-8")
+
+
+def review_files():
+    return [DATA + "/" + name for name in sorted(corpus)]
+
+
+def portable(source):
+    """Rewrite the paths in a program that name the data on its author's own disk."""
+    source = BACKSLASHED.sub(lambda found: re.sub(r"\\+", "/", found.group()), source)
+    return HARD_CODED.sub("data_sets", source)
+
+
+def review_name(value):
+    """Return such as "test_set/pos/1.txt" for a review's path or its open file, or else None."""
+    path = str(value) if hasattr(value, "__fspath__") else getattr(value, "name", value)
+    if isinstance(path, str) and len(path) < 1000 and "\0" not in path:
+        name = "/".join(os.path.abspath(path).split("/")[-3:])
+        return name if name in corpus else None
+    return None
+
+
+def review(arguments, already_opened):
+    """Tell which review a call of transfer was about, from what it opened or what it was given."""
+    names = set(opened[already_opened:]) or set(filter(None, map(review_name, arguments)))
+    return names.pop() if len(names) == 1 else None
+
+
+def move_in(plan, source, report):
+    """Give the program a fresh copy of its folder, with the data where programs look for it."""
+    global emit
+    emit = report
+    corpus.update(plan["corpus"])
+    shutil.rmtree("run", ignore_errors=True)
+    for folder in set(map(os.path.dirname, review_files())) | {FOLDER}:
+        os.makedirs(folder)
+    for name, text in corpus.items():
+        with open(DATA + "/" + name, "wb") as file:
+            file.write(text if isinstance(text, bytes) else text.encode("utf-8"))
+    home = os.path.dirname(plan["program"])
+    links = {name: os.path.join(home, name) for name in os.listdir(home)}
+    own_data = [name for name in links if os.path.isdir(links[name] + "/training_set")]
+    links.update(dict.fromkeys(own_data, DATA), data_sets=DATA)
+    links.update({name: DATA + "/" + name for name in ("training_set", "test_set")})
+    for name, target in links.items():
+        may_be_written = os.path.isfile(target) and name in source
+        (shutil.copyfile if may_be_written else os.symlink)(target, os.path.join(FOLDER, name))
+    sys.path[0], sys.dont_write_bytecode = FOLDER, True
+    os.environ.update(MPLBACKEND="agg", OMP_NUM_THREADS="1")
+    if not 0 <= resource.getrlimit(resource.RLIMIT_FSIZE)[0] < MAX_FILE:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_FILE, MAX_FILE))
+    process = os.getpid()
+    os._exit = lambda status: (sys.exit if os.getpid() == process else leave)(status)
+    builtins.open, io.open = (forgiving(call, plan["words"]) for call in (builtins.open, io.open))
+    builtins.__import__ = watching(builtins.__import__)
+    sort_listings(plan["reverse"])
+
+
+def forgiving(real_open, words):
+    """Note each review that is opened, and look beside the program for a file that is missing."""
+
+    def open_file(file, mode="r", *arguments, **keywords):
+        name, mode = review_name(file), mode.replace("U", "") or "r"
+        if "r" in mode and not name and isinstance(file, str) and not os.path.exists(file):
+            beside = os.path.join(FOLDER, re.split(r"[/\\]", file)[-1])
+            if os.path.isfile(beside):
+                file = beside
+            elif re.search(r"(?i)(dictionary|vocab)[^/]*\.txt$", beside):
+                emit("lent", os.path.basename(beside))
+                file = FOLDER + "/../dictionary"
+                with io.FileIO(file, "w") as stream:
+                    stream.write("".join(word + "\n" for word in words).encode("utf-8"))
+        stream = real_open(file, mode, *arguments, **keywords)
+        opened.extend([name] if name else [])
+        return stream
+
+    return staticmethod(open_file) if sys.version_info >= (3, 10) else open_file
+
+
+def sort_listings(reverse):
+    """List folders in one order on every disk. Programs rely on neg before pos, or the reverse."""
+    listdir, scandir = os.listdir, getattr(os, "scandir", None)
+
+    def ordered(entries):
+        names = [getattr(entry, "name", entry) for entry in entries]
+        if "pos" in names or "test_set" in names:
+            emit("listed")
+        pairs = sorted(zip(names, entries), reverse=reverse)  # noqa: B905
+        return [entry for _, entry in pairs]
+
+    class Scan(list):
+        def __next__(self):
+            if not self:
+                raise StopIteration
+            return self.pop(0)
+
+        def __enter__(self):
+            return self
+
+        def close(self, *_):
+            pass
+
+        __exit__ = close
+
+    os.listdir = lambda *path: ordered(listdir(*path))
+    if scandir:
+        os.scandir = lambda *path: Scan(ordered(list(scandir(*path))))
+
+
+def watching(real_import):
+    """Adjust each library as soon as the program has it, but load none that it does not ask for."""
+    waiting = {"numpy": mend_numpy, "nltk": mend_nltk, "sklearn.naive_bayes": watch_sklearn}
+    depth = []
+
+    def import_module(*arguments, **keywords):
+        depth.append(None)
+        try:
+            return real_import(*arguments, **keywords)
+        finally:
+            depth.pop()
+            for name in [] if depth else [name for name in waiting if sys.modules.get(name)]:
+                waiting.pop(name, id)(sys.modules[name])
+
+    return import_module
+
+
+def mend_numpy(numpy):
+    for name, value in OLD_NUMPY.items():
+        vars(numpy).setdefault(name, value)
+    for name, successor in RENAMED_NUMPY.items():
+        vars(numpy).setdefault(name, getattr(numpy, successor))
+
+
+def mend_nltk(nltk):
+    nltk.download = lambda *_, **__: True
+
+
+def watch_sklearn(module):
+    def watched(model, name):
+        method, numpy = getattr(model, name), sys.modules["numpy"]
+
+        def call(self, X, *arguments, **keywords):
+            X = numpy.asarray(X) if isinstance(X, numpy.matrix) else X  # Once accepted.
+            result = method(self, X, *arguments, **keywords)
+            emit("sklearn", model.__name__, name, numpy.shape(X)[0], name == "predict" and result)
+            return result
+
+        return call
+
+    for kind in ("MultinomialNB", "BernoulliNB", "GaussianNB"):
+        for name in ("fit", "predict") if hasattr(module, kind) else ():
+            setattr(getattr(module, kind), name, watched(getattr(module, kind), name))
+
+
+def excuse(statement, error, message):
+    """Pass over a simple statement that needs a missing library. It may never be of any use."""
+    name = re.match(r"NameError: (?:global )?name '(\w+)'", message)
+    missing = isinstance(error, ImportError) or type(error) is LookupError
+    simple = isinstance(statement, (ast.Import, ast.ImportFrom, ast.Assign))
+    if not (simple and (missing or (name and name.group(1) in unbound))):
+        return False
+    for node in ast.walk(statement):
+        if isinstance(node, ast.alias):
+            unbound.add(node.asname or node.name.split(".")[0])
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            unbound.add(node.id)
+    emit("missing", message if missing else None, sorted(unbound))
+    return True

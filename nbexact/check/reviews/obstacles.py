@@ -1,0 +1,116 @@
+"""Tell a fault in the program from what only stops it running here, and word the notes."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from nbexact.check.reviews.findings import (
+    LOAD,
+    RUN,
+    SKLEARN,
+    SOURCES,
+    TEST,
+    TRAIN,
+    TRANSFER,
+    Finding,
+)
+from nbexact.check.reviews.judge import Judge
+from nbexact.check.reviews.trace import Trace
+
+PYTHON_2 = (
+    "The program needs Python 2. Install Python 2.7 with the libraries that it imports, and name "
+    "that interpreter with --python."
+)
+PYTHON_2_SYNTAX = re.compile(r"(?m)^[ \t]*(print[ \t]+[^\s(=]|except [\w.]+, *\w+:)")
+INSTALL = "Install it for the interpreter that runs the program, or name another with --python."
+CAUSES = {
+    r"(ModuleNotFound|Import)Error": "The program needs a missing library: {}. " + INSTALL,
+    r"LookupError": "The program needs NLTK's data: {}. Install it in the nltk_data folder "
+    "under the interpreter's prefix.",
+    r"TabError|NameError: name '(xrange|raw_input|unicode|reduce|reload|file|long|basestring)'"
+    r"|.*attribute '(iter(items|keys|values)|has_key|decode|maketrans|setdefaultencoding)'"
+    r"|TypeError: .*('dict_\w+'|translate\(\)|'(map|filter|zip)'|'float' object cannot be interpreted"
+    r"|slice indices must be)": PYTHON_2 + " Python 3 says: {}",
+    r"AttributeError: (module '(numpy|scipy|pandas|sklearn|time)|'DataFrame'|`np\.)"
+    r"|TypeError: only (0-dimensional|length-1)|ValueError: setting an array element": (
+        "The program may need older libraries: {}. Name the course's interpreter with --python."
+    ),
+    r"(FileNotFound|IO|OS|NotADirectory)Error: \[Errno 20?\]": "The program needs a file that is "
+    "not there: {}. Run it by hand, with the data where it expects them.",
+    r"EOFError": "The program waits for typed input: {}. Run it by hand.",
+}
+"""Errors that right mathematics can meet, and what to do about each."""
+LOOKALIKES = {
+    TRANSFER: "transfer|bow",
+    LOAD: "load_?data",
+    TRAIN["multinomial"]: "(mul|mnb).*train|train.*(mul|mnb)",
+    TEST["multinomial"]: "(mul|mnb).*test(?!_?direct)|test.*(mul|mnb)",
+    TRAIN["bernoulli"]: "(ber|bnb).*train|train.*(ber|bnb)",
+    TEST["bernoulli"]: "(ber|bnb).*test|test.*(ber|bnb)",
+}
+
+
+def undefined(trace: Trace) -> dict[str, Finding]:
+    """Return a finding for each required function that the program lacks."""
+    if trace.stop and not trace.said("defines"):
+        return dict.fromkeys((RUN, *SOURCES), trace.stop)
+    findings = {}
+    for stage, pattern in LOOKALIKES.items():
+        if stage not in trace.said("found") and trace.said("end"):
+            alike = [name for name in trace.said("defines")[0] if re.search(pattern, name.lower())]
+            if alike or (trace.said("end")[0] and not trace.said("found")):
+                others = f", but {alike[0]:.60} may do its work" if alike else ""
+                findings[stage] = Finding("skipped", f"It is not a function of the module{others}.")
+            else:
+                findings[stage] = Finding("bad-format", "It is not defined.")
+    return findings
+
+
+def find(findings: Mapping[str, Finding], first: Judge, source: str) -> list[str]:
+    failed = {stage: found for stage, found in findings.items() if found.verdict != "passed"}
+    trace = first.trace
+    if findings[RUN].detail.startswith(("Syntax", "Indent")) and PYTHON_2_SYNTAX.search(source):
+        return [PYTHON_2]
+    causes = {name: message for message, names in reversed(_missing(trace)) for name in names}
+    found = []
+    for finding in failed.values():
+        error = finding.detail.removeprefix("It could not be tried by itself: ")
+        if name := re.match(r"NameError: (?:global )?name '(\w+)'", error):
+            error = causes.get(name[1], causes.get("*", error))
+        if finding.verdict in ("crashed", "skipped"):
+            found += [note.format(error) for sign, note in CAUSES.items() if re.match(sign, error)]
+    if trace.said("lent") and any(finding.verdict == "crashed" for finding in failed.values()):
+        found.append(
+            f"The program reads {trace.said('lent')[0]}, which was not submitted, and fails with "
+            "the dictionary in use. Add that file, or name it in the rubric."
+        )
+    data = first.loading.data
+    if trace.said("end") == [False] and data and len(np.unique(data[0].counts, axis=0)) > 50:
+        found.append("The program reads other data than it is given. Run it by hand.")
+    skipped = [
+        f"{s} could not be judged. {f.detail} Mark it by hand."
+        for s, f in failed.items()
+        if f.verdict == "skipped"
+    ]
+    return [*dict.fromkeys(found)] or skipped
+
+
+def _missing(trace: Trace) -> list[tuple[str, list[str]]]:
+    """Return each error that was passed over, with the names that had no value after it."""
+    errors: list[tuple[str, list[str]]] = []
+    for message, names in trace.said("missing"):
+        errors.append((message or errors[-1][0], names))
+    return errors
+
+
+def notes(trace: Trace, findings: Mapping[str, Finding]) -> list[str]:
+    """Return what is worth knowing but costs nothing."""
+    found = [trace.note] * bool(trace.note)
+    found += [f"This statement was passed over: {message}." for message, _ in _missing(trace)]
+    found += [
+        f"{name} was not submitted, so the dictionary stood in." for name in trace.said("lent")
+    ]
+    if trace.stop and findings[RUN].verdict == "passed" and trace.stop != findings[SKLEARN]:
+        found.append(f"After printing its results, the program ends with {trace.stop.detail}.")
+    return [*dict.fromkeys(found)]

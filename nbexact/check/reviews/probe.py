@@ -1,0 +1,256 @@
+"""Runs in the student's interpreter: start their program and report what its functions do.
+
+Usage: python probe.py PLAN.json. Each line of output is one event, in JSON; `trace` reads them.
+It judges nothing and imports nothing of ours. It has no annotations, so that Python 2 can run it.
+"""
+
+# mypy: ignore-errors
+# ruff: noqa: UP
+
+import ast
+import copy
+import functools
+import inspect
+import itertools
+import json
+import os
+import re
+import signal
+import sys
+import traceback
+import types
+
+import habitat
+
+MAX_CALLS = 8
+"""Values are reported for this many calls of each function, and for every call of transfer."""
+
+
+def plain(value):
+    """Turn sparse matrices, data frames, arrays and exact numbers into what JSON can hold."""
+    if hasattr(value, "toarray"):
+        value = value.toarray()
+    if hasattr(value, "columns"):
+        value = value.values
+    if hasattr(value, "tolist") and not isinstance(value, type):
+        return float(value) if type(value.tolist()) is type(value) else value.tolist()
+    if hasattr(value, "__len__") and hasattr(value, "__iter__"):
+        return list(value)
+    return float(value) if hasattr(value, "__float__") else None
+
+
+def emit(kind, *values):
+    if os.getpid() != PROCESS:
+        return
+    try:
+        line = json.dumps([kind, values], default=plain, skipkeys=True, separators=",:")
+    except (ValueError, TypeError, RuntimeError, OverflowError):
+        line = json.dumps([kind, [None] * len(values)])
+    EVENTS.write(line + "\n")
+    EVENTS.flush()
+
+
+def drain():
+    """Report both ends of what was printed since the last time, and restart the clock."""
+    signal.setitimer(signal.ITIMER_PROF, PLAN["seconds"])  # Its signal ends the process.
+    for stream in (sys.stdout, sys.stderr):
+        try:  # noqa: SIM105
+            stream.flush()
+        except (AttributeError, ValueError, EnvironmentError):
+            pass
+    PRINTED.seek(0)
+    text = PRINTED.read()
+    PRINTED.truncate(0)
+    if text:
+        emit("print", (text[:10000] + text[10000:][-10000:]).decode("utf-8", "replace"))
+
+
+def describe(error):
+    frames = traceback.extract_tb(sys.exc_info()[2])
+    lines = [frame[1] for frame in frames if frame[0] == PROGRAM]
+    message = " ".join(traceback.format_exception_only(type(error), error)[-1].split())[:300]
+    line = lines[-1] if lines else getattr(error, "lineno", None)
+    return message + (" (line %d)" % line if line else "")
+
+
+class Attempt:
+    """One start of the program, with one way of giving it the data."""
+
+    def __init__(self, start, source, moved):
+        self.results, self.received = {}, {}
+        self.depth, self.calls, self.broke, self.crashed = 0, [], False, False
+        del habitat.opened[:]
+        os.chdir(os.path.dirname(PROGRAM))
+        sys.argv = [PROGRAM]
+        sys.argv += [word.replace("D", habitat.DATA) for word in start.split()]
+        sys.modules["__main__"] = self.module = types.ModuleType("__main__")
+        self.names = vars(self.module)
+        self.names["__file__"] = PROGRAM
+        emit("attempt", start, moved)
+        try:
+            self.run(source)
+        except (SyntaxError, ValueError) as error:
+            emit("stop", describe(error))
+        self.progress = bool(habitat.opened), not self.crashed, len(self.results)
+
+    def run(self, source):
+        """Run a statement at a time, so that one that fails does not hide the functions after it."""
+        tree, flags = ast.parse(source, PROGRAM), compile(source, PROGRAM, "exec").co_flags
+        emit("defines", [node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)])
+        for statement in list(tree.body):
+            if statement.lineno in PLAN["skip"]:
+                continue
+            emit("statement", statement.lineno)
+            tree.body = [statement]
+            drain()
+            try:
+                exec(compile(tree, PROGRAM, "exec", flags & ~0xFF), self.names)
+            except BaseException as error:
+                if not habitat.excuse(statement, error, describe(error)):
+                    self.crashed |= not (self.results and isinstance(error, (SystemExit, EOFError)))
+                    emit("stop", describe(error))
+            for name, value in list(self.names.items()):
+                stage = STAGES.get(loosely(name))
+                if stage and isinstance(value, types.FunctionType) and not hasattr(value, "stage"):
+                    self.names[name] = value.__globals__[name] = self.watch(stage, value)
+        drain()
+
+    def watch(self, stage, function):
+        @functools.wraps(function)
+        def watched(*arguments, **keywords):
+            values = list(arguments) + [keywords[k] for k in parameters(function) if k in keywords]
+            opened, outermost = len(habitat.opened), not self.depth
+            self.received[stage] = values
+            self.calls.append(stage)
+            shown = stage == "transfer" or self.calls.count(stage) <= MAX_CALLS
+            if outermost:
+                drain()
+            emit("call", stage)
+            emit("arguments", values if shown and stage != "transfer" else [])
+            self.depth += 1
+            try:
+                if stage in PLAN["stand_ins"]:
+                    result = stand_in(stage, values)
+                else:
+                    result = function(*arguments, **keywords)
+            except BaseException as error:
+                self.broke |= outermost and stage not in self.results
+                emit("raise", describe(error))
+                raise
+            finally:
+                self.depth -= 1
+            if stage == "transfer":
+                emit("review", habitat.review(values, opened))
+            emit("return", result if shown else None)
+            if stage not in self.results:  # A copy, as many programs overwrite X.
+                self.results[stage] = copy.deepcopy(result) if stage == "loadData" else result
+            if outermost:
+                drain()
+            return result
+
+        watched.stage, watched.parameters = stage, parameters(function)
+        watched.required = len(watched.parameters) - len(function.__defaults__ or ())
+        emit("found", stage)
+        return watched
+
+    def call(self, stage, *arguments):
+        """Call a function as the handout describes it. Further parameters take globals."""
+        for function in list(self.names.values()):
+            if isinstance(function, types.FunctionType) and getattr(function, "stage", 0) == stage:
+                words = [v for k, v in self.names.items() if is_vocabulary(k, v)] or [PLAN["words"]]
+                rest = function.parameters[len(arguments) : function.required]
+                rest = [self.names.get(name, words[0]) for name in rest]
+                try:
+                    function(*(list(arguments) + rest)[: len(function.parameters)])
+                    return True
+                except BaseException:
+                    return False
+        return False
+
+    def result(self, stage):
+        return stand_in(stage, []) if stage in PLAN["stand_ins"] else self.results.get(stage)
+
+    def call_the_rest(self):
+        """Call what the main block did not, unless a function failed: that needs a stand-in."""
+        sys.modules["__main__"] = self.module
+        if "loadData" not in self.calls and not self.broke:
+            self.call("loadData", habitat.DATA + "/")
+        if not ("loadData" in self.results and "transfer" in self.results):
+            rest = self.received.get("transfer", [])[1:]
+            all(self.call("transfer", path, *rest) for path in habitat.review_files())
+        data = self.result("loadData")
+        if self.broke or not isinstance(data, (tuple, list)) or len(data) < 4:
+            return
+        for stage, _ in PLAN["functions"][2:]:
+            Xtrain, Xtest, ytrain, ytest = copy.deepcopy(data[:4])
+            theta = self.result(stage.replace("_test", "_train"))
+            if stage in self.calls:
+                continue
+            if stage.endswith("_train"):
+                self.call(stage, Xtrain, ytrain)
+            elif not stage.endswith("_test"):
+                self.call(stage, Xtrain, ytrain, Xtest, ytest)
+            elif isinstance(theta, (tuple, list)):
+                self.call(stage, Xtest, ytest, *theta)
+
+
+def loosely(name):
+    return name.lower().replace("_", "")
+
+
+def parameters(function):
+    return inspect.getargs(function.__code__).args
+
+
+def is_vocabulary(name, value):
+    return re.search("(?i)voca|dict", name) and isinstance(value, (list, tuple, dict)) and value
+
+
+def stand_in(stage, arguments):
+    """Return the value that the plan gives in place of a function that cannot be used."""
+    try:
+        from numpy import array
+    except ImportError:
+        array = list
+    value = PLAN["stand_ins"][stage]
+    if stage == "transfer":
+        return list(value[habitat.review(arguments, len(habitat.opened))])
+    if not isinstance(value, list):
+        return value
+    return tuple(array(part) if isinstance(part, list) else part for part in value)
+
+
+def main():
+    with open(PLAN["program"], "rb") as file:
+        source = file.read().decode("latin-1")  # Each byte comes back as it was.
+    source = re.sub(r"\bnltk\.download\(", "(lambda *_, **__: True)(", source)
+    sources = [source, habitat.portable(source)]
+    habitat.move_in(PLAN, source, emit)
+    attempts = []
+    for moved, start in itertools.product(range(len(set(sources))), PLAN["starts"]):
+        attempts.append(Attempt(start, sources[moved].encode("latin-1"), moved))
+        read = [attempt for attempt in attempts if attempt.progress[0]]
+        if len(read) > 1 or (read and not read[0].crashed):
+            break
+    best = max(attempts, key=lambda attempt: attempt.progress)
+    emit("chosen", attempts.index(best))
+    best.call_the_rest()
+    emit("end", bool(habitat.opened) or best.progress[0])
+
+
+if __name__ == "__main__":
+    SELF = sys.modules["__main__"]  # Python 2 empties a module that nothing refers to.
+    with open(sys.argv[1]) as file:
+        PLAN = habitat.native(json.load(file))
+    STAGES = {loosely(name): stage for stage, name in PLAN["functions"]}
+    PROGRAM = os.path.join(habitat.FOLDER, os.path.basename(PLAN["program"]))
+    PROCESS, EVENTS = os.getpid(), os.fdopen(os.dup(1), "w")
+    PRINTED = open("printed", "a+b", 0)  # noqa: SIM115
+    os.remove("printed")
+    os.dup2(PRINTED.fileno(), 1)
+    os.dup2(PRINTED.fileno(), 2)
+    try:
+        main()
+    except Exception:
+        emit("fault", traceback.format_exc())
+    habitat.leave(0)  # Without waiting for the program's threads.

@@ -1,0 +1,106 @@
+"""Cut a failing corpus down. It keeps its document counts, since many programs hard-code them.
+
+One run of the program tries hundreds of smaller reviews at once, one in each place of the test set.
+"""
+
+from collections.abc import Iterator
+from itertools import chain, combinations, cycle, islice
+from typing import NamedTuple
+
+from nbexact.check.reviews.examine import Examination
+from nbexact.check.reviews.findings import RUN, SKLEARN, TEST, Finding
+from nbexact.corpus.reviews import FILLERS, TESTING, Corpus, folder_of
+
+BLANK = FILLERS[0] + " \n"
+SMALL = 4
+"""A review of this many tokens is not worth another run."""
+ROUNDS = 3
+KEPT = (1, 30)
+"""How many reviews of each folder to keep, where no one review shows the fault."""
+
+
+class Small(NamedTuple):
+    stage: str
+    corpus: Corpus
+    finding: Finding
+
+
+def shrink(examination: Examination, confirm: bool = True) -> Small | None:
+    """Return a small corpus on which the first stage with a wrong answer or a crash still fails.
+
+    Without `confirm`, no run is spent on the corpus once the finding's example is small.
+    """
+    failing = [(s, f) for s, f in examination.findings.items() if f.verdict in ("wrong", "crashed")]
+    if not failing or examination.obstacles:
+        return None
+    stage, finding = min(failing, key=lambda pair: not pair[1].example)
+    corpus = examination.corpora[stage]
+    if stage in (RUN, SKLEARN) or not (confirm or finding.example):
+        return Small(stage, corpus, finding)
+    # A test function keeps its training set, and so its thetas.
+    fixed = [name for name in corpus if stage in TEST.values() and not name.startswith(TESTING)]
+
+    def keeping(names: list[str]) -> Corpus:
+        return dict.fromkeys(corpus, BLANK) | {name: corpus[name] for name in fixed + names}
+
+    def attempt(candidate: Corpus) -> Finding | None:
+        run = examination.run(candidate, examination.last.style, **examination.plans[stage])
+        found = run.findings.get(stage)
+        alike = (
+            found
+            and found.verdict == finding.verdict
+            and bool(found.example) == bool(finding.example)
+        )
+        return found._replace(mistakes=finding.mistakes) if found and alike else None
+
+    for _ in range(ROUNDS):
+        if not (finding.example and finding.example.review):
+            break
+        tokens = corpus[finding.example.review].split()
+        places = [name for name in corpus if name.startswith(TESTING)]
+        candidate = keeping([]) | dict(zip(places, cycle(_parts(tokens)), strict=False))
+        found = attempt(candidate) if len(tokens) > SMALL else None
+        review = found and found.example and found.example.review
+        if not (found and review and len(candidate[review].split()) < len(tokens)):
+            break
+        corpus, finding = candidate, found
+
+    if finding.example and finding.example.review:
+        # With one review, entries are hard to tell apart, so the example stays as it is.
+        review, place = finding.example.review, next(n for n in corpus if n.startswith(TESTING))
+        candidate = keeping([]) | {place: corpus[review]}
+        if confirm and attempt(candidate):
+            corpus, finding = (
+                candidate,
+                finding._replace(example=finding.example._replace(review=place)),
+            )
+        return Small(stage, corpus, finding)
+    for count in KEPT:
+        candidate = keeping(_some(corpus, count))
+        if found := attempt(candidate):
+            return Small(stage, candidate, found)
+    return Small(stage, corpus, finding)
+
+
+def _parts(tokens: list[str]) -> Iterator[str]:
+    """Yield smaller reviews: single tokens, evenly thinned copies, those less a word, and pairs."""
+    words = sorted({*tokens})[:150]
+    thinned = (
+        [token for place, token in enumerate(sorted(tokens)) if place * share % 32 < share]
+        for share in range(1, 32)
+    )
+    without = ([token for token in tokens if token != word] for word in words)
+    parts = chain(([word] for word in words), thinned, without, combinations(words, 2))
+    return (" ".join(part) + " \n" for part in islice(parts, 1000) if part)
+
+
+def _some(corpus: Corpus, count: int) -> list[str]:
+    """Choose, from each folder, short reviews that repeat a token."""
+
+    def merit(name: str) -> tuple[bool, int]:
+        tokens = corpus[name].split()
+        return not 2 < len({*tokens}) < len(tokens), len(tokens)
+
+    ranked = sorted(corpus, key=merit)
+    folders = sorted({*map(folder_of, corpus)})
+    return [n for f in folders for n in islice((n for n in ranked if folder_of(n) == f), count)]

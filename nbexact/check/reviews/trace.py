@@ -1,0 +1,159 @@
+"""Start the probe, and read its events into the calls that the program made."""
+
+import json
+import signal
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nbexact.check.reviews.findings import LOAD, SKLEARN, SOURCES, TRANSFER, Finding
+from nbexact.corpus.reviews import Corpus
+from nbexact.errors import NbexactError
+from nbexact.runner import Limits, Outcome
+
+FUNCTIONS = {stage: stage for stage in SOURCES} | {SKLEARN: "naiveBayesMulFeature_sk_MNBC"}
+MAX_EVENT_BYTES = 200_000_000
+
+STARTS = {
+    "D D/test_set": "",
+    "D/ D/test_set/": "The paths must end in a slash.",
+    "D": "The program takes one argument; the handout gives two.",
+    "D/": "The program takes one argument, which must end in a slash; the handout gives two.",
+    "": "The program takes no arguments; the handout gives two.",
+    "D/training_set/ D/test_set/": "The first argument must be training_set, not its parent.",
+    "D/../ D/test_set/": "The first argument must be the folder above data_sets.",
+}
+"""The arguments to try, D being the data folder, and the note that each earns."""
+MOVED = "The program has paths that work only on its author's computer; they were redirected."
+
+
+class Program(NamedTuple):
+    """A student's file, and the means to run it: a sandbox's three methods, or the like."""
+
+    path: Path
+    python: str
+    limits: Limits
+    write: Callable[[str, str], Path]
+    run: Callable[[Sequence[str], Limits], Outcome]
+    tidy: Callable[[str], str]
+
+
+@dataclass
+class Call:
+    stage: str
+    direct: bool
+    """Made by the probe, because the main block did not get there."""
+    arguments: list[Any] = field(default_factory=list)
+    result: Any = None
+    returned: bool = False
+    failure: Finding | None = None
+    review: str | None = None
+    transfers: list["Call"] = field(default_factory=list)
+
+
+@dataclass
+class Trace:
+    """One start of the program. `facts` has the values of the events that are not about calls."""
+
+    note: str = ""
+    calls: list[Call] = field(default_factory=list)
+    facts: dict[str, list[Any]] = field(default_factory=dict)
+    printed: str = ""
+    stop: Finding | None = None
+    """What went wrong first outside the functions, or else what ended the process."""
+    lost_seconds: float = 0
+    """The time spent before a timeout."""
+    fatal_line: int | None = None
+    """The top-level statement that ended the process, outside every function."""
+
+    def of(self, stage: str) -> list[Call]:
+        return [call for call in self.calls if call.stage == stage]
+
+    def said(self, kind: str) -> list[Any]:
+        return self.facts.get(kind, [])
+
+
+def launch(program: Program, corpus: Corpus, words: Sequence[str], **changes: Any) -> Trace:
+    """Run the program once. The changes are `stand_ins`, lines to `skip`, and `reverse`."""
+    plan = {
+        "program": str(program.path),
+        "corpus": corpus,
+        "words": words,
+        "functions": list(FUNCTIONS.items()),
+        "starts": list(STARTS),
+        "seconds": patience(program.limits),
+        "stand_ins": {},
+        "skip": [],
+        "reverse": False,
+    }
+    files = {
+        name: Path(__file__).with_name(name).read_text() for name in ("habitat.py", "probe.py")
+    }
+    files["plan.json"] = json.dumps(plan | changes)
+    _, *paths = (str(program.write(name, text)) for name, text in files.items())
+    outcome = program.run([program.python, *paths], program.limits._replace(output=MAX_EVENT_BYTES))
+    if not outcome.stdout:
+        reason = outcome.stderr.strip().rpartition("\n")[2] or outcome.verdict
+        raise NbexactError(f"{program.python} could not start the program: {reason}")
+    return _read(outcome, lambda text: program.tidy(text).replace("run/program/", ""))
+
+
+def patience(limits: Limits) -> float:
+    """Return the processor time for one function, so that several can hang within one limit."""
+    return max(limits.seconds / 6, 5)
+
+
+def _read(outcome: Outcome, tidy: Callable[[str], str]) -> Trace:
+    attempts, trace, direct = [], Trace(), False
+    open_calls: list[Call] = []
+    for line in outcome.stdout.split("\n")[:-1]:
+        kind, values = json.loads(line)
+        if kind == "fault":
+            raise NbexactError(f"the probe failed: {tidy(values[0])}")
+        if kind == "attempt":
+            attempts.append(trace := Trace(MOVED if values[1] else STARTS[values[0]]))
+        elif kind == "chosen":
+            trace, direct = attempts[values[0]], True
+        elif kind == "call":
+            call = Call(values[0], direct)
+            loading = call.stage == TRANSFER and open_calls and open_calls[0].stage == LOAD
+            (open_calls[0].transfers if loading else trace.calls).append(call)
+            open_calls.append(call)
+        elif kind in ("arguments", "review"):
+            setattr(open_calls[-1], kind, values[0])
+        elif kind == "return":
+            call = open_calls.pop()
+            call.result, call.returned = values[0], True
+        elif kind == "raise":
+            open_calls.pop().failure = _raised(tidy(values[0]))
+        elif kind == "stop":
+            trace.stop = trace.stop or _raised(tidy(values[0]))
+        elif kind == "print":
+            trace.printed += values[0]
+        else:
+            trace.facts.setdefault(kind, []).append(values[0] if len(values) == 1 else values)
+    if not trace.said("end"):
+        trace.stop = _death(outcome)
+        trace.lost_seconds = outcome.seconds * (trace.stop.verdict == "timeout")
+        if open_calls:
+            open_calls[-1].failure = trace.stop
+        elif not direct and trace.said("statement"):
+            trace.fatal_line = trace.said("statement")[-1]
+    return trace
+
+
+def _raised(message: str) -> Finding:
+    if "MemoryError" in message.partition(":")[0]:
+        return Finding("memory", message)
+    return Finding("output-limit" if "File too large" in message else "crashed", message)
+
+
+def _death(outcome: Outcome) -> Finding:
+    reasons: Mapping[str, Finding] = {
+        "timeout": Finding("timeout", "It did not finish in time."),
+        "memory": Finding("memory", "It used more memory than the limit."),
+        "output-limit": Finding("skipped", "Its matrices are too large to record."),
+    }
+    verdict = "timeout" if outcome.status == -signal.SIGPROF else outcome.verdict
+    return reasons.get(verdict, Finding("crashed", f"Python ended with status {outcome.status}."))

@@ -1,0 +1,70 @@
+"""Points for a reviews submission: those of each stage that `check` passes."""
+
+from nbexact.assignments.reviews.vocabulary import HANDOUT_WORDS, read_dictionary
+from nbexact.check.reviews.examine import Examination
+from nbexact.check.reviews.findings import ADVICE, TRANSFER
+from nbexact.check.reviews.judge import Standard
+from nbexact.check.reviews.program import read_balanced
+from nbexact.check.reviews.smaller import shrink
+from nbexact.check.reviews.trace import Program
+from nbexact.corpus.reviews import generate
+from nbexact.grading.find import NeedsReview, find_program, unpack
+from nbexact.grading.record import Case, Example, Result, Settings, Submission
+from nbexact.runner import Limits
+from nbexact.runner.sandbox import Runner
+
+MAIN_FILE = {".py": rf"def\s+({TRANSFER}|loadData|naiveBayes\w+)|__main__"}
+
+
+class Marker:
+    def __init__(self, settings: Settings) -> None:
+        self._rubric = rubric = settings.rubric
+        words = read_dictionary(rubric.dictionary) if rubric.dictionary else HANDOUT_WORDS
+        self._standard = Standard(words, rubric.tolerance)
+        self._corpus = generate(settings.seed, words)
+        self._course_data = read_balanced(settings.data) if settings.data else None
+        self._runner = Runner(settings.isolation, settings.python)
+        self.isolation = self._runner.isolation
+
+    def mark(self, submission: Submission) -> Result:
+        rubric = self._rubric
+        with self._runner.sandbox() as box:
+            (folder := box.scratch / "submission").mkdir()
+            notes = []
+            try:
+                notes += unpack(submission, folder, list(MAIN_FILE))
+                path, repairs = find_program(folder, "naiveBayes", MAIN_FILE)
+            except NeedsReview as error:
+                return Result(
+                    submission.student, None, rubric.max_score, notes=(str(error), *notes)
+                )
+            limits = Limits(rubric.seconds, rubric.megabytes)
+            program = Program(path, self._runner.python, limits, box.write, box.run, box.tidy)
+            examination = Examination(program, self._corpus, self._standard, self._course_data)
+            small = shrink(examination, confirm=False)
+
+        cases = tuple(
+            Case(stage, found.verdict, most * (found.verdict == "passed"), most, found.detail)
+            for stage, found in examination.findings.items()
+            for most in [rubric.points[stage]]
+        )
+        shown = small and small.finding.example
+        return Result(
+            submission.student,
+            None if examination.obstacles else round(sum(case.points for case in cases), 6),
+            rubric.max_score,
+            cases,
+            {name: ADVICE[name] for name in examination.mistakes},
+            (*examination.obstacles, *notes, *repairs, *examination.notes),
+            Example(
+                f"{small.stage}: {shown.input}",
+                f"{shown.expected}\n{shown.working}".strip(),
+                shown.actual,
+                secret=True,
+            )
+            if small and shown
+            else None,
+        )
+
+    def close(self) -> None:
+        self._runner.close()
