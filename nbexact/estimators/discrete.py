@@ -91,7 +91,7 @@ class _DiscreteNB(ExactNB):
         for label, prior, own in zip(self.classes_.tolist(), self._priors, totals, strict=True):
             if prior and not own.all():
                 raise UndefinedError(f"with alpha=0, the estimates for class {label!r} are 0/0")
-        totals = np.where(totals == 0, Fraction(1), totals)
+        totals = np.where(totals == 0, 1, totals)
         if kinds is None:
             return Estimates(counts, self._alphas, totals, self._kinds)
         return Estimates(counts, np.repeat(self._alphas, totals.shape[1]), totals, kinds)
@@ -206,7 +206,7 @@ def _has_repeats(rows: Rows) -> bool:
     if rows.has_canonical_format:
         return False
     count, width = rows.shape
-    starts = np.arange(0, count * width, width, np.uint32 if count * width < 2**32 else np.uint64)
+    starts = (np.arange(count) * width).astype(np.uint32 if count * width < 2**32 else np.uint64)
     keys = np.repeat(starts, lengths(rows))
     keys += rows.indices.astype(keys.dtype)
     keys.sort()

@@ -1,0 +1,106 @@
+"""Time whole processes: nbexact's commands beside the scripts that people would write instead."""
+
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+HEADER = ["Job", "Peer, s", "nbexact, s", "Times faster", "Peer, MB", "nbexact, MB"]
+ROOT = Path(__file__).parents[2]
+RECORDS = ROOT / "golden/votes/real-records/training.data"
+
+VOTES_PEER = """
+import sys
+import pandas as pd
+from sklearn.naive_bayes import CategoricalNB
+
+votes = pd.CategoricalDtype(["n", "y", "?"])
+kinds = {0: "category", **dict.fromkeys(range(1, 17), votes)}
+training, test = (pd.read_csv(path, header=None, dtype=kinds) for path in sys.argv[1:])
+def codes(frame):
+    return frame.iloc[:, 1:].apply(lambda column: column.cat.codes)
+model = CategoricalNB().fit(codes(training), training[0].cat.codes)
+p = model.predict_proba(codes(test))
+answers = pd.DataFrame({"party": training[0].cat.categories[p.argmax(1)], "p": p.max(1)})
+answers.to_csv(sys.stdout, header=False, index=False)
+"""
+REVIEWS_PEER = """
+import sys
+from pathlib import Path
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import BernoulliNB, MultinomialNB
+
+words = "love wonderful best great superb still beautiful bad worst stupid waste boring ? ! UNK"
+known = {word: word for word in words.split()} | dict.fromkeys(["loved", "loves", "loving"], "love")
+vectorizer = CountVectorizer(
+    vocabulary=words.split(), analyzer=lambda text: [known.get(t, "UNK") for t in text.split()]
+)
+def load(name):
+    paths = sorted(Path(sys.argv[1], name).glob("*/*.txt"))
+    texts = (path.read_text("latin-1") for path in paths)
+    return vectorizer.transform(texts), [path.parent.name for path in paths]
+training, test = load("training_set"), load("test_set")
+for model in MultinomialNB(), BernoulliNB():
+    print(model.fit(*training).score(*test), np.exp(model.feature_log_prob_))
+"""
+# A child's peak memory starts from its parent's, so a small process starts each one.
+LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+print(time.perf_counter() - start, megabytes, file=sys.stderr)
+sys.exit(status != 0)
+"""
+
+
+def write_votes(path, rows, seed):
+    """Each row is a real record with two of its votes drawn afresh."""
+    records = [line.split(",") for line in RECORDS.read_text().split()]
+    draw = random.Random(seed)
+    with path.open("w") as file:
+        for _ in range(rows):
+            fields = draw.choice(records).copy()
+            for _ in range(2):
+                fields[draw.randint(1, 16)] = draw.choice("yn?")
+            print(",".join(fields), file=file)
+    return path
+
+
+def run(arguments):
+    """Return the seconds and the peak megabytes of a Python process."""
+    command = [sys.executable, "-S", "-c", LAUNCHER, sys.executable, *arguments]
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return tuple(map(float, done.stderr.split()[-2:]))
+
+
+def cases(scale, course_data, folder):
+    """Yield a name, the two commands, and a function that gives the files for both."""
+    rows, nbexact = int(1_000_000 * scale), ["-m", "nbexact"]
+    yield (
+        "Votes script, 435 rows",
+        VOTES_PEER,
+        [ROOT / "NaiveBayesClassifier.py"],
+        lambda: [RECORDS] * 2,
+    )
+    yield (
+        f"`nbexact votes`, {rows:,} training and test rows",
+        *(VOTES_PEER, [*nbexact, "votes"]),
+        lambda: [write_votes(folder / name, rows, name) for name in ["training", "test"]],
+    )
+    if course_data:
+        reviews = [course_data / "reviews"]
+        yield "`nbexact reviews`, course data", REVIEWS_PEER, [*nbexact, "reviews"], lambda: reviews
+
+
+def table(scale, course_data, repeats, only):
+    with tempfile.TemporaryDirectory() as folder:
+        for name, peer, ours, make_files in cases(scale, course_data, Path(folder)):
+            if only.search(name):
+                files = make_files()
+                runs = [(run(["-c", peer, *files]), run([*ours, *files])) for _ in range(repeats)]
+                (slow, large), (quick, small) = map(min, zip(*runs, strict=True))
+                times = f"{slow:.3f}", f"{quick:.3f}", f"{slow / quick:.1f}"
+                yield [name, *times, f"{large:.0f}", f"{small:.0f}"]
