@@ -58,7 +58,8 @@ def read_rows(path: StrPath) -> tuple[list[Row], str]:
         return max(((widths.count(width), width) for width in widths), default=(0, 0))
 
     separator = max(SEPARATORS, key=fit)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    # Two blank lines at the end stay a row of their own unless an open quote swallows them.
+    reader = csv.reader([*lines, "\n", "\n"], delimiter=separator, skipinitialspace=True)
     rows: list[Row] = []
     start = 1
     try:
@@ -67,4 +68,6 @@ def read_rows(path: StrPath) -> tuple[list[Row], str]:
             start = reader.line_num + 1
     except csv.Error as error:
         raise InputError(path, f"{error}; expected CSV with every quote closed", start) from None
-    return rows, separator
+    if rows[-1][1]:
+        raise InputError(path, "a quote is never closed; expected a matching one", rows[-1][0])
+    return rows[:-2], separator

@@ -1,5 +1,6 @@
 """How the scripts and the command end: one line for an expected failure, and never a traceback."""
 
+import errno
 import os
 import sys
 from collections.abc import Callable, Container, Iterable
@@ -15,21 +16,19 @@ def finish(main: Callable[[], int | None]) -> NoReturn:
     try:
         status = main()
         sys.stdout.flush()
-    except BrokenPipeError:
-        status = BROKEN_PIPE
     except KeyboardInterrupt:
         status = INTERRUPTED
     except (NbexactError, OSError) as error:
-        print(describe(error), file=sys.stderr)
-        status = 2
+        status = BROKEN_PIPE if isinstance(error, BrokenPipeError) else 2
+        if status == 2:
+            print(describe(error), file=sys.stderr)
+        if getattr(error, "errno", None) in (errno.EPIPE, errno.ENOSPC):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes again as it exits.
     except ModuleNotFoundError as error:
         print(
             f"{error.name} is not installed; `pip install .` in nbexact brings it", file=sys.stderr
         )
         status = 2
-    else:
-        sys.exit(status)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes again as it exits.
     sys.exit(status)
 
 

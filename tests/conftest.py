@@ -1,8 +1,14 @@
+import json
 import os
+import sys
+import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from nbexact.cli import main
 
 quick = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("quick", quick)
@@ -16,3 +22,53 @@ def course_data():
     if not folder:
         pytest.skip("NBEXACT_COURSE_DATA does not name the folder of the course's data")
     return Path(folder).resolve()
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def refusal(self):
+        """The message, having checked that this is how bad input should end."""
+        assert (self.status, self.out, self.err.count("\n")) == (2, "", 1), self
+        return self.err.strip()
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Run `nbexact` in this process, in a scratch folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["nbexact", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Run(stop.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write a file in the scratch folder, byte for byte, and return its name."""
+
+    def put(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    return put
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("NBEXACT_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

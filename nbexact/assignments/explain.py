@@ -14,6 +14,8 @@ from nbexact.kernel.score import ONE, multiply_out
 
 SHORT_BITS = 160
 """Longer fractions help nobody to find a slip, so they are shown only as decimals."""
+MOST_UNKNOWN = 3
+"""More unknown values than this share one line."""
 
 
 class Term(NamedTuple):
@@ -43,6 +45,10 @@ def explain_row(classifier: Classifier, row: Sequence[str], digits: int | None =
                 [classifier.likelihood(label, feature, value) for label in labels],
             )
         )
+    unknown = {1 + i for i, value in enumerate(row) if value == UNKNOWN and i not in observed}
+    if len(unknown) > MOST_UNKNOWN:
+        terms = [term for i, term in enumerate(terms) if i not in unknown]
+        terms.append(Term(f"{len(unknown)} that are ?"))
     posterior = classifier.posterior(row)
     return worked(counts.classes, terms, posterior, classifier.choose(posterior.winners), digits)
 
@@ -66,7 +72,7 @@ def worked(
         products = [
             prod((Decimal(v.numerator) / v.denominator) ** n for v, n in own) for own in factors
         ]
-        rounded = [f"{product:.9e}" if product else "0" for product in [*products, sum(products)]]
+        rounded = [f"{product:.10g}" if product else "0" for product in [*products, sum(products)]]
         logs = [f"{Decimal(product).ln():.10g}" for product in products]
     weights = multiply_out([ONE, *map(ONE.times, factors)], SHORT_BITS * len(classes))
     exact = [Fraction(weight, weights[0]) for weight in weights[1:]] if weights else []

@@ -43,7 +43,10 @@ def command() -> None:
 
 def _run() -> int | None:
     try:
-        status = command.main(prog_name="nbexact", standalone_mode=False)
+        with command.make_context("nbexact", sys.argv[1:]) as root:
+            status = command.invoke(root)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return error.exit_code
@@ -51,8 +54,6 @@ def _run() -> int | None:
         context = getattr(error, "ctx", None)
         hint = f" See `{context.command_path} --help`." if context else ""
         raise NbexactError(" ".join(error.format_message().split()) + hint) from None
-    except click.Abort:
-        raise KeyboardInterrupt from None
     return status if isinstance(status, int) else None
 
 

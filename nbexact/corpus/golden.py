@@ -111,11 +111,15 @@ def disagreements(case: Golden) -> Iterator[str]:
         path = case.folder / name
         if not path.is_file() or "".join(read_lines(path)) != text:
             yield f"{case.name}: {name} is not the recomputed answer"
-    for name, rows in case.record.get("worked", {}).items():
-        classes, posteriors, _ = solutions[name]
-        for number, (row, posterior) in enumerate(zip(rows, posteriors, strict=True), 1):
-            if not _agrees([_product(row[label]) for label in classes], posterior):
-                yield f"{case.name}: row {number} differs from its worked arithmetic for {name}"
+    try:
+        for name, rows in case.record.get("worked", {}).items():
+            classes, posteriors, _ = solutions[name]
+            for number, (row, posterior) in enumerate(zip(rows, posteriors, strict=True), 1):
+                if not _agrees([_product(row[label]) for label in classes], posterior):
+                    yield f"{case.name}: row {number} differs from its worked arithmetic for {name}"
+    except (AttributeError, LookupError, TypeError, ValueError, ZeroDivisionError):
+        problem = 'expected "worked" to give a product for each test row and class'
+        raise InputError(case.folder / "case.json", problem) from None
 
 
 def _product(text: str) -> Fraction:

@@ -106,18 +106,12 @@ def probability(
 def log_probability(
     scores: Mapping[int, Score], index: int, winner: int, precision: int
 ) -> tuple[Binary, Binary]:
-    """Bound ln(score / winner's score) − ln(1 + odds against the winner), for rounding.
-
-    The upper end is strict. So it is lowered by less than the spacing of numbers of its
-    precision, which passes no rounding boundary but the end itself. That decides a logarithm that
-    lies just under a boundary, as when the first term is exact and the odds are e^-1000000.
-    """
+    """Bound ln(score / winner's score) − ln(1 + odds against the winner)."""
     logs = (_log_one_plus(end, precision) for end in _odds_against(scores, winner, precision))
     total = _widened(next(logs), next(logs), precision)
     share = _log(scores[index].over(scores[winner]), precision)
     low, high = libmp.mpi_sub(share, total, precision)
-    mantissa, exponent = _binary(high)
-    return _binary(low), ((mantissa << precision + 2) - 1, exponent - precision - 2)
+    return _binary(low), _binary(high)
 
 
 def _log_one_plus(odds: Any, precision: int) -> Any:

@@ -143,7 +143,12 @@ class Posterior:
         return nearest(weights[index] * 10**tens, sum(weights.values()), 0)
 
     def log_double(self, index: int) -> float:
-        """Return the double nearest to the natural logarithm of the probability."""
+        """Return the double nearest to the natural logarithm of the probability.
+
+        The upper bound is strict. So it is lowered by less than the spacing of numbers of its
+        precision, which passes no rounding boundary but the bound itself. That decides a value just
+        under a boundary, as when the log score is exact and the odds against are e^-1000000.
+        """
         if index not in self._possible:
             return -inf
         if len(self._possible) == 1:
@@ -152,8 +157,11 @@ class Posterior:
 
         precision = FIRST_PRECISION
         while True:
-            ends = bounds.log_probability(self._possible, index, self.winners[0], precision)
-            low, high = (nearest_double(mantissa, 1, exponent) for mantissa, exponent in ends)
+            lower, (mantissa, exponent) = bounds.log_probability(
+                self._possible, index, self.winners[0], precision
+            )
+            low = nearest_double(lower[0], 1, lower[1])
+            high = nearest_double((mantissa << precision + 2) - 1, 1, exponent - precision - 2)
             if low == high:
                 return low
             precision = _doubled(precision)

@@ -101,21 +101,22 @@ def _stemmer() -> Any:
     return Stemmer.Stemmer("english", 0)
 
 
+def _words_on(line: str) -> list[str]:
+    """Split at separators, but not in quotes or in a number. One character alone is a word."""
+    cells = re.findall(r'"((?:[^"]|"")+)"|((?:[^\s,;]|(?<=\d),(?=\d))+)', line)
+    return [line] if len(line) == 1 else [bare or word.replace('""', '"') for word, bare in cells]
+
+
 def read_dictionary(path: StrPath) -> Vocabulary:
     """Read one word a line, or all of them on one line. UNK is added if it is not there."""
-    lines = [
-        (number, re.split(r"[,;]*\s[\s,;]*|(?<!\d)[,;]+", text) if len(text) > 1 else [text])
-        for number, line in enumerate(read_lines(path), 1)
-        if (text := line.strip())
-    ]
-    lines = [(number, [*filter(None, cells)]) for number, cells in lines if any(cells)]
+    found = [(number, _words_on(line.strip())) for number, line in enumerate(read_lines(path), 1)]
+    lines = [(number, cells) for number, cells in found if cells]
     words: dict[str, int] = {}
     for number, cells in lines:
         if len(cells) > 1 and len(lines) > 1:
             raise InputError(path, f"{quoted(' '.join(cells))}; expected one word a line", number)
         for cell in cells:
-            word = re.sub('^"(.+)"$', r"\1", cell)
-            word = UNK if word.upper() == UNK else word
+            word = UNK if cell.upper() == UNK else cell
             if word in words:
                 problem = f"{quoted(word)} is also on line {words[word]}; expected each word once"
                 raise InputError(path, problem, number)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
-from math import exp, inf, isnan, nan
+from math import exp, inf, isnan
 from typing import NamedTuple
 
 from nbexact.assignments.categorical import Classifier, Counts, Rules
@@ -12,7 +12,6 @@ from nbexact.check.compare import Answer, Tolerance
 from nbexact.check.lines import Printed
 from nbexact.check.votes.mistakes import MISTAKES, Form, Habits, Tally
 from nbexact.corpus.votes import VotesCase
-from nbexact.errors import UndefinedError
 
 MOST_MISTAKES = 2
 CLOSE = 1e-9
@@ -60,12 +59,9 @@ class Variant(NamedTuple):
         return answers, -inf in logs
 
     def output(self, case: VotesCase) -> Printed:
-        """Stand in for the program."""
-        try:
-            classifier = self.train(case.counts)
-            return Printed([self.answer(classifier, row)[0][0] for row in case.test])
-        except (UndefinedError, ZeroDivisionError):
-            return Printed([Answer(PARTIES[1], {PARTIES[1]: nan})] * len(case.test))
+        """Stand in for the program, on a case that is not degenerate."""
+        classifier = self.train(case.counts)
+        return Printed([self.answer(classifier, row)[0][0] for row in case.test])
 
 
 def identical(classifier: Classifier, row: str) -> bool:
@@ -107,9 +103,7 @@ def diagnose(
     answered = [(case, output) for case, output in evidence if output.answers]
     fallback: list[Variant] = []
     for size in range(most + 1 if answered else 0):
-        fitting = [
-            v for v in variants(size) if all(_fits(v, *pair, tolerance) for pair in answered)
-        ]
+        fitting = [variant for variant in variants(size) if _fits(variant, answered, tolerance)]
         silent = [case for case, output in evidence if not output.answers]
         if whole := [v for v in fitting if all(_has_zero(v, case) for case in silent)]:
             return whole
@@ -124,17 +118,24 @@ def _has_zero(variant: Variant, case: VotesCase) -> bool:
     return not all(column[vote] for own in theta for column in own for vote in VOTES)
 
 
-def _fits(variant: Variant, case: VotesCase, output: Printed, tolerance: Tolerance) -> bool:
-    classifier = variant.train(case.counts)
-    for row, printed in zip(case.test, output.answers, strict=True):
-        try:
+def _fits(
+    variant: Variant, outputs: Sequence[tuple[VotesCase, Printed]], tolerance: Tolerance
+) -> bool:
+    """Where a variant has 0/0, programs print NaN or make something up, which proves little."""
+    proven = unproven = 0
+    for case, output in outputs:
+        classifier = variant.train(case.counts)
+        for row, printed in zip(case.test, output.answers, strict=True):
             possible, met_zero = variant.answer(classifier, row)
-        except UndefinedError:
-            continue
-        actual = printed.probabilities[printed.label]
-        values = [answer.probabilities.get(printed.label, inf) for answer in possible]
-        undefined = any(isnan(answer.probabilities[answer.label]) for answer in possible)
-        close = any(abs(actual - v) <= tolerance.allowed(v, CLOSE) < inf for v in values)
-        if not (close or undefined or (met_zero and isnan(actual))):
-            return False
-    return True
+            actual = printed.probabilities[printed.label]
+            values = [answer.probabilities.get(printed.label, inf) for answer in possible]
+            undefined = any(isnan(answer.probabilities[answer.label]) for answer in possible)
+            if any(
+                abs(actual - value) <= tolerance.allowed(value, CLOSE) < inf for value in values
+            ):
+                proven += 1
+            elif (met_zero and isnan(actual)) or (undefined and actual in (0, 0.5, 1)):
+                unproven += 1
+            else:
+                return False
+    return proven >= unproven or len(variant.mistakes) == 1

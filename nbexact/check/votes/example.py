@@ -34,7 +34,7 @@ def small_example(marks: Marks, run: Run | None, budget: Budget) -> Mark:
     real = _Search(
         failure, marks.tolerance, lambda case: read_outcome(case, run(case) if run else None)
     )
-    if marks.variant and failure.judgements:
+    if marks.variant and failure.judgements and not degenerate(failure.key.case):
         simulated = _Search(failure, marks.tolerance, marks.variant.output)
         small = simulated.shrunk(Budget(SIMULATED_TRIALS))
         if not run:
@@ -79,9 +79,10 @@ class _Search:
             votes = "".join(vote if i in known else UNKNOWN for i, vote in enumerate(row))
             return bool(kept) and with_test([*others, votes])
 
-        if not with_test([self.best.key.case.test[self.best.row]]):
-            shrink(self.best.key.case.test, with_test, budget)
-        shrink(self.best.key.case.training, with_training, budget)
+        for _ in range(2):  # With fewer training rows, fewer test rows may do.
+            if len(test := self.best.key.case.test) > 1 and not with_test([test[self.best.row]]):
+                shrink(test, with_test, budget)
+            shrink(self.best.key.case.training, with_training, budget)
         *others, row = self.best.key.case.test
         shrink([i for i, vote in enumerate(row) if vote != UNKNOWN], with_votes, budget)
         shrink(self.best.key.case.training, with_training, budget)

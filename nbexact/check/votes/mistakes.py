@@ -151,7 +151,7 @@ MISTAKES = {
             {"reread_last": lambda vote: UNKNOWN},
             {"reread_last": lambda vote: "n"},
             {"recount_last": _third_value},
-            {"recount_last": lambda *_: {"y": 0, "n": 0}},
+            {"recount_last": lambda *_: {"y": 0, "n": 0}, "denominator": class_rows},
         ],
     ),
     "log-base-mismatch": Mistake(
