@@ -1,6 +1,5 @@
 """`nbexact grade`."""
 
-import math
 import sys
 from contextlib import ExitStack
 from datetime import datetime
@@ -37,7 +36,7 @@ def _due(context: click.Context, option: click.Parameter, text: str | None) -> d
 
 
 def _positive(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
-    if value is not None and (math.isnan(value) or not 0.01 <= value <= 10_000):
+    if value is not None and not 0.01 <= value <= 10_000:
         raise NbexactError(f"{option.opts[0]} is {value:g}; expected a number from 0.01 to 10,000")
     return value
 

@@ -12,7 +12,7 @@ from nbexact.grading.rubric import Rubric
 from nbexact.grading.sheet import Sheet, number, plain
 
 HEADINGS = {
-    "student": ["student id", "id", "sid", "identifier", "user id", "username", "student"],
+    "student": ["student id", "id", "sid", "identifier", "user id", "username", "student", "name"],
     "name": ["name", "full name", "student name", "student", "first name", "last name", "email"],
     "report": ["report", "report points"],
     "questions": ["questions", "question", "question points", "questions points"],

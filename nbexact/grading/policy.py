@@ -1,6 +1,6 @@
 """From the marks for code to a grade: people's marks, the late policy and the scale."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
@@ -52,6 +52,21 @@ class Grade:
         }
 
 
+@dataclass(frozen=True)
+class Summary:
+    assignment: str
+    seed: int
+    max_score: float
+    grades: list[Grade]
+    notices: list[str]
+    """For the staff only: students who could not be matched, and the like."""
+
+    @property
+    def isolation(self) -> str:
+        used = {grade.isolation for grade in self.grades if grade.isolation}
+        return ", ".join(sorted(used)) or "nothing was run"
+
+
 @dataclass
 class Policy:
     rubric: Rubric
@@ -87,63 +102,67 @@ class Policy:
         self.adjustments, notices = match(path, rows, names)
         return notices
 
+    def overrides(self, student: str) -> bool:
+        return self._override(self.adjustments.get(student, Adjustment())) is not None
+
     def grade(self, entry: Entry) -> Grade:
         submission, code = entry.submission, entry.result
         adjustment = self.adjustments.get(submission.student, Adjustment())
         given = adjustment.numbers
-        review, notes = [], [*submission.notes, *code.notes]
+        days = int(given["days late"]) if "days late" in given else self._days_late(submission)
+        notes, review = [*code.notes, *submission.notes], []
         if code.score is None:
             review, notes = notes or ["The code could not be marked."], []
             if entry.earlier:
                 review.append("Grading again gave no score, so the earlier marks are shown.")
-                code = replace(entry.earlier, notes=())
-        earned = None
-        if code.score is not None:
-            # Marks kept from a run with another rubric count for the same share of this one.
-            earned = _exact(code.score) * _exact(self.rubric.max_score) / _exact(code.max_score)
+                code = entry.earlier
 
+        parts = [self._code_points(code), given.get("extra credit", Decimal(0))]
         for part, most in self.manual.items():
-            if part not in given:
-                review.append(f"Give the points for {part} in the --adjust file.")
-                earned = None
-            else:
+            parts.append(given.get(part))
+            if part in given:
                 notes.append(f"{part.capitalize()}: {points(given[part])} of {points(most)}.")
-        if extra := given.get("extra credit", 0):
-            notes.append(f"Extra credit: {points(extra)}.")
-
-        days = int(given["days late"]) if "days late" in given else self._days_late(submission)
+            else:
+                review.append(f"Give the points for {part} in the --adjust file.")
+        if given.get("extra credit"):
+            notes.append(f"Extra credit: {points(given['extra credit'])}.")
         share, reason = self._late_share(days, int(given.get("late days used", 0)), submission)
-        (review if share is None else notes).extend(reason)
-        if earned is not None and share is not None:
-            earned = max(earned + sum(given[part] for part in self.manual) + extra, Decimal(0))
-            earned *= share
-        else:
-            earned = None
+        if share is not None or submission.late or code.score is not None:
+            (review if share is None else notes).extend(reason)
 
-        total = _exact(self.total)
-        if "override" in given or "override percent" in given:
-            earned = (
-                given["override"]
-                if "override" in given
-                else given["override percent"] * total / 100
-            )
-            review, notes = [], ["This score was set by the course staff.", *code.notes]
-        score = None
+        earned = self._override(adjustment)
         if earned is not None:
-            scaled = earned * _exact(self.max_score) / total
-            score = float(scaled.quantize(Decimal("0.01"), ROUND_HALF_UP))
+            review, notes = [], ["This score was set by the course staff.", *code.notes]
+        elif share is not None and None not in parts:
+            earned = max(sum(filter(None, parts)), 0) * share
         return Grade(
-            submission.student,
-            submission.name,
-            code,
-            score,
-            self.max_score,
-            tuple(review),
-            tuple(notes),
-            adjustment.comment,
-            days,
-            entry.isolation,
+            student=submission.student,
+            name=submission.name,
+            code=code,
+            score=None if earned is None else self._rescaled(earned),
+            max_score=self.max_score,
+            review=tuple(review),
+            notes=tuple(notes),
+            comment=adjustment.comment,
+            days_late=days,
+            isolation=entry.isolation,
         )
+
+    def _code_points(self, code: Result) -> Decimal | None:
+        """Marks kept from a run with another rubric count for the same share of this one."""
+        if code.score is None:
+            return None
+        return _exact(code.score) * _exact(self.rubric.max_score) / _exact(code.max_score)
+
+    def _override(self, adjustment: Adjustment) -> Decimal | None:
+        percent = adjustment.numbers.get("override percent")
+        if percent is None:
+            return adjustment.numbers.get("override")
+        return percent * _exact(self.total) / 100
+
+    def _rescaled(self, earned: Decimal) -> float:
+        score = earned * _exact(self.max_score) / _exact(self.total)
+        return float(score.quantize(Decimal("0.01"), ROUND_HALF_UP))
 
     def _days_late(self, submission: Submission) -> int | None:
         """Count the days started since the work was due, or return None if nothing tells."""

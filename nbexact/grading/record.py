@@ -1,5 +1,6 @@
 """What grading passes around: a submission goes into a marker, and a result comes out."""
 
+import secrets
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -110,6 +111,10 @@ class Settings:
     isolation: str = "auto"
     python: Path | None = None
     data: Path | None = None
+
+
+def new_seed() -> int:
+    return secrets.randbelow(10**12)
 
 
 class Marker(Protocol):

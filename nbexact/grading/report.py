@@ -2,30 +2,15 @@
 
 import json
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from nbexact import __version__
 from nbexact.grading.feedback import feedback_text
-from nbexact.grading.policy import Grade
+from nbexact.grading.page import render
+from nbexact.grading.policy import Grade, Summary
 from nbexact.grading.record import FORMAT
 from nbexact.grading.sheet import points, table
 from nbexact.grading.store import digest, write
-
-
-@dataclass(frozen=True)
-class Summary:
-    assignment: str
-    seed: int
-    max_score: float
-    grades: list[Grade]
-    notices: list[str]
-    """For the staff only: students who could not be matched, and the like."""
-
-    @property
-    def isolation(self) -> str:
-        used = {grade.isolation for grade in self.grades if grade.isolation}
-        return ", ".join(sorted(used)) or "nothing was run"
 
 
 def publish(summary: Summary, out: Path) -> None:
@@ -49,6 +34,7 @@ def publish(summary: Summary, out: Path) -> None:
     write(out / "results.json", f'{json.dumps(results)[:-1]}, "submissions": [\n{lines}\n]}}\n')
     header = ["student", "name", "status", "score", "max_score", "days_late", "mistakes", "notes"]
     write(out / "grades.csv", table([header, *map(_row, summary.grades)]))
+    write(out / "index.html", render(summary))
 
 
 def _row(grade: Grade) -> list[str]:

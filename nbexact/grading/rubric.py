@@ -44,8 +44,10 @@ def default_text(assignment: str) -> str:
     return (Path(__file__).parent / "rubrics" / f"{assignment}.toml").read_text("utf-8")
 
 
-def load_rubric(assignment: str, path: Path | None = None) -> Rubric:
+def load_rubric(assignment: str, path: Path | None = None, words: Path | None = None) -> Rubric:
     """Return the assignment's default rubric, with whatever the file changes.
+
+    `words` is where the dictionary now is, if the file names one that has since been moved.
 
     >>> load_rubric("reviews").max_score
     42
@@ -62,7 +64,7 @@ def load_rubric(assignment: str, path: Path | None = None) -> Rubric:
         if not sum(values["points"].values()):
             raise InputError(path, "[points] adds up to 0; expected some points")
         if values.get("dictionary"):
-            dictionary = (path.parent / values["dictionary"]).absolute()
+            dictionary = words or (path.parent / values["dictionary"]).absolute()
             if not dictionary.is_file():
                 raise InputError(path, f"the dictionary {dictionary} is not a file")
     return Rubric(

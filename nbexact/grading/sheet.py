@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
 
 from nbexact.errors import InputError, printable
@@ -15,12 +16,16 @@ MAX_BYTES = 100_000_000
 
 
 class Sheet:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, shown: str = "") -> None:
+        """Read a file. Messages call it `shown`, if it is a copy of one in an archive."""
         if path.stat().st_size > MAX_BYTES:
             raise InputError(path, f"larger than the limit of {MAX_BYTES:,} bytes")
         csv.field_size_limit(MAX_LINE)  # A worksheet holds whole essays as online text.
-        self.path = path
-        self.separator = read_rows(path)[1]
+        self.path = shown or path
+        try:
+            self.separator = read_rows(path)[1]
+        except InputError as error:
+            raise InputError(self.path, *error.args[1:]) from None
         text = path.read_bytes().decode()
         self._mark = "\ufeff" if text.startswith("\ufeff") else ""
         lines = list(io.StringIO(text.removeprefix("\ufeff"), newline=""))
@@ -37,7 +42,8 @@ class Sheet:
                 self._texts.append("".join(lines[start : reader.line_num]))
                 start = reader.line_num
         except csv.Error:
-            raise InputError(path, "a quote is not closed where its cell ends", start + 1) from None
+            problem = "a quote is not closed where its cell ends"
+            raise InputError(self.path, problem, start + 1) from None
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(self.path, problem, self.lines[row])
@@ -79,6 +85,7 @@ def table(rows: Iterable[Sequence[str]]) -> str:
     return _joined(safe, ",")
 
 
+@lru_cache(maxsize=10_000)
 def plain(text: str) -> str:
     """Reduce a heading or a name to its letters and digits, without case or accents.
 

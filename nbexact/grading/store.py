@@ -56,7 +56,7 @@ class Store:
 
     def __init__(self, out: Path) -> None:
         self.folder = out / "store"
-        self.adjustments = self.folder / "adjust.csv"
+        self._adjustments = self.folder / "adjust.csv"
         taken = [name for name in OUTPUTS if (out / name).exists()]
         if taken and not self.folder.is_dir():
             raise InputError(out, f"holds {taken[0]} that nbexact did not write; use another --out")
@@ -79,6 +79,16 @@ class Store:
 
     def remember(self, **values: object) -> None:
         _dump(self.folder / "run.json", self.recall() | values)
+
+    def keep_adjustments(self, path: Path) -> None:
+        write(self._adjustments, path.read_bytes(), durable=True)
+        self.remember(adjust=str(path.absolute()))
+
+    def last_adjustments(self) -> Path | None:
+        """Return the --adjust file that was last given or, if it has gone, the copy of it."""
+        if path := self.recall().get("adjust"):
+            return Path(path) if os.path.isfile(path) else self._adjustments
+        return None
 
     def entries(self) -> dict[str, Entry]:
         entries = {}

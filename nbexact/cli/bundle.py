@@ -1,0 +1,35 @@
+"""`nbexact bundle`."""
+
+from pathlib import Path
+
+import click
+
+from nbexact.errors import printable
+
+
+@click.command("bundle", epilog="Example: nbexact bundle votes autograder.zip")
+@click.argument("assignment", type=click.Choice(["votes", "reviews"]))
+@click.argument("out", metavar="OUT.zip", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--seed", type=int, help="For the secret cases.  [default: random, then fixed]")
+@click.option(
+    "--rubric",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Points and limits; see `nbexact rubric`.",
+)
+@click.option(
+    "--minutes",
+    type=click.IntRange(1, 40),
+    default=10,
+    show_default=True,
+    help="The autograder timeout that is set in Gradescope.",
+)
+def command(
+    assignment: str, out: Path, seed: int | None, rubric: Path | None, minutes: int
+) -> None:
+    """Write the autograder zip for a Gradescope programming assignment."""
+    from nbexact.grading.bundle import write_bundle
+    from nbexact.grading.record import new_seed
+
+    seed = new_seed() if seed is None else seed
+    write_bundle(assignment, out, seed, minutes, rubric)
+    click.echo(printable(f"Wrote {out}, with seed {seed}. Keep both from students."), err=True)

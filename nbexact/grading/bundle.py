@@ -1,0 +1,52 @@
+"""The zip that configures a Gradescope autograder. It carries this very copy of nbexact."""
+
+import io
+import json
+import zipfile
+from importlib.metadata import requires
+from pathlib import Path
+
+import nbexact
+from nbexact.corpus.golden import ROOT as GOLDEN
+from nbexact.grading.record import FORMAT
+from nbexact.grading.rubric import default_text, load_rubric
+from nbexact.grading.store import write
+
+PACKAGE = Path(nbexact.__file__).parent
+SCRIPTS = ("setup.sh", "run_autograder")
+TOOLS = {
+    "votes": "javac openjdk-17-jdk-headless\nruby ruby\nnode nodejs\ngcc gcc\ng++ g++\n",
+    "reviews": "",
+}
+"""A line for each program that must exist, with the Ubuntu package that brings it."""
+STUDENT_LIBRARIES = {"votes": [], "reviews": ["nltk", "pandas"]}
+
+
+def write_bundle(
+    assignment: str, out: Path, seed: int, minutes: float, rubric: Path | None
+) -> None:
+    marks = load_rubric(assignment, rubric)
+    libraries = [line for line in requires("nbexact") or [] if "extra ==" not in line]
+    settings = {"format": FORMAT, "assignment": assignment, "seed": seed, "minutes": minutes}
+    files: dict[str, Path | str] = {name: PACKAGE / "grading/templates" / name for name in SCRIPTS}
+    files |= {
+        "settings.json": json.dumps(settings) + "\n",
+        "rubric.toml": rubric or default_text(assignment),
+        "tools.txt": TOOLS[assignment],
+        "requirements.txt": "\n".join([*libraries, *STUDENT_LIBRARIES[assignment], ""]),
+    }
+    if marks.dictionary:
+        files["dictionary.txt"] = marks.dictionary
+    for folder, place in ((PACKAGE, "nbexact"), (GOLDEN, "nbexact/_golden")):
+        for path in sorted(folder.rglob("*")):
+            if path.is_file() and "__pycache__" not in path.parts:
+                files[f"package/{place}/{path.relative_to(folder)}"] = path
+
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as zipped:
+        for name, content in files.items():
+            item = zipfile.ZipInfo(name)
+            item.external_attr = (0o100755 if name in SCRIPTS else 0o100644) << 16
+            data = content.read_bytes() if isinstance(content, Path) else content
+            zipped.writestr(item, data, zipfile.ZIP_DEFLATED)
+    write(out, packed.getvalue())

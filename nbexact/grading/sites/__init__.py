@@ -1,0 +1,1 @@
+"""Course sites. Each has a module whose `Site` reads the download and fills in the upload."""

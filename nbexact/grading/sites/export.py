@@ -1,0 +1,144 @@
+"""What the sites have in common: the submissions, and a gradebook with a row for each student."""
+
+import html
+import re
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from nbexact.errors import InputError, quoted
+from nbexact.grading.feedback import feedback_text
+from nbexact.grading.policy import Grade
+from nbexact.grading.record import Submission
+from nbexact.grading.sheet import Sheet, number, points
+from nbexact.grading.sites.download import Download
+
+TEXT_ONLY = "Only text or a link was handed in. Read it on the course site."
+NO_FILES = "No files were handed in."
+OPENING, CLOSING = "Automatic feedback begins.", "Automatic feedback ends."
+
+
+class Gradebook:
+    """The site's own file, of which only one assignment's cells change."""
+
+    def __init__(self, sheet: Sheet, column: int, maximum: str = "") -> None:
+        self.sheet, self.column = sheet, column
+        self.maximum = number(maximum)
+        self.rows: dict[str, list[int]] = {}
+        self.names: dict[str, str] = {}
+        examples = [maximum, *(sheet.cell(row, column) for row in range(len(sheet.rows)))]
+        self._decimal_mark = "," if any(re.fullmatch(r"\d+,\d+", x) for x in examples) else "."
+
+    def enrol(self, student: str, name: str, row: int) -> None:
+        if student:
+            self.rows.setdefault(student, []).append(row)
+            self.names[student] = name
+
+    def fill(self, student: str, score: float | None) -> str | None:
+        """Write a score, and return the different grade that it replaces, if any."""
+        for row in self.rows[student]:
+            self.sheet.change(row, self.column, points(score).replace(".", self._decimal_mark))
+        old = self.sheet.cell(self.rows[student][0], self.column)
+        return old if old and points(number(old)) != points(score) else None
+
+
+class Export(ABC):
+    upload_name: str
+
+    def __init__(
+        self, download: Download, gradebook: Path | None, column: str | None, due: datetime | None
+    ) -> None:
+        self.download, self.due = download, due
+        self.submissions: dict[str, Submission] = {}
+        self.notices: list[str] = []
+        self.gradebook = self.read_gradebook(gradebook, column)
+        self.names = self.gradebook.names if self.gradebook else {}
+        strays = self.read_submissions()
+        if not self.submissions:
+            site = self.upload_name.partition(".")[0].capitalize()
+            raise InputError(download.path, f"holds no submission named as {site} names them")
+        self.notice("Files that belong to no student", strays)
+        if self.gradebook:
+            self.notice("Not in the gradebook, so not uploaded", self._unmatched())
+
+    @abstractmethod
+    def read_gradebook(self, path: Path | None, column: str | None) -> Gradebook | None: ...
+
+    @abstractmethod
+    def read_submissions(self) -> list[str]:
+        """Call `add` for each student, and return the names of the files that are left over."""
+
+    def upload(self, grades: dict[str, Grade]) -> str | bytes | None:
+        """Return the file that the site imports. Only the students in `grades` change."""
+        if not self.gradebook:
+            self.notices.append("There is nothing to upload without --gradebook.")
+            return None
+        replaced = []
+        for student, grade in grades.items():
+            if student in self.names and (old := self.fill(self.gradebook, grade)):
+                replaced.append(f"{self.label(student)} had {old}")
+        self.notice("The upload replaces other grades", replaced)
+        present = {*self.submissions, *grades}
+        absent = [self.label(who) for who in self.names if who not in present]
+        self.notice("No submission, so left as they were", absent)
+        return self.gradebook.sheet.text()
+
+    def fill(self, gradebook: Gradebook, grade: Grade) -> str | None:
+        return gradebook.fill(grade.student, grade.score)
+
+    def add(self, submission: Submission, text: bool = False) -> None:
+        """Record a submission. `text` says that the student typed something into the site."""
+        name = self.names.get(submission.student) or submission.name
+        paths, notes = submission.paths, submission.notes
+        if other := self.submissions.get(submission.student):
+            paths, notes = other.paths + paths, other.notes + notes
+        if not paths and not notes:
+            notes = (TEXT_ONLY if text else NO_FILES,)
+        self.submissions[submission.student] = replace(
+            submission, name=name, paths=paths, notes=notes
+        )
+
+    def label(self, student: str) -> str:
+        name = self.names[student] if student in self.names else self.submissions[student].name
+        return f"{name} ({student})" if name else student
+
+    def notice(self, heading: str, items: list[str]) -> None:
+        if items:
+            self.notices.append(f"{heading}: {'; '.join(items)}.")
+
+    def _unmatched(self) -> list[str]:
+        return [self.label(student) for student in self.submissions if student not in self.names]
+
+
+def find_header(sheet: Sheet, names: list[str], expected: str) -> int:
+    """Return the first row with one of these headings."""
+    rows = (row for row in range(len(sheet.rows)) if sheet.column(row, *names) is not None)
+    if (header := next(rows, None)) is None:
+        raise InputError(sheet.path, f"no column is headed {quoted(names[0])}; expected {expected}")
+    return header
+
+
+def with_feedback(comment: str, grade: Grade) -> str:
+    """Add our feedback to a comment in HTML. Earlier feedback of ours goes; people's words stay."""
+    text = html.escape(f"{OPENING}\n{feedback_text(grade)}{CLOSING}", quote=False)
+    ours = text.replace("\n", "<br>").replace("  ", "&nbsp; ")
+    before, found, rest = comment.partition(OPENING)
+    if found and CLOSING in rest:
+        return before + ours + rest.rpartition(CLOSING)[2]
+    return f"{comment}<br><br>{ours}" if comment.strip() else ours
+
+
+def instant(text: str) -> datetime | None:
+    """Read a time in ISO 8601 or as Ruby writes it. Without a zone it tells nothing.
+
+    >>> print(instant("2024-03-01 04:05:06.000000000 Z"), instant("2024-03-01 04:05"))
+    2024-03-01 04:05:06+00:00 None
+    """
+    try:
+        time = datetime.fromisoformat(
+            re.sub(r" (?=Z|[-+]\d)", "", text.strip().replace("UTC", "Z"))
+        )
+    except ValueError:
+        return None
+    return time if time.tzinfo else None

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Gradescope runs this once, as root, to build the image.
+set -euo pipefail
+umask 022
+source=$(cd "$(dirname "$0")" && pwd)
+root=$(dirname "$source")
+
+install() {
+  apt-get update
+  DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "$@"
+}
+
+missing=()
+while read -r tool package; do
+  command -v "$tool" >/dev/null || missing+=("$package")
+done <"$source/tools.txt"
+if ((${#missing[@]})); then install "${missing[@]}"; fi
+
+# This environment holds the libraries only, so students' programs can use it too.
+for python in python3 python3.13 python3.12 python3.11 ""; do
+  recent='import sys, ensurepip; sys.exit(sys.version_info < (3, 11, 1))'
+  if "$python" -c "$recent" 2>/dev/null; then break; fi
+done
+if [[ $python ]]; then
+  "$python" -m venv "$root/python"
+else
+  # The default image has Python 3.10, and its own package of 3.11 is a release candidate.
+  python3 -m pip --version >/dev/null 2>&1 || install python3-pip
+  python3 -m pip install --target "$source/uv" uv
+  UV_PYTHON_INSTALL_DIR=$root/interpreters \
+    "$source/uv/bin/uv" venv --seed --python ">=3.11.1,<3.14" "$root/python"
+fi
+"$root/python/bin/python" -m pip install --no-cache-dir --requirement "$source/requirements.txt"
+
+# A broken image should fail now, not on the first submission.
+PYTHONPATH=$source/package "$root/python/bin/python" -P -c "import nbexact.grading.autograder"
+chmod 700 "$source"
