@@ -54,7 +54,7 @@ class Unpacker:
         if nesting > MAX_NESTING:
             raise LimitError(f"archives are nested more than {MAX_NESTING} deep")
         try:
-            written = [self._write(entry, folder) for entry in _entries(source)]
+            written = [self.write(entry, folder) for entry in _entries(source)]
         except DAMAGE as error:
             if isinstance(error, LimitError) or getattr(error, "errno", None) not in (None, EINVAL):
                 raise  # A full disk, say, is not the archive's fault.
@@ -70,7 +70,8 @@ class Unpacker:
                 except InputError as error:
                     self.notes.append(f"Could not unpack {error}.")
 
-    def _write(self, entry: Entry, folder: Path) -> Path | None:
+    def write(self, entry: Entry, folder: Path) -> Path | None:
+        """Write one entry under `folder` and return its path, unless it is left out."""
         name, opener = entry
         self._count(0, 1)
         parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]

@@ -31,7 +31,7 @@ class Language(NamedTuple):
 
 JVM = "-XX:+UseSerialGC -XX:-UsePerfData -XX:TieredStopAtLevel=1"
 NATIVE = "-w -pthread {includes} -o {build}/program {sources} -lm"
-NATIVE_MAIN = r"\bmain\s*\([^)]*\)\s*[^;\s]"
+NATIVE_MAIN = r"\bmain\s*\([^)]{0,200}\)\s*[^;\s]"
 NATIVE_MISSING = r"fatal error: (\S+): No such file"
 NATIVE_HELLO = '#include <stdio.h>\nint main(void) { puts("ok"); return 0; }'
 

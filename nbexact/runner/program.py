@@ -3,16 +3,18 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from nbexact.runner.languages import BY_SUFFIX, HEADERS, JAVA, JAVASCRIPT, LIBRARY_PATHS
+from nbexact.runner.languages import BY_SUFFIX, HEADERS, JAVA, JAVASCRIPT, LIBRARY_PATHS, PYTHON
 from nbexact.runner.process import Limits, Outcome
 from nbexact.runner.sandbox import Sandbox, SandboxError
 
 BUILD_LIMITS = Limits(seconds=60, megabytes=2048)
 MAX_MISSING = 12
-NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""")
+NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?""")
 
 
 class Program:
@@ -33,23 +35,21 @@ class Program:
         unique = {path.name: path for path in reversed(nearest) if path.suffix in suffixes}
         self._texts = {path: _read(path) for path in sorted(unique.values())}
         self._entry = ""
+        self._warm = self.language is PYTHON and python == sys.executable
         if self.language is JAVA:
             self._prepare_java()
         is_module = re.search(r"^import\b[^(]", self._texts[self._main], re.M)
         if self.language is JAVASCRIPT and is_module and main.suffix == ".js":
             main.with_name("package.json").write_text('{"type": "module"}')
 
-    @property
+    @cached_property
     def sources(self) -> dict[Path, str]:
         """The main file and every file that it mentions, directly or not."""
+        names = {path: set(re.findall(r"\w+", path.stem)) for path in self._texts}
         used = [self._main]
         for path in used:
             words = set(re.findall(r"\w+", self._texts[path]))
-            used += [
-                other
-                for other in self._texts
-                if other not in used and words.issuperset(re.findall(r"\w+", other.stem))
-            ]
+            used += [other for other, name in names.items() if name <= words and other not in used]
         return {path: self._texts[path] for path in used}
 
     def build(self) -> Outcome | None:
@@ -77,6 +77,12 @@ class Program:
     def run(self, inputs: Mapping[str, str], limits: Limits) -> Outcome:
         """Run it on files with these names and texts, whose paths are its arguments."""
         arguments = [self._sandbox.write(name, text) for name, text in inputs.items()]
+        if self._warm:
+            # Starting Python is most of a case's time. A crash is judged only from a real launch.
+            outcome = self._launch([self.python, self._main, *arguments], limits)
+            self._warm = outcome.verdict != "crashed"
+            if self._warm:
+                return outcome
         return self._run(self.language.run, arguments, limits)
 
     def _run(
@@ -101,17 +107,20 @@ class Program:
             raise SandboxError(f"{tool} is not installed")
         limits = limits._replace(megabytes=limits.megabytes + self.language.overhead)
         while True:
-            stand_ins = str(self._sandbox.inputs / "libraries")
-            environment = dict.fromkeys(LIBRARY_PATHS if self.missing else (), stand_ins)
-            command = [found, *words, *map(str, arguments)]
-            outcome = self._sandbox.run(command, limits, self._main.parent, environment)
+            outcome = self._launch([found, *words, *arguments], limits)
             if outcome.verdict != "crashed" or not self._supply(outcome.stderr):
-                tidy = self._sandbox.tidy
-                return outcome._replace(stdout=tidy(outcome.stdout), stderr=tidy(outcome.stderr))
+                return outcome
+
+    def _launch(self, command: list[str | Path], limits: Limits) -> Outcome:
+        sandbox = self._sandbox
+        paths = {name: f"{sandbox.inputs}/libraries" for name in LIBRARY_PATHS if self.missing}
+        outcome = sandbox.run(command, limits, self._main.parent, paths, self._warm)
+        stdout, stderr = map(sandbox.tidy, (outcome.stdout, outcome.stderr))
+        return outcome._replace(stdout=stdout, stderr=stderr)
 
     def _supply(self, complaint: str) -> bool:
         """Work around newly missing libraries, in case they are never used. Say if any were."""
-        names = re.findall(self.language.missing, self._sandbox.tidy(complaint), re.M)
+        names = re.findall(self.language.missing, complaint, re.M)
         new = [name for name in dict.fromkeys(names) if name not in self.missing]
         if len(self.missing) >= MAX_MISSING:
             return False

@@ -86,10 +86,15 @@ class Sandbox:
         limits: Limits,
         cwd: Path | None = None,
         environment: Mapping[str, str] = {},
+        warm: bool = False,
     ) -> Outcome:
-        """Run a program, named by its path, with empty standard input."""
+        """Run a program, named by its path, with empty standard input.
+
+        `warm` is for `python script.py ...` with the grader's own interpreter and no environment:
+        the warden is that interpreter already, so a confined fork of it runs the script.
+        """
         variables = self._environment | dict(environment)
-        request = list(map(str, command)), str(cwd or self.scratch), variables, tuple(limits)
+        request = [*map(str, command)], str(cwd or self.scratch), variables, tuple(limits), warm
         with self._lock:
             if self._stopped:
                 raise SandboxError("the sandbox is closed")
@@ -120,7 +125,7 @@ class Sandbox:
                 pass
 
     def _start(self) -> subprocess.Popen[bytes]:
-        command = [sys.executable, "-I", "-S", "-c", BOOT]
+        command = [sys.executable, "-P", "-c", BOOT]
         user, rulesets, seccomp = None, [], b""
         if os.geteuid() == 0 and self._isolation in ("bubblewrap", "user"):
             user = SPARE_USERS[next(_turns) % len(SPARE_USERS)]
@@ -141,7 +146,7 @@ class Sandbox:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env={"LANG": "C.UTF-8"},
+                env=self._environment,
                 pass_fds=rulesets,
                 start_new_session=True,
             )

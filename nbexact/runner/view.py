@@ -27,7 +27,7 @@ DESCRIBE = """
 import json, site, sys
 prefixes = [getattr(sys, name, sys.prefix) for name in ("prefix", "base_prefix", "real_prefix")]
 libraries = [path for path in sys.path if path.endswith("-packages")]
-print(json.dumps([sys.executable, prefixes, libraries, site.USER_BASE or "", sys.version_info[0]]))
+print(json.dumps([sys.executable, prefixes, libraries, site.getuserbase(), sys.version_info[0]]))
 """
 
 

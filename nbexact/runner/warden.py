@@ -10,6 +10,10 @@ import select
 import sys
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 Report = tuple[str, int, bytes, bytes, float]
 """The limit broken, if any; the exit status; standard output; standard error; seconds used."""
 
@@ -152,7 +156,52 @@ def _end_orphans() -> None:
 
 
 def serve(user: int | None, ruleset: int | None, seccomp: bytes) -> None:
-    """Run each command that arrives on standard input, and answer with a Report."""
+    """Run each command that arrives on standard input, and answer with a Report or a problem."""
+    confine = _confinement(user, ruleset, seccomp)
+    compile("", "", "exec")  # The first call is slow, so spare each fork that.
+    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+        command, folder, environment, limits, warm = marshal.load(sys.stdin.buffer)
+        stdout, stderr, failure = os.pipe(), os.pipe(), os.pipe()
+        if not (pid := os.fork()):
+            try:
+                for number, source in enumerate((os.open(os.devnull, 0), stdout[1], stderr[1])):
+                    os.dup2(source, number)
+                confine(limits[1])
+                os.chdir(folder)
+                if not warm:
+                    os.execve(command[0], command, environment)
+                os.closerange(3, 256)
+            except BaseException as error:
+                os.write(failure[1], ascii(error).encode())
+                os._exit(127)
+            return _be_script(command[1:])
+        for pipe in (stdout, stderr, failure):
+            os.close(pipe[1])
+        try:
+            problem = os.read(failure[0], 4096).decode()
+            report = watch(pid, (stdout[0], stderr[0]), limits[0], limits[1], limits[2], 0)
+        finally:
+            _end_orphans()
+        for pipe in (stdout, stderr, failure):
+            os.close(pipe[0])
+        sys.stdout.buffer.write(marshal.dumps(problem or report))
+        sys.stdout.buffer.flush()
+    os._exit(0)
+
+
+def _be_script(arguments: list[str]) -> None:
+    """Do what `python script.py ...` does once it has started. Python then exits as usual."""
+    main = sys.modules["__main__"] = type(sys)("__main__")
+    main.__file__ = path = arguments[0]
+    sys.argv = arguments
+    sys.path.insert(0, os.path.dirname(path))
+    with open(path, "rb") as file:
+        code = compile(file.read(), path, "exec")
+    exec(code, vars(main))
+
+
+def _confinement(user: int | None, ruleset: int | None, seccomp: bytes) -> "Callable[[int], None]":
+    """Set what every program inherits, and return what each must do to itself on starting."""
     import _signal  # type: ignore[import-not-found]
     import ctypes
     import resource
@@ -200,28 +249,4 @@ def serve(user: int | None, ruleset: int | None, seccomp: bytes) -> None:
             program = (ctypes.c_ulong * 2)(len(seccomp) // 8, ctypes.addressof(code))
             call("prctl", PR_SET_SECCOMP, 2, program, 0, 0)
 
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        command, folder, environment, limits = marshal.load(sys.stdin.buffer)
-        stdout, stderr, failure = os.pipe(), os.pipe(), os.pipe()
-        if not (pid := os.fork()):
-            try:
-                for number, source in enumerate((os.open(os.devnull, 0), stdout[1], stderr[1])):
-                    os.dup2(source, number)
-                confine(limits[1])
-                os.chdir(folder)
-                os.execve(command[0], command, environment)
-            except BaseException as error:
-                os.write(failure[1], ascii(error).encode())
-            finally:
-                os._exit(127)
-        for pipe in (stdout, stderr, failure):
-            os.close(pipe[1])
-        try:
-            problem = os.read(failure[0], 4096).decode()
-            report = watch(pid, (stdout[0], stderr[0]), limits[0], limits[1], limits[2], 0)
-        finally:
-            _end_orphans()
-        for pipe in (stdout, stderr, failure):
-            os.close(pipe[0])
-        sys.stdout.buffer.write(marshal.dumps(problem or report))
-        sys.stdout.buffer.flush()
+    return confine

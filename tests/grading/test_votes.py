@@ -108,6 +108,16 @@ HARMLESS = {
     "input after printing": (lambda: python(PYTHON + "input()"), "after printing"),
     "megabytes of debugging": (lambda: python(PYTHON + "sys.stderr.write('x' * 2**22)"), ""),
     "a child left behind": (lambda: python(PYTHON + "import os; os.system('sleep 60 &')"), ""),
+    "a module named like one of Python's": (
+        lambda: python("from select import *") | {"select.py": PYTHON},
+        "",
+    ),
+    "output at exit, from a thread": (
+        lambda: python(
+            f"import threading; threading.Timer(0.01, exec, [{PYTHON!r}, {{}}]).start()"
+        ),
+        "",
+    ),
     "a file of its own": (lambda: python("open('log.txt', 'w')\n" + PYTHON), ""),
     "a mention of a library": (lambda: python("# import sklearn.naive_bayes\n" + PYTHON), ""),
     "a library in a spare file": (lambda: python(PYTHON) | {"x.py": "import nbexact"}, ""),

@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import psutil
@@ -25,7 +26,7 @@ from nbexact.errors import NbexactError
 from nbexact.runner import Limits
 from nbexact.runner.sandbox import Runner
 
-level, programs = json.load(sys.stdin)
+level, warm, programs = json.load(sys.stdin)
 try:
     runner = Runner(level)
 except NbexactError as error:
@@ -33,11 +34,15 @@ except NbexactError as error:
 outcomes = {}
 with runner.sandbox() as other, runner.sandbox() as sandbox:
     (other.scratch / "work.txt").write_text("another student's")
+    planted = sandbox.scratch / (".local/lib/python3.%d/site-packages" % sys.version_info[1])
+    planted.mkdir(parents=True)
+    (planted / "start.pth").write_text("import os; os._exit(1)")  # Must never be run.
     arguments = [other.scratch / "work.txt", sandbox.write("input.txt", "y,n")]
     for name, source in programs.items():
-        command = [runner.python, "-c", "import os, sys\\n" + source, *arguments]
+        script = sandbox.write("program.py", "import os, sys\\n" + source)
         limits = Limits(0.3 if name.startswith("slow") else 20, 100, 1000)
-        outcomes[name] = sandbox.run(command, limits)._asdict()
+        outcome = sandbox.run([runner.python, script, *arguments], limits, warm=warm)
+        outcomes[name] = outcome._asdict()
 runner.close()
 print(json.dumps(outcomes))
 """
@@ -89,6 +94,8 @@ OTHER = {
     "tempfile.TemporaryFile(); os.rename('a/b', 'c'); print(open('c').read())",
     "powers": "import ctypes; held = (ctypes.c_uint32 * 6)();"
     "ctypes.CDLL(None).capget((ctypes.c_uint32 * 2)(0x20080522, 0), held); print(sum(held))",
+    "descriptors": "import select; poll = select.poll(); [poll.register(n) for n in range(99)];"
+    "print([n for n, _ in poll.poll(0) if not _ & select.POLLNVAL])",
     "environment": "print('SECRET' in os.environ)",
     "detach": "if not os.fork():\n os.setsid()\n"
     " if not os.fork(): os.execv('/bin/sleep', ['{home}', '60'])\n"
@@ -115,13 +122,16 @@ def listen(family, kind, address):
     return listener
 
 
-LEVELS = [(level, who) for level in ("bubblewrap", "landlock", "none") for who in ("root", "user")]
+TRIALS = [
+    *product(["bubblewrap", "landlock"], ["root", "user"], ["launched", "warm"]),
+    *[("none", "root", "launched"), ("none", "user", "warm"), ("user", "root", "launched")],
+]
 
 
-@pytest.fixture(scope="module", params=[*LEVELS, ("user", "root")], ids=" as ".join)
+@pytest.fixture(scope="module", params=TRIALS, ids=", ".join)
 def trial(request):
     """Run every program at one level. Return the level, the outcomes and the grader's folder."""
-    level, who = request.param
+    level, who, start = request.param
     if sys.platform != "linux" or (who == "root" and os.geteuid()):
         pytest.skip(f"needs Linux, as {who}")
     user = ORDINARY if who == "user" and not os.geteuid() else None
@@ -151,7 +161,7 @@ def trial(request):
             }
             grader = subprocess.run(
                 [python, "-c", GRADER],
-                input=json.dumps([level, programs]),
+                input=json.dumps([level, start == "warm", programs]),
                 stdout=subprocess.PIPE,
                 text=True,
                 cwd=home,
@@ -183,6 +193,7 @@ def test_ordinary_work_in_the_scratch_folder_succeeds(trial):
 
 def test_programs_get_no_powers_and_no_environment(trial):
     level, outcomes, *_ = trial
+    assert outcomes["descriptors"]["stdout"] == "[0, 1, 2]\n"
     assert outcomes["environment"]["stdout"] == "False\n"
     assert level == "none" or outcomes["powers"]["stdout"] == "0\n"
 

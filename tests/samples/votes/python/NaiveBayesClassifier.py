@@ -7,16 +7,18 @@ def read(path):
 
 
 def score(party, votes):
-    rows = [row[1:] for row in training if row[0] == party]
+    rows = parties[party]
     result = float(len(rows)) / len(training)
     for bill, vote in enumerate(votes):
         if vote != "?":
-            count = sum(row[bill] == vote for row in rows)
+            count = columns[party][bill].count(vote)
             result *= float(count) / len(rows) if count else 1.0 / len(training)
     return result
 
 
 training = read(sys.argv[1])
+parties = {p: [row[1:] for row in training if row[0] == p] for p in ("democrat", "republican")}
+columns = {p: ["".join(row[bill] for row in parties[p]) for bill in range(16)] for p in parties}
 for votes in read(sys.argv[2]):
     democrat, republican = score("democrat", votes), score("republican", votes)
     label = "democrat" if democrat > republican else "republican"
