@@ -11,7 +11,7 @@ from nbexact.assignments.categorical import Classifier
 from nbexact.assignments.explain import explain_row
 from nbexact.assignments.logspace import LogPosterior
 from nbexact.errors import printable
-from nbexact.kernel.posterior import Posterior
+from nbexact.kernel.posterior import Posterior, decimal_text, nearest_decimal
 
 
 def fraction_text(value: Fraction) -> str:
@@ -37,6 +37,14 @@ class Style(NamedTuple):
         if isinstance(posterior, Posterior) and self.digits:
             return posterior.digits(index, self.digits)
         return repr(posterior.double(index))
+
+    def ratio(self, above: int, below: int) -> str:
+        """Write a probability that is at hand as two integers."""
+        if self.format == "fraction":
+            return fraction_text(Fraction(above, below))
+        if self.digits:
+            return decimal_text(nearest_decimal(above, below, 0, self.digits), self.digits)
+        return repr(above / below)
 
     def answer(self, classifier: Classifier, row: Sequence[str], every_class: bool = False) -> str:
         """Write one row's answer: the winning class, or a line for every class."""

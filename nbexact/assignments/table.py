@@ -12,6 +12,7 @@ from nbexact.errors import InputError, LimitError, UndefinedError, quoted
 from nbexact.files import Row, StrPath, read_rows
 
 UNKNOWN_SPELLINGS = {"", "?", "na"}
+SHORT_WORDS = {"y", "n", "no"}
 MAX_PARAMETERS = 10_000_000
 
 
@@ -112,7 +113,8 @@ def _read(path: StrPath, wanted: Sequence[str]) -> tuple[list[str], list[Row]]:
     if (start := next(naming, None)) is None:
         found = f"found {_listed(rows[0][1])}" if rows else "the file is empty"
         raise InputError(path, f"{found}; expected a header with {_listed(wanted)}")
-    (first, header), body = rows[start], rows[start + 1 :]
+    first, header = rows[start]
+    body = [(line, cells) for line, cells in rows[start:] if cells != header]
     for name, times in Counter(name.casefold() for name in header if name).items():
         if times > 1:
             raise InputError(path, f"two columns are {quoted(name)}; expected one", first)
@@ -127,12 +129,19 @@ def _read(path: StrPath, wanted: Sequence[str]) -> tuple[list[str], list[Row]]:
 
 
 def _spellings(path: StrPath, name: str, rows: Sequence[Row], position: int) -> dict[str, str]:
-    """Return a column's values in the order met, by their spelling in lower case."""
+    """Return a column's values in the order met, by their spelling in lower case.
+
+    High and HIGH are one value, and its cells are rewritten alike. Aa and aa may well be two.
+    """
     values: dict[str, str] = {}
     for line, cells in rows:
         key = (value := cells[position]).casefold()
-        if key not in UNKNOWN_SPELLINGS and values.setdefault(key, value) != value:
-            both = f"{quoted(name)} has both {quoted(values[key])} and {quoted(value)}"
+        if key in UNKNOWN_SPELLINGS or (first := values.setdefault(key, value)) == value:
+            continue
+        word = len(key) > 2 or key in SHORT_WORDS
+        if not (word and {first, value} <= {key, key.upper(), key.title(), key.capitalize()}):
+            both = f"{quoted(name)} has both {quoted(first)} and {quoted(value)}"
             wanted = "one letter case for one value, or names that differ by more than case"
             raise InputError(path, f"{both}; expected {wanted}", line)
+        cells[position] = first
     return values

@@ -15,7 +15,7 @@ from nbexact.check.compare import FAULTS, ROUNDING, Judgement
 from nbexact.errors import InputError, printable
 
 BANDS = (1e-15, 1e-12, 1e-9, 1e-6, 1e-3)
-MOST_LISTED = 5
+MOST_LISTED = 3
 BAR = 30
 
 

@@ -7,6 +7,7 @@ import click
 
 from nbexact.assignments.output import Style
 from nbexact.assignments.votes import program
+from nbexact.assignments.votes.bulk import MAX_WIDTH, handout_output
 from nbexact.assignments.votes.model import READINGS
 from nbexact.cli import options
 
@@ -25,9 +26,12 @@ def command(train: str, test: str, missing: str, **chosen: Any) -> None:
     Prints the likelier party and its probability for each row of TEST.
     """
     style = options.style(**chosen)
+    classifier, blocks = program.load(train, test, missing)
     if style == Style():
-        sys.stdout.writelines(program.run(train, test, missing))
+        pieces = list(handout_output(classifier, blocks))
+    elif style in (Style("fraction"), Style(digits=style.digits)) and blocks.width <= MAX_WIDTH:
+        pieces = list(handout_output(classifier, blocks, style.ratio))
     else:
-        classifier, blocks = program.load(train, test, missing)
         answer = lru_cache(1 << 16)(partial(style.answer, classifier))
-        sys.stdout.write(style.document(map(answer, chain.from_iterable(blocks))))
+        pieces = [style.document(map(answer, chain.from_iterable(blocks)))]
+    sys.stdout.writelines(pieces)

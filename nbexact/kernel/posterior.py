@@ -1,6 +1,6 @@
 """From one Score a class to the label and the probabilities, rounded once.
 
-1. Small rational scores are multiplied out in integers.
+1. Small rational scores are multiplied out in integers. Most labels need only a rough logarithm.
 2. Others are bounded, with twice the precision each time, until the bounds decide.
 3. Bounds never decide a tie, or a value on a rounding boundary, so algebra settles those.
 
@@ -10,17 +10,18 @@
 from collections.abc import Callable, Sequence
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import inf
 from typing import Any, TypeVar
 
 from nbexact.errors import LimitError, UndefinedError
 from nbexact.kernel.score import Score, multiply_out, simplify
 
-SMALL_BITS = 1 << 18
-"""Multiplying out takes milliseconds up to this size, which covers both assignments' data."""
+SMALL_BITS = 1 << 16
+"""Multiplying out takes milliseconds up to this size."""
 MAX_FRACTION_BITS = 1 << 20
 """Reducing a Fraction takes quadratic time: about a second at this size."""
+ROUGH_PLACES = 12
 FIRST_PRECISION = 128
 MAX_PRECISION = 1 << 18
 MAX_DIGITS = 10_000
@@ -28,8 +29,23 @@ MAX_DIGITS = 10_000
 Rounded = TypeVar("Rounded")
 
 
+@lru_cache(maxsize=1 << 16)
+def _rough_log(base: int) -> int:
+    """Return ln(base) · 10^ROUGH_PLACES to within 1.
+
+    Decimal's ln is correctly rounded, and is given a place to spare, so it is off by at most 0.05.
+    """
+    context = Context(len(str(base.bit_length())) + ROUGH_PLACES + 1, traps=[])
+    return round(context.ln(base).scaleb(ROUGH_PLACES, context))
+
+
 def compare(a: Score, b: Score) -> int:
     """Return the sign of a − b, for scores that are neither zero nor infinite."""
+    ratio = a.over(b)
+    log = sum(power * _rough_log(base) for base, power in ratio.powers.items())
+    log += ratio.shift * 10**ROUGH_PLACES
+    if max(log, -log) > sum(max(power, -power) for power in ratio.powers.values()):
+        return 1 if log > 0 else -1
     if weights := multiply_out([a, b], SMALL_BITS):
         return (weights[0] > weights[1]) - (weights[0] < weights[1])
     from nbexact.kernel import bounds
@@ -54,7 +70,10 @@ class Posterior:
         self._possible = {index: scores[index] for index, zero in enumerate(zeros) if not zero}
         if not self._possible:
             raise UndefinedError("every class has probability zero")
-        self._weights = self._multiply_out(list(self._possible.values()), SMALL_BITS)
+
+    @cached_property
+    def _weights(self) -> dict[int, int] | None:
+        return self._multiply_out(list(self._possible.values()), SMALL_BITS)
 
     def _multiply_out(self, scores: list[Score], max_bits: int) -> dict[int, int] | None:
         weights = multiply_out(scores, max_bits)
@@ -75,9 +94,6 @@ class Posterior:
     @cached_property
     def winners(self) -> list[int]:
         """The classes that share the greatest probability, in order."""
-        if self._weights:
-            greatest = max(self._weights.values())
-            return [index for index, weight in self._weights.items() if weight == greatest]
         winners: list[int] = []
         for index, score in self._possible.items():
             sign = compare(score, self._possible[winners[0]]) if winners else 1

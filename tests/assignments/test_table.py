@@ -21,12 +21,18 @@ ASK = ["--target", "G", "--given", "a=1,b=1"]
         QUESTION.replace(",", ";").upper(),
         QUESTION.replace(",", "\t"),
         QUESTION.replace(",", " , "),
+        QUESTION * 2,
         "Question 1, part a\n\n" + QUESTION.replace("\n", ",\n,,,,\n"),
         "".join(f'"{n or ""}",{line}\n' for n, line in enumerate(QUESTION.split())),
     ],
 )
 def test_question_1a_however_it_is_saved(cli, write, text):
     assert cli("table", write("t.csv", text), *ASK) == (0, "0,2/3\n1,1/3\n", "")
+
+
+def test_a_word_is_one_value_in_any_letter_case(cli, write):
+    write("t.csv", "a,G\nHigh,yes\nHIGH,Yes\nhigh,no\nlow,NO\n")
+    assert cli("table", "t.csv", "--target", "g", "--given", "A=high").out == "no,1/3\nyes,2/3\n"
 
 
 cell = st.sampled_from(["p", "q", "r", "?", "NA", ""])
@@ -70,7 +76,7 @@ def test_a_test_file_may_reorder_omit_and_add_columns(cli, write):
         (QUESTION + "1,1\n", "a=1", "t.csv:10: 2 cells; expected 4"),
         (QUESTION + "1,1,1,1,9\n", "a=1", "t.csv:10: '9' is in no column"),
         (QUESTION + "1,1,1,?\n", "a=1", "t.csv:10: 'G' is unknown"),
-        ("a,G\nYes,x\nyes,y\n", "a=yes", "t.csv:3: 'a' has both 'Yes' and 'yes'"),
+        ("a,G\nAa,x\naa,y\n", "a=aa", "t.csv:3: 'a' has both 'Aa' and 'aa'"),
         ("a,A,G\n1,1,1\n", "a=1", "t.csv:1: two columns"),
         ("a,H\n1,1\n", "a=1", "t.csv: found 'a', 'H'; expected a header with 'G'"),
         ("a,G\n", "a=1", "a header and no rows"),

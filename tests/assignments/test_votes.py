@@ -190,5 +190,5 @@ def test_ctrl_c_ends_quietly(cli, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(program, "run", interrupted)
+    monkeypatch.setattr(program, "load", interrupted)
     assert cli("votes", *REAL) == (130, "", "")

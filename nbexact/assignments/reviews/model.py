@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nbexact.assignments.estimate import Estimate
 from nbexact.assignments.logspace import LogPosterior
@@ -50,7 +50,8 @@ class Model(NamedTuple):
     def log_posteriors(
         self, documents: Sequence[SparseRow], theta: Table, prior: Fraction = Fraction(1, 2)
     ) -> list[LogPosterior]:
-        model = self.kernel([prior, 1 - prior], theta)
+        floats: Any = [[*map(float, own)] for own in theta]
+        model = self.kernel([prior, 1 - prior], floats)
         return [LogPosterior(model.factors(dict(sorted(d.items())))) for d in documents]
 
 

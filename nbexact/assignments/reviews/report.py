@@ -18,7 +18,7 @@ from nbexact.assignments.reviews.peer import sklearn_right
 from nbexact.assignments.reviews.vocabulary import Vocabulary, choose_vocabulary
 from nbexact.errors import InputError, printable
 from nbexact.files import StrPath
-from nbexact.kernel.posterior import Posterior, decimal_text, nearest_decimal
+from nbexact.kernel.posterior import Posterior
 
 PLAIN = Style("text")
 
@@ -63,13 +63,8 @@ class Experiment:
         pairs = zip(self.posteriors[model], self.truth, strict=True)
         return sum(decide(posterior) == label for posterior, label in pairs)
 
-    def _decimal(self, value: Fraction) -> str:
-        if digits := self.style.digits:
-            return decimal_text(nearest_decimal(*value.as_integer_ratio(), 0, digits), digits)
-        return repr(float(value))
-
     def _ratio(self, above: int | Fraction, below: int | Fraction) -> str:
-        return f"{above}/{below} = {self._decimal(Fraction(above, below))}"
+        return f"{above}/{below} = {self.style.ratio(*Fraction(above, below).as_integer_ratio())}"
 
     def _theta_table(self, model: str) -> list[list[str]]:
         return [

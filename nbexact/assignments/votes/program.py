@@ -1,5 +1,7 @@
 """From the two files to the output."""
 
+from collections.abc import Iterator
+
 from nbexact.assignments.categorical import Classifier
 from nbexact.assignments.votes.bulk import handout_output
 from nbexact.assignments.votes.model import READINGS, count
@@ -13,6 +15,6 @@ def load(train: StrPath, test: StrPath, reading: str) -> tuple[Classifier, Votes
     return classifier, VotesFile(test, training)
 
 
-def run(train: StrPath, test: StrPath, reading: str = "class-rows") -> list[str]:
-    """Return the handout's output in pieces. It is held back, so a bad row leaves none."""
-    return list(handout_output(*load(train, test, reading)))
+def run(train: StrPath, test: StrPath) -> Iterator[str]:
+    """Yield the handout's output, in pieces."""
+    return handout_output(*load(train, test, "class-rows"))

@@ -1,5 +1,6 @@
 """Votes files, as the handout gives them and as people save them."""
 
+import io
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -10,6 +11,7 @@ from nbexact.errors import InputError, quoted
 from nbexact.files import SEPARATORS, StrPath, read_blocks
 
 MAX_TITLE_LINES = 10
+PADDING = " \t\xa0\ufeff\"'"
 VALUES = (*VOTES, UNKNOWN)
 VOTE_LIKE = {*VALUES, "yes", "no", "yea", "nay"}
 SWAPPED = "the training file comes first, then the test file"
@@ -49,12 +51,14 @@ class VotesFile:
         """Leave the blocks at the first line that looks like votes, and return that line."""
         titles = 0
         for first, block in self._blocks:
-            for found in re.finditer(r".*[^\s,;|\"'].*", block):
-                line, number = found[0], first + block.count("\n", 0, found.start())
+            lines = io.StringIO(block)
+            for number, line in enumerate(lines, first):
+                if not line.strip(PADDING + SEPARATORS + "\n"):
+                    continue
                 self._separator = next((s for s in SEPARATORS if s in line.strip()), " ")
                 cells = self._cells(line)
                 if _looks_like_votes(cells):
-                    self._blocks = chain([(number, block[found.start() :])], self._blocks)
+                    self._blocks = chain([(number, line + lines.read())], self._blocks)
                     return line
                 self.header, titles = cells, titles + 1
                 if titles > MAX_TITLE_LINES:
@@ -64,12 +68,12 @@ class VotesFile:
 
     def _plain(self, text: str) -> str:
         """Rewrite lines in lower case, with commas, and without quotes or padding."""
-        table = dict.fromkeys(" \t\xa0\ufeff\"'", "") | dict.fromkeys(";|" + self._separator, ",")
+        table = dict.fromkeys(PADDING, "") | dict.fromkeys(";|" + self._separator, ",")
         plain = text.lower().translate({ord(old): new or None for old, new in table.items()})
         return re.sub(",,+", ",", plain) if self._separator == " " else plain
 
     def _cells(self, line: str) -> list[str]:
-        return self._plain(line).strip(",").split(",")
+        return self._plain(line).strip(",\n").split(",")
 
     def __iter__(self) -> Iterator[list[str]]:
         vote, party = "[yn?]", "(?:democrat|republican)"
@@ -108,7 +112,8 @@ def _looks_like_votes(cells: list[str]) -> bool:
     >>> [_looks_like_votes(row.split(",")) for row in rows]
     [True, True, True, True, False, False, False]
     """
-    letters = re.sub(r"democrat|republican|[^\w?]", "", "".join(cells))
+    text = "".join(cells).replace(PARTIES[0], "").replace(PARTIES[1], "")
+    letters = "".join(letter for letter in text if letter.isalnum() or letter == UNKNOWN)
     names = [cell for cell in cells if cell]
     return (
         3 * sum(cell in VOTE_LIKE for cell in cells) >= len(cells)
