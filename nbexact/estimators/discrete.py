@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn import naive_bayes
 
 from nbexact.errors import LimitError, NbexactError, UndefinedError
@@ -15,10 +16,10 @@ from nbexact.fast.pairs import Array
 from nbexact.fast.rows import (
     BLOCK,
     Rows,
+    compressed,
     in_blocks,
     is_dense,
     lengths,
-    sparse_rows,
     stored,
     with_values,
 )
@@ -73,11 +74,12 @@ class _DiscreteNB(ExactNB):
             if stored(rows).min(initial=0) < 0:
                 raise NbexactError(f"Negative values in data passed to {type(self).__name__}")
             own = factors.map(lambda digit: digit[place])
-            return class_sums(rows, Tally.of(stored(rows)), labels[place], own, len(self.classes_))
+            values = Tally.of(stored(rows), wide=weights is None)
+            return class_sums(rows, values, labels[place], own, len(self.classes_))
 
         # Each block makes a whole table of counts, so it should outweigh one.
         table = next(iter(counts.digits.values())).size
-        return sum(in_blocks(count, X, min(max(BLOCK, 4 * table), MOST_TERMS // 2)), counts)
+        return sum(in_blocks(count, X, min(max(BLOCK // 4, 4 * table), MOST_TERMS // 2)), counts)
 
     @fitted
     def _priors(self) -> list[Fraction]:
@@ -258,7 +260,9 @@ class CategoricalNB(_DiscreteNB, naive_bayes.CategoricalNB):  # type: ignore[mis
         ends = np.cumsum(sizes)
         codes += ends - sizes
         starts = np.arange(0, codes.size + 1, len(sizes))
-        return sparse_rows(np.ones(codes.size, bool), codes.ravel(), starts, int(ends[-1]))
+        return compressed(
+            csr_array, np.ones(codes.size, bool), codes.ravel(), starts, int(ends[-1])
+        )
 
     @fitted
     def _theta(self) -> Estimates:

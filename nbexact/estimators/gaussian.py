@@ -53,7 +53,7 @@ class GaussianNB(ExactNB, naive_bayes.GaussianNB):  # type: ignore[misc]
             return [class_sums(block, term, labels[place], by, classes) for term, by in terms]
 
         sums = [Tally({0: np.zeros((classes, X.shape[1]), np.int64)})] * (4 if weights else 2)
-        size = max(BLOCK // 4, 8 * classes * X.shape[1])
+        size = max(BLOCK // 8, 8 * classes * X.shape[1])
         for block in in_blocks(count, X, size, row_cost=size >> 14):
             sums = list(map(Tally.__add__, sums, block))
         sums = sums if weights else sums * 2

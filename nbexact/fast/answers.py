@@ -9,7 +9,7 @@ from nbexact.errors import UndefinedError
 from nbexact.fast import rounding
 from nbexact.fast.discrete import Discrete
 from nbexact.fast.gaussian import Gaussian
-from nbexact.fast.pairs import Array
+from nbexact.fast.pairs import Array, Pair
 from nbexact.fast.rounding import Scores
 from nbexact.fast.rows import BLOCK, Rows, distinct, in_blocks, stored
 from nbexact.kernel.posterior import Posterior
@@ -41,7 +41,10 @@ class Answers:
         labels, pending = np.zeros(X.shape[0], np.intp), np.arange(X.shape[0])
         if not self._is_small(X):
             blocks = in_blocks(
-                lambda block, _: decide(model.rough(encode(block))), X, 2 * BLOCK, 2 * model.classes
+                lambda block, _: decide(model.rough(encode(block))),
+                X,
+                BLOCK,
+                4 * model.classes + model.split_cost // 2,
             )
             labels, decided = map(np.concatenate, zip(*blocks, strict=True))
             pending = np.flatnonzero(~decided)
@@ -78,20 +81,23 @@ class Answers:
 
         def attempt(block: Rows, places: slice | Array, careful: bool) -> Array:
             scores = (model.careful if careful else model.split)(encode(block))
+            if model.classes == 1:  # Give the only class an impossible rival.
+                rival = Pair(np.full_like(scores.logs.high, -np.inf), scores.logs.low)
+                scores = Scores(Pair.joined([scores.logs, rival]), scores.error)
             if block.shape[0] == 1:  # Scalars are much quicker than arrays of one.
                 scores = Scores(scores.logs[:, 0], scores.error[0])
-            nearest, sure = decide(scores, careful)
+            nearest, sure = (part[: model.classes] for part in decide(scores, careful))
             values[places], decided[places] = nearest.T, sure.T
             return np.atleast_1d(sure.all(axis=0))
 
         pending = np.arange(X.shape[0])
         if not self._is_small(X):
-            cost = 8 * model.classes + model.split_cost
+            cost = 12 * model.classes + model.split_cost
             blocks = in_blocks(lambda block, place: attempt(block, place, False), X, BLOCK, cost)
             pending = pending[~np.concatenate(list(blocks))]
             if len(pending):
                 rows = X[pending]
-                cost = 8 * model.careful_cost(rows)
+                cost = 24 * model.careful_cost(rows)
                 blocks = in_blocks(lambda b, at: attempt(b, pending[at], True), rows, BLOCK, cost)
                 pending = pending[~np.concatenate(list(blocks))]
             self.kernel_rows += len(pending)

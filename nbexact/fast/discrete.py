@@ -20,7 +20,16 @@ from nbexact.fast.estimates import Estimates, log_or_zero
 from nbexact.fast.linear import Linear
 from nbexact.fast.pairs import PAIR_ERROR, Array, Pair, total_error
 from nbexact.fast.rounding import Scores
-from nbexact.fast.rows import Rows, distinct, in_threads, largest, lengths, stored, with_values
+from nbexact.fast.rows import (
+    Rows,
+    distinct,
+    in_threads,
+    largest,
+    lengths,
+    products,
+    stored,
+    with_values,
+)
 from nbexact.fast.tally import BITS, Tally
 from nbexact.kernel.models import Complement, Multinomial, SparseRow
 from nbexact.kernel.posterior import compare
@@ -121,7 +130,7 @@ class Discrete:
                 return weight_error, Pair(0.0), 0, 0.0
             size = logs.high.shape[1]
             error = size * error + total_error(shape[0] ** 2) * np.abs(logs.high).sum(axis=1).max()
-            return weight_error, logs.transposed().total(), zero.sum(axis=1), error
+            return weight_error, logs.transposed().total()[None], zero.sum(axis=1), error
 
         errors, sums, absent_zeros, sum_errors = zip(
             *in_threads(piece, table.pieces()), strict=True
@@ -130,12 +139,15 @@ class Discrete:
         bias = log_or_zero(priors)
         error = LOG_ERROR * (2 + 2 * largest(bias.high)) + sum(sum_errors)
         if self._absent:
-            bias += Pair(np.array([s.high for s in sums]), np.array([s.low for s in sums])).total()
+            bias += Pair.joined(list(sums)).total()
         error = 2 * (error + 2 * PAIR_ERROR * largest(bias.high))
         return _Logs(
             Linear(weights, bias[1:] - bias[0], np.max(errors), error),
             (first, bias.high[0]),
-            (zeros.astype(float) if zeros.any() else None, (priors.high == 0) + sum(absent_zeros)),
+            (
+                zeros.astype(float) if zeros.any() else None,
+                ((priors.high == 0) + sum(absent_zeros))[:, None],
+            ),
         )
 
     def prepare(self) -> None:
@@ -168,13 +180,12 @@ class Discrete:
         """
         weights, powers = self._logs.zeros
         if weights is not None:
-            values = stored(rows).astype(float, copy=False)
-            unsure = values < 0
-            if self._absent:
-                unsure = (values != 0) & (values != 1)
-            powers = powers + with_values(rows, np.where(unsure, np.nan, values)) @ weights
+            values = stored(rows)
+            if values.min(initial=0) < 0 or (self._absent and values.dtype != bool):
+                unsure = (values != 0) & (values != 1) if self._absent else values < 0
+                values = np.where(unsure, np.nan, values)
+            powers = powers + products(with_values(rows, values.astype(float)), weights)
         if powers.any():
-            powers = np.atleast_2d(powers).T
             high = np.where(powers == 0, scores.logs.high, np.where(powers > 0, -np.inf, np.nan))
             return Scores(Pair(high, scores.logs.low), scores.error)
         return scores

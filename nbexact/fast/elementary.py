@@ -37,7 +37,7 @@ def _table() -> tuple[Array, Pair, Pair]:
 
 
 def exp(x: Pair) -> Pair:
-    """Return SCALE · e^x to a relative EXP_ERROR, for LOWEST ≤ x ≤ 0.
+    """Return SCALE · e^x to a relative EXP_ERROR, for LOWEST ≤ x ≤ 1.
 
     With k the nearest number of steps, e^x = 2^(k // 2048) · entry · e^r, and |r| < 2^-12.5.
     k has 22 bits and the step's head 31, so `large` is exact. `small` is below 2^-21, so each of

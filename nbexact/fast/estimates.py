@@ -72,7 +72,7 @@ class Estimates:
 
     def pieces(self) -> list[slice]:
         classes, width = self.shape
-        step = max(1, BLOCK // 8 // classes)
+        step = max(1, BLOCK // 32 // classes)
         return [slice(start, start + step) for start in range(0, width, step)]
 
     def rounded_logs(self) -> Array:

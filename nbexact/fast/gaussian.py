@@ -55,7 +55,7 @@ class Gaussian:
         self.classes, self.row_size = means.above.shape
         self._priors, self._means, self._variances = priors, means, variances
         self._impossible = np.array([not prior for prior in priors])
-        self.split_cost, self.closer_cost = 8 * self.row_size, 8 * means.above.size
+        self.split_cost, self.closer_cost = 12 * self.row_size, 16 * means.above.size
 
     @cached_property
     def _kernel(self) -> models.Gaussian:
@@ -99,9 +99,7 @@ class Gaussian:
 
         slopes = weights * means
         offsets = (slopes * means).total()
-        terms = Pair(
-            np.vstack([2 * slopes.high, -weights.high]), np.vstack([2 * slopes.low, -weights.low])
-        )
+        terms = Pair.joined([slopes.scaled(2), weights.scaled(-1)])
         bias, offset = peaks - offsets, largest(offsets.high)
         linear = Linear(
             terms[:, 1:] - terms[:, :1],
@@ -109,31 +107,31 @@ class Gaussian:
             weight_error=6 * PAIR_ERROR * largest(terms.high),
             bias_error=3 * peak_error + 2 * offset * (4 * PAIR_ERROR + total_error(count)),
         )
+        centres, scales = centres[:, None], scales[:, None]
         return _Logs(features, centres, scales, means, weights, peaks, peak_error, offset, linear)
 
     def prepare(self) -> None:
         with np.errstate(all="ignore"):
             _ = self._logs
 
-    def _values(self, rows: Rows) -> Array:
-        features = self._logs.features
-        return as_doubles(rows if len(features) == self.row_size else rows[:, features])
+    def _columns(self, rows: Rows) -> Array:
+        return as_doubles(np.ascontiguousarray(rows.T)[self._logs.features])
 
     def _centred(self, rows: Rows) -> Pair:
-        return exact_sum(self._values(rows), -self._logs.centres).scaled(self._logs.scales)
+        return exact_sum(self._columns(rows), -self._logs.centres).scaled(self._logs.scales)
 
     def rough(self, rows: Rows) -> Scores:
         """A square is off by 3u, which is within the twofold bound."""
-        x = (self._values(rows) - self._logs.centres) * self._logs.scales
-        logs, error = self._logs.linear.rough(np.hstack([x, x * x]))
+        x = self._columns(rows) - self._logs.centres
+        x *= self._logs.scales
+        logs, error = self._logs.linear.rough(np.concatenate([x, x * x]).T)
         return self._marked(logs, 2 * error)
 
     def split(self, rows: Rows) -> Scores:
         """A square is off by PAIR_ERROR, the one Pair operation that `Linear.split` has spare."""
         x = self._centred(rows)
-        square = x * x
-        high, low = np.hstack([x.high, square.high]), np.hstack([x.low, square.low])
-        return self._marked(*self._logs.linear.split(high, low))
+        both = Pair.joined([x, x * x]).transposed()
+        return self._marked(*self._logs.linear.split(both.high, both.low))
 
     def careful(self, rows: Rows) -> Scores:
         """Work out S = Σ w · d² in Pairs, where d = x − μ.
@@ -143,9 +141,7 @@ class Gaussian:
         a gap above LOWEST exceeds `reach`, and beyond it the error grows no faster than the gap.
         """
         logs = self._logs
-        x = self._centred(rows).transposed()
-        x = Pair(np.ascontiguousarray(x.high), np.ascontiguousarray(x.low))
-        distances = x[:, None, :] - logs.means[:, :, None]
+        distances = self._centred(rows)[:, None, :] - logs.means[:, :, None]
         sums = (distances * distances * logs.weights[:, :, None]).total()
         scores = self._marked(logs.peaks[:, None] - sums, 0.0).logs
         reach = largest(logs.peaks.high) + np.abs(scores.high.max(axis=0)) - LOWEST

@@ -12,25 +12,38 @@ import numpy as np
 
 from nbexact.fast.pairs import PAIR_ERROR, ROUNDOFF, Array, Pair, exact_sum, total_error
 from nbexact.fast.rounding import Scores
-from nbexact.fast.rows import Rows, as_doubles, is_dense, largest, lengths, stored, with_values
+from nbexact.fast.rows import (
+    NARROW,
+    Rows,
+    as_doubles,
+    is_dense,
+    largest,
+    lengths,
+    products,
+    stored,
+    with_values,
+)
+
+_WHOLE_BITS, _BITS = 38, 30
 
 
 class Linear:
     """`weights` has a row a feature, and like `bias` leaves out the first class."""
 
     def __init__(self, weights: Pair, bias: Pair, weight_error: float, bias_error: float) -> None:
-        self.weights, self.bias = weights, bias
+        self._weights, self._bias = weights, bias[:, None]
         self._weight_error, self._bias_error = weight_error, bias_error
         self._greatest = _power_above(largest(weights.high))
         self._greatest_bias = largest(bias.high)
-        self._cuts: dict[int, tuple[Array, Array]] = {}
+        self._highs = _laid_out(weights.high)
+        self._cuts: dict[bool, list[Array]] = {}
 
     def rough(self, rows: Rows) -> Scores:
         """One product. Values, weights and bias are each rounded once, and so is the last sum."""
         values = stored(rows).astype(float, copy=False)
         count = lengths(rows)
-        size = count * largest(values)
-        logs = _by_class(with_values(rows, values) @ self.weights.high + self.bias.high)
+        size = count * float(largest(stored(rows)))
+        logs = products(with_values(rows, values), self._highs) + self._bias.high
         error = (count + 4) * ROUNDOFF * (size * self._greatest + self._greatest_bias)
         return self._scores(Pair(logs), size, error)
 
@@ -42,30 +55,32 @@ class Linear:
         their products is an integer within 2^53, times one power of two, and is exact. Short rows
         of whole numbers are one slice. Others give two, and the rest is rounded, with any `lows`.
         """
-        values = as_doubles(stored(rows))
-        rows, count = with_values(rows, values), lengths(rows)
-        size = _magnitudes(rows)
-        reach = np.fmax.reduce(size, initial=2.0**-500)
-        whole = lows is None and reach <= 2**15 and _is_whole(values)
-        bits = 38 if whole else 30
-        heads, tails = self._cut(bits)
-        tail, tail_size = rows @ tails, size * 2.0**-bits
-        if whole:
-            logs = exact_sum(rows @ heads, tail)
+        values, count = stored(rows), lengths(rows)
+        floats = with_values(rows, values.astype(float, copy=False))
+        size = count + np.zeros(rows.shape[0]) if values.dtype == bool else _magnitudes(floats)
+        reach = np.fmax.reduce(size, initial=2.0**-200)
+        if lows is None and reach <= 2 ** (53 - _WHOLE_BITS) and _is_whole(values):
+            both = products(floats, *self._cut(whole=True))
+            logs = exact_sum(both[: len(both) // 2], both[len(both) // 2 :])
+            tail_size = size * 2.0**-_WHOLE_BITS
         else:
-            products, rest = [], values
+            heads, tails = self._cut(whole=False)
+            exact, rest = [], as_doubles(values) if reach >= 2**53 else stored(floats)
             for _ in range(2):
-                grid = _power_above(reach * 1.001) / 2 ** (53 - bits)
-                piece = np.trunc(rest * (1 / grid))
+                grid = _power_above(reach * 1.001) / 2 ** (53 - _BITS)
+                piece = rest * (1 / grid)
+                np.trunc(piece, out=piece)
                 piece *= grid
-                products.append(with_values(rows, piece) @ heads)
-                rest, reach = rest - piece, np.max(count) * grid
-            tail += with_values(rows, rest if lows is None else rest + lows) @ heads
-            tail_size += count * grid if lows is None else count * grid + size * 2.0**-23
-            logs = exact_sum(*products) + Pair(tail)
-        logs += self.bias
+                exact.append(products(with_values(rows, piece), heads))
+                rest, reach = np.subtract(rest, piece, out=piece), np.max(count) * grid
+            tail_size = size * 2.0**-_BITS + count * grid
+            if lows is not None:
+                rest += lows
+                tail_size += size * ROUNDOFF
+            tail = products(floats, tails) + products(with_values(rows, rest), heads)
+            logs = exact_sum(*exact) + Pair(tail)
         error = (count + 4) * ROUNDOFF * self._greatest * tail_size
-        return self._scores(Pair(_by_class(logs.high), _by_class(logs.low)), size, error)
+        return self._scores(logs + self._bias, size, error)
 
     def careful(self, rows: Rows) -> Scores:
         """Work each term of CSR rows in Pairs, with short rows padded by zeros."""
@@ -74,21 +89,23 @@ class Linear:
         places = rows.indptr[:-1] + np.arange(width)[:, None]
         places[places >= rows.indptr[1:]] = -1
         values, columns = np.append(rows.data, 0)[places], np.append(rows.indices, 0)[places]
-        logs = (self.weights[columns] * Pair(values[..., None])).total() + self.bias
+        logs = (self._weights[columns] * Pair(values[..., None])).total().transposed()
         size = _magnitudes(rows)
         error = total_error(width) * size * self._greatest
-        return self._scores(Pair(_by_class(logs.high), _by_class(logs.low)), size, error)
+        return self._scores(logs + self._bias, size, error)
 
-    def _cut(self, bits: int) -> tuple[Array, Array]:
-        if bits not in self._cuts:
-            grid = self._greatest / 2**bits
-            heads = self.weights.high * (1 / grid)
+    def _cut(self, whole: bool) -> list[Array]:
+        """Return the heads and the tails, side by side in one table for whole numbers."""
+        if whole not in self._cuts:
+            grid = self._greatest / 2 ** (_WHOLE_BITS if whole else _BITS)
+            heads = self._weights.high * (1 / grid)
             np.rint(heads, out=heads)
             heads *= grid
-            tails = self.weights.high - heads
-            tails += self.weights.low
-            self._cuts[bits] = heads, tails
-        return self._cuts[bits]
+            tails = self._weights.high - heads
+            tails += self._weights.low
+            tables = [np.hstack([heads, tails])] if whole else [heads, tails]
+            self._cuts[whole] = list(map(_laid_out, tables))
+        return self._cuts[whole]
 
     def _scores(self, logs: Pair, size: Array, error: Array) -> Scores:
         """Add the table's errors and four Pair operations'. A gap has two scores' errors.
@@ -98,15 +115,15 @@ class Linear:
         """
         per_value = self._weight_error + 4 * PAIR_ERROR * self._greatest
         fixed = self._bias_error + 4 * PAIR_ERROR * self._greatest_bias
-        scores = min(2, len(logs.high) - 1)
-        error = 1.01 * scores * (error + size * per_value + fixed)
-        return Scores(logs, error + np.zeros(logs.high.shape[1]))
+        others, count = logs.high.shape
+        error = 1.01 * min(2, others) * (error + size * per_value + fixed)
+        first = np.zeros((1, count))
+        low = np.concatenate([first, logs.low]) if np.ndim(logs.low) else 0.0
+        return Scores(Pair(np.concatenate([first, logs.high]), low), error + first[0])
 
 
-def _by_class(scores: Array) -> Array:
-    turned = np.zeros((scores.shape[1] + 1, len(scores)))
-    turned[1:] = scores.T
-    return turned
+def _laid_out(weights: Array) -> Array:
+    return np.asarray(weights, order="F" if weights.shape[1] <= NARROW else "C")
 
 
 def _power_above(size: float) -> float:
@@ -115,7 +132,7 @@ def _power_above(size: float) -> float:
 
 
 def _is_whole(values: Array) -> bool:
-    return bool((np.rint(values) == values).all())
+    return values.dtype.kind != "f" or all((np.rint(v) == v).all() for v in (values[:9], values))
 
 
 def _magnitudes(rows: Rows) -> Array:

@@ -34,6 +34,10 @@ class Pair:
     def of(fractions: Array) -> "Pair":
         return Pair.of_ratio(*np.frompyfunc(lambda x: x.as_integer_ratio(), 1, 2)(fractions))
 
+    @staticmethod
+    def joined(pairs: list["Pair"]) -> "Pair":
+        return Pair(np.concatenate([p.high for p in pairs]), np.concatenate([p.low for p in pairs]))
+
     def __getitem__(self, index: Any) -> "Pair":
         return Pair(self.high[index], self.low[index])
 

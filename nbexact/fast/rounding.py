@@ -40,56 +40,78 @@ def contenders(scores: Scores) -> Array:
     return (gaps >= -2 * error) & (error < 100)
 
 
-def _shares(scores: Scores, careful: bool) -> tuple[Pair, Pair, Pair, Array]:
-    """Return the gaps, SCALE · e^gap, SCALE · the odds against a leader, and a relative error.
+class _Race:
+    """The scores relative to each row's leader, which trades places with the first class."""
 
-    That error holds for shares and odds, but for _NEGLIGIBLE. It has room for the few operations
-    on Pairs that follow. Odds that are negligible stay so, whatever a score error below 1 does.
-    """
-    logs, error = scores
-    top = logs.high.max(axis=0)
-    gaps = logs - Pair(top, np.where(logs.high == top, logs.low, -np.inf).max(axis=0))
-    clamped = gaps if gaps.high.min() > LOWEST else gaps.where(gaps.high > LOWEST, Pair(LOWEST))
-    shares = (elementary.careful_exp if careful else elementary.exp)(clamped)
-    trailing = gaps.high != 0
-    other_leaders = len(trailing) - 1 - trailing.sum(axis=0)
-    odds = shares.scaled(trailing).total() + Pair(other_leaders * SCALE)
-    counted = np.where((odds.high < _NEGLIGIBLE / 8) & (error < 1), 0, error)
-    own = elementary.CAREFUL_EXP_ERROR if careful else elementary.EXP_ERROR
-    known = np.isfinite(top) & (counted < 2.0**-10)  # So that e^error − 1 < 1.001 · error.
-    return gaps, shares, odds, np.where(known, 1.01 * (counted + own), np.nan)[()]
+    def __init__(self, scores: Scores, careful: bool) -> None:
+        logs, self.error = scores
+        top = logs.high.max(axis=0)
+        places = np.arange(logs.high.size).reshape(logs.high.shape)
+        self._leaders = np.maximum((places * (logs.high == top)).max(axis=0), places[0])
+        logs = Pair(self.traded(logs.high), self.traded(logs.low))
+        self.impossible = logs.high[1:] == -np.inf
+        self.gaps = gaps = logs[1:] - logs[0]
+        if not gaps.high.min() > LOWEST:
+            gaps = gaps.where(gaps.high > LOWEST, Pair(LOWEST))
+        self.shares = (elementary.careful_exp if careful else elementary.exp)(gaps)
+        """SCALE · e^gap for each other class."""
+        self.odds = self.shares.total()
+        self.total = self.odds.scaled(1 / SCALE) + Pair(1.0)
+
+        # Negligible odds stay so, whatever an error below 1 does. Otherwise the error must be small
+        # enough that e^error − 1 < 1.001 · error, and the low parts must not upset the lead by much.
+        error = self.error * ((self.odds.high > _NEGLIGIBLE / 8) | (self.error > 1))
+        known = np.isfinite(top) & (error < 2.0**-10) & (gaps.high.max(axis=0) < 2.0**-10)
+        own = elementary.CAREFUL_EXP_ERROR if careful else elementary.EXP_ERROR
+        self.relative = np.where(known, 1.01 * (error + own), np.nan)[()]
+        """The error of shares and odds, but for _NEGLIGIBLE, with room for a few Pair operations."""
+
+    def traded(self, values: Array) -> Array:
+        """Swap each leader with the first class, in place."""
+        flat, first = values.reshape(-1), values[0].copy()
+        flat[: first.size] = flat.take(self._leaders)
+        flat[self._leaders] = first
+        return flat.reshape(values.shape)
+
+    def rounded(self, leader: tuple[Array, Array], others: tuple[Array, Array]) -> list[Array]:
+        return [
+            self.traded(np.concatenate([a[None], b])) for a, b in zip(leader, others, strict=True)
+        ]
 
 
-def probabilities(scores: Scores, careful: bool) -> tuple[Array, Array]:
-    """share / (1 + odds), where the two relative errors add."""
-    _, shares, odds, relative = _shares(scores, careful)
-    scaled = shares * (odds.scaled(1 / SCALE) + Pair(1.0)).reciprocal()
-    return _unscale(scaled, scaled.high * (2 * relative))
+def probabilities(scores: Scores, careful: bool) -> list[Array]:
+    """The leader has 1 / (1 + odds), and each other class its share times that."""
+    race = _Race(scores, careful)
+    leader = race.total.reciprocal()
+    others = race.shares * leader
+    return race.rounded(
+        nearest_doubles(leader, leader.high * race.relative),
+        _unscale(others, others.high * (2 * race.relative)),
+    )
 
 
-def log_probabilities(scores: Scores, careful: bool) -> tuple[Array, Array]:
-    """gap − ln(1 + odds). A leader's gap is exactly 0, and neither term is positive.
+def log_probabilities(scores: Scores, careful: bool) -> list[Array]:
+    """The leader has −ln(1 + odds), and each other class its gap plus that.
 
     A relative error in the odds makes no larger a one in ln(1 + odds). For odds t < 2^-22 that is
     t − t²/2 + t³/3 − t⁴/4, with the small terms good to 4u.
     """
-    gaps, _, odds, relative = _shares(scores, careful)
-    t = odds.high / SCALE
+    race = _Race(scores, careful)
+    odds, t = race.odds, race.odds.high / SCALE
     small = t < 2.0**-22
     series = odds + Pair(odds.high * t * (-1 / 2 + t * (1 / 3 - t / 4)))
-    logged = elementary.log(odds.scaled(1 / SCALE) + Pair(1.0)).scaled(SCALE)
-    evidence = series.where(small, logged)
-    error = evidence.high * relative
+    evidence = series.where(small, elementary.log(race.total).scaled(SCALE))
+    error = evidence.high * race.relative
     error += np.where(small, odds.high * t * 2.0**-51, 2 * LOG_ERROR * SCALE)
-    size = evidence - gaps.scaled(SCALE)
-    gap_error = scores.error * np.maximum(SCALE, size.high / -LOWEST) + size.high * 2.0**-100
-    nearest, decided = _unscale(size, error + gap_error * (gaps.high != 0))
-    impossible = scores.logs.high == -np.inf
-    if impossible.any():
-        certain = impossible.sum(axis=0) == len(impossible) - 1
-        nearest = np.where(impossible, np.inf, np.where(certain, -0.0, nearest))
-        decided |= impossible & (relative > 0)
-    return -nearest if len(nearest) > 1 else nearest, decided
+    leader, leader_decided = _unscale(evidence, error)
+    leader = np.where(race.impossible.all(axis=0), 0.0, -leader)
+
+    logs = race.gaps - evidence.scaled(1 / SCALE)
+    error = error / SCALE + race.error * np.maximum(1, logs.high / LOWEST) - logs.high * 2.0**-100
+    others, decided = nearest_doubles(logs, error)
+    others[race.impossible] = -np.inf
+    decided |= race.impossible & (race.relative > 0)
+    return race.rounded((leader, leader_decided), (others, decided))
 
 
 def _unscale(value: Pair, error: Array) -> tuple[Array, Array]:

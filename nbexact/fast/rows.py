@@ -4,12 +4,17 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from copy import copy
 from fractions import Fraction
+from functools import cache
 from itertools import pairwise
+from threading import Lock
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from scipy.sparse import csr_array
+from threadpoolctl import ThreadpoolController
 
 from nbexact.fast.pairs import Array
 from nbexact.kernel.score import Rational
@@ -18,10 +23,13 @@ Rows: TypeAlias = Any
 """A two-dimensional numpy array or CSR matrix of finite numbers."""
 Result = TypeVar("Result")
 
-BLOCK = 1 << 18
+BLOCK = 1 << 20
 """Values in a block: few enough to stay in cache, and enough to outweigh a call to numpy."""
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 THREADS = min(_CORES or 1, 4)
+NARROW = 4
+_libraries = cache(ThreadpoolController)
+_limiting_blas = Lock()
 
 
 def is_dense(rows: Rows) -> bool:
@@ -59,13 +67,22 @@ def as_doubles(values: Array) -> Array:
     return converted
 
 
-def sparse_rows(values: Array, columns: Array, starts: Array, width: int) -> Rows:
-    """Make a CSR matrix without the copies and checks of its constructor."""
-    from scipy.sparse import csr_array
+def compressed(kind: Any, values: Array, indices: Array, starts: Array, length: int) -> Any:
+    """Make a CSR or CSC matrix, with lines of that length, without its constructor's copies."""
+    shape = len(starts) - 1, length
+    matrix = kind(shape if kind is csr_array else shape[::-1])
+    matrix.data, matrix.indices = values, indices
+    matrix.indptr = starts.astype(indices.dtype, copy=False)
+    return matrix
 
-    rows = csr_array((len(starts) - 1, width))
-    rows.data, rows.indices, rows.indptr = values, columns, starts.astype(columns.dtype, copy=False)
-    return rows
+
+def products(rows: Rows, weights: Array) -> Array:
+    """Return (rows @ weights).T. For a few columns, scipy is quicker with one at a time."""
+    if is_dense(rows):
+        return weights.T @ rows.T
+    if 0 < weights.shape[1] <= NARROW:
+        return np.array([rows @ column for column in weights.T])
+    return np.ascontiguousarray((rows @ weights).T)
 
 
 def in_blocks(
@@ -86,8 +103,8 @@ def in_blocks(
             return work(rows[place], place)
         own = starts[place.start : place.stop + 1]
         span = slice(own[0], own[-1])
-        block = sparse_rows(rows.data[span], rows.indices[span], own - own[0], rows.shape[1])
-        return work(block, place)
+        parts = rows.data[span], rows.indices[span], own - own[0]
+        return work(compressed(csr_array, *parts, rows.shape[1]), place)
 
     return in_threads(cut, [slice(*ends) for ends in pairwise(cuts)])
 
@@ -102,7 +119,11 @@ def in_threads(work: Callable[[slice], Result], places: Sequence[slice]) -> Iter
     if len(places) == 1 or THREADS == 1:
         yield from map(quietly, places)
         return
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ExitStack() as stack:
+        if _limiting_blas.acquire(blocking=False):  # Its own threads would only fight with ours.
+            stack.callback(_limiting_blas.release)
+            stack.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        pool = stack.enter_context(ThreadPoolExecutor(THREADS))
         running: deque[Future[Result]] = deque()
         for place in places:
             running.append(pool.submit(quietly, place))

@@ -7,9 +7,10 @@ from math import frexp
 from operator import add
 
 import numpy as np
+from scipy.sparse import csc_array
 
 from nbexact.fast.pairs import Array, Pair, doubles
-from nbexact.fast.rows import Rows, is_dense, largest, lengths, sparse_rows
+from nbexact.fast.rows import Rows, compressed, is_dense, largest, lengths
 
 BITS = 20
 MOST_TERMS = 1 << 22
@@ -27,8 +28,11 @@ class Tally:
         self.digits = digits
 
     @staticmethod
-    def of(values: Array) -> "Tally":
-        """Cut finite numbers into short digits, from the top. Each step is exact."""
+    def of(values: Array, wide: bool = False) -> "Tally":
+        """Cut finite numbers into short digits, from the top. Each step is exact.
+
+        Wide digits are as long as a product of two short ones, and half as many.
+        """
         if values.dtype == np.uint64:
             low, high = values % (1 << BITS), values >> BITS
             return Tally({0: low.astype(np.int64), 1: high.astype(np.int64)}).carried()
@@ -37,9 +41,10 @@ class Tally:
         digits, rest = {}, values.astype(float, copy=False)
         while size := largest(rest):
             place = (frexp(size)[1] - 1) // BITS
+            place -= wide and place != 0
             whole = np.trunc(_shifted(rest, -place))
             digits[place] = whole.astype(np.int64)
-            rest = rest - _shifted(whole, place)
+            rest = np.subtract(rest, _shifted(whole, place), out=whole)
         return Tally(digits or {0: np.zeros(values.shape, np.int64)})
 
     def map(self, linear: Callable[[Array], Array]) -> "Tally":
@@ -121,12 +126,17 @@ def class_sums(rows: Rows, values: Tally, labels: Array, weights: Tally, classes
     """
     count, width = rows.shape
     if is_dense(rows):
-        selectors = weights.map(lambda w: sparse_rows(w, labels, np.arange(count + 1), classes).T)
+        selectors = weights.map(
+            lambda w: compressed(csc_array, w, labels, np.arange(count + 1), classes)
+        )
         sums = [values.map(selector.__matmul__) for selector in selectors.digits.values()]
     else:  # Give each class its own range of columns, and one product serves them all.
-        columns = np.repeat(labels * width, lengths(rows))
+        index_type = np.int32 if classes * width < 2**31 else np.int64
+        columns = np.repeat((labels * width).astype(index_type), lengths(rows))
         columns += rows.indices
-        spread = values.map(lambda v: sparse_rows(v, columns, rows.indptr, classes * width).T)
+        spread = values.map(
+            lambda v: compressed(csc_array, v, columns, rows.indptr, classes * width)
+        )
         sums = [
             Tally({place: (v @ w).reshape(classes, width) for place, v in spread.digits.items()})
             for w in weights.digits.values()

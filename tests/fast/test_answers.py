@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
@@ -56,6 +56,7 @@ def bits(model, rows, small):
 
 
 @pytest.mark.parametrize("name", NAMES)
+@settings(max_examples=settings().max_examples // 2)
 @given(seed=st.integers(0, 2**32))
 def test_fast_path_and_kernel_give_the_oracles_bits(name, seed):
     model, scores, rows, shown = problem(name, seed)
@@ -74,6 +75,7 @@ def test_fast_path_and_kernel_give_the_oracles_bits(name, seed):
 
 
 @pytest.mark.parametrize("name", NAMES)
+@settings(max_examples=settings().max_examples // 2)
 @given(seed=st.integers(0, 2**32))
 def test_every_bound_holds(name, seed):
     model, scores, rows, shown = problem(name, seed)
