@@ -40,6 +40,13 @@ OLD_HABITS = re.compile(
     r"|invalid mode: 'r?U|should return strings, not bytes|bytes-like object is required",
     re.MULTILINE,
 )
+CHECKS_VERSION = re.compile(
+    r"sys\.(hex)?version|python_version|except ImportError|RUBY_VERSION|rescue LoadError"
+    r"|java\.(specification\.)?version|process\.version"
+)
+USES_STAND_IN = re.compile(
+    r"NotInstalled|NameError|NoMethodError|TypeError: .*(is not a|undefined)"
+)
 REFUSALS = re.compile(
     r"No space left on device|Disk quota exceeded|Read-only file system|Permission denied",
     re.IGNORECASE,
@@ -70,34 +77,46 @@ def wrong_program(program: Program, main: Path, stem: str, files: list[Path]) ->
         )
 
 
+def answered(result: Result) -> bool:
+    return any(case.verdict in ("passed", "wrong") for case in result.cases)
+
+
 def not_its_fault(program: Program, result: Result, outcomes: Sequence[Outcome]) -> Iterator[str]:
     """Look for failures that another machine, or more patience, might not have seen."""
     verdicts = [case.verdict for case in result.cases]
     crashes = [own for own, v in zip(outcomes, verdicts, strict=False) if v == "crashed"]
     complaints = "\n".join(dict.fromkeys(outcome.stderr for outcome in crashes))
+    text = "\n".join(program.sources.values())
+    # The handout tells a program to check its language's version, and to stop if that is wrong.
+    declines = result.example and not answered(result) and CHECKS_VERSION.search(text)
     if "skipped" in verdicts:
         yield (
             f"It ran out of time {verdicts.count('timeout')} times, so {verdicts.count('skipped')} "
             "cases were skipped. See why it hangs, and give the mark yourself."
         )
-    if program.language is PYTHON and result.example and _is_python_2(program, complaints):
+    elif (
+        result.example
+        and program.language is PYTHON
+        and describe_python(program.python).version > 2
+        and (
+            ("SyntaxError" in complaints and OLD_SYNTAX.search(text))
+            or OLD_HABITS.search(complaints)
+            or (re.match(r"#!.*python2", text) and not result.mistakes)
+            or (declines and re.search(r"(?i)python 2|2\.7", outcomes[0].stdout + complaints))
+        )
+    ):
         yield PYTHON_2
-    elif program.missing and {"crashed", "bad-format"} & set(verdicts):
+    elif program.missing and (USES_STAND_IN.search(complaints) or not answered(result)):
         yield (
             f"It needs {', '.join(map(quoted, program.missing))}. "
             "Install that, or ask for the file if it is the student's own, and grade again."
         )
-    elif found := re.search(f"(?:{program.language.too_new}).*", complaints, re.MULTILINE):
-        yield f"It may need another version of {program.language.name}: {quoted(found[0], 200)}."
+    elif declines or re.search(program.language.too_new, complaints, re.MULTILINE):
+        yield (
+            f"It may need another version of {program.language.name}, or of a library. "
+            "See its message, install that, and grade again."
+        )
     elif found := REFUSALS.search(complaints):
         yield f"The sandbox or the machine refused it something: {found[0]}. Read the code."
     elif any(outcome.status == -9 for outcome in crashes):
         yield "It was killed, perhaps as the machine ran out of memory. Grade with fewer --jobs."
-
-
-def _is_python_2(program: Program, complaints: str) -> bool:
-    text = "\n".join(program.sources.values())
-    if describe_python(program.python).version == 2:
-        return False
-    unparsed = "SyntaxError" in complaints and OLD_SYNTAX.search(text)
-    return bool(unparsed or OLD_HABITS.search(complaints) or re.match(r"#!.*python2", text))

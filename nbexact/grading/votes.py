@@ -43,12 +43,14 @@ class Marker:
 
     def mark(self, submission: Submission) -> Result:
         result = self._mark(submission, self._runner.python)
-        if doubts.PYTHON_2 in result.notes and (python := python2()):
-            result = self._mark(submission, python)
-            return replace(result, notes=(*result.notes, "It was run with Python 2."))
-        return result
+        if doubts.PYTHON_2 not in result.notes or not (python := python2()):
+            return result
+        second = self._mark(submission, python)
+        if sum(case.points for case in second.cases) < sum(case.points for case in result.cases):
+            return self._mark(submission, self._runner.python, dismissed=doubts.PYTHON_2)
+        return replace(second, notes=(*second.notes, "It was run with Python 2."))
 
-    def _mark(self, submission: Submission, python: str) -> Result:
+    def _mark(self, submission: Submission, python: str, dismissed: str = "") -> Result:
         result = Result(submission.student, None, self._rubric.max_score)
         reasons: list[str] = []
         notes: list[str] = []
@@ -67,10 +69,13 @@ class Marker:
                 else:
                     outcomes = self._run_cases(program)
                     result = self._judge(result, program, outcomes)
-                if not any(case.verdict in ("passed", "wrong") for case in result.cases):
+                if not doubts.answered(result):
                     self._require_tools(program.language, python)
                     reasons += doubts.wrong_program(program, main, STEM, files)
-                reasons += doubts.not_its_fault(program, result, outcomes)
+                reasons += {*doubts.not_its_fault(program, result, outcomes)} - {dismissed}
+                if program.missing and not reasons:
+                    names = ", ".join(map(quoted, program.missing))
+                    notes.append(f"It imports {names}: not installed, and not needed.")
             except NeedsReview as reason:
                 reasons.append(str(reason))
             except SandboxError as error:
@@ -113,8 +118,6 @@ class Marker:
         notes = list(marks.notes)
         if set(verdicts) == {"crashed"} and outcomes[0].stderr.strip():
             notes.append(f"It does not run:\n{_excerpt(outcomes[0].stderr)}")
-        if program.missing and not {"crashed", "bad-format"} & set(verdicts):
-            notes.append(f"It imports {', '.join(program.missing)}, not installed and not needed.")
         return replace(
             result,
             score=self._rubric.max_score * verdicts.count("passed") / len(cases),

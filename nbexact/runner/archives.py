@@ -16,7 +16,7 @@ from typing import IO
 
 from nbexact.errors import InputError, LimitError, quoted
 
-SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".gz")
 MAX_BYTES = 200 * 2**20
 MAX_ENTRIES = 100_000
 MAX_FOLDER_DEPTH = 32

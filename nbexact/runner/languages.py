@@ -62,7 +62,7 @@ PYTHON = Language(
         "def __getattr__(name):\n"
         "    if name.startswith('__'):\n"
         "        raise AttributeError(name)\n"
-        "    return object()\n",
+        "    return type('NotInstalled', (), {})()\n",
     ),
     too_new=r"^ImportError|^SyntaxError: f-string(: unmatched| expression part|: expecting)",
 )
@@ -85,8 +85,9 @@ LANGUAGES = (
         main=r"\bARG[VF]\b|\$\*|__FILE__ *==|== *__FILE__",
         run="ruby {main}",
         hello="puts 'ok'",
-        missing=r"cannot load such file -- (\S+)",
+        missing=r"cannot load such file -- (?!mathn)(\S+)",  # Merely loading mathn changes 1/2.
         stand_in=("{name}.rb", ""),
+        too_new=r"-- mathn|undefined method .exists\?|uninitialized constant (\w+::)*Fixnum",
     ),
     Language(
         name="C",

@@ -14,6 +14,7 @@ from nbexact.runner.sandbox import Sandbox, SandboxError
 
 BUILD_LIMITS = Limits(seconds=60, megabytes=2048)
 MAX_MISSING = 12
+PACKAGE = re.compile(r"\bpackage\s+([\w.]+)\s*;")
 NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?""")
 
 
@@ -32,8 +33,9 @@ class Program:
         # Where names repeat, as in a backup folder, the file nearest to the main one counts.
         suffixes = (*self.language.suffixes, *HEADERS)
         nearest = sorted(files, key=lambda path: -len(os.path.commonpath([main, path])))
-        unique = {path.name: path for path in reversed(nearest) if path.suffix in suffixes}
-        self._texts = {path: _read(path) for path in sorted(unique.values())}
+        texts = {path: _read(path) for path in reversed(nearest) if path.suffix in suffixes}
+        unique = {(path.name, *PACKAGE.findall(text)): path for path, text in texts.items()}
+        self._texts = {path: texts[path] for path in sorted(unique.values())}
         self._entry = ""
         self._warm = self.language is PYTHON and python == sys.executable
         if self.language is JAVA:
@@ -146,8 +148,7 @@ class Program:
             if path == self._main:
                 method = re.search(JAVA.main, code)
                 before = [t["name"] for t in types if method and t.start() < method.start()]
-                package = re.findall(r"^\s*package\s+([\w.]+)", code)
-                self._entry = ".".join([*package, before[-1] if before else path.stem])
+                self._entry = ".".join([*PACKAGE.findall(code), [path.stem, *before][-1]])
             if path.suffix == ".java" and not named.exists():
                 self._texts[path.rename(named)] = self._texts.pop(path)
                 self._main = named if path == self._main else self._main

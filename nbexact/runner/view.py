@@ -90,7 +90,7 @@ def view(pythons: tuple[str, ...], tools: tuple[str, ...], extra: tuple[Path, ..
         for pattern in OURS
         for path in folder.glob(pattern)
     ]
-    if (PACKAGE.parent / "golden").is_dir():  # A checkout: its tests and history tell as much.
+    if (PACKAGE.parent / "golden/votes").is_dir():  # A checkout, whose tests tell as much.
         ours.append(PACKAGE.parent)
     return View(shown, links, _outermost(path for path in ours if _inside(path, shown)))
 

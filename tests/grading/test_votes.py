@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from nbexact.check.votes.mistakes import MISTAKES
 from nbexact.errors import NbexactError
 from nbexact.grading import votes
 from nbexact.grading.record import Settings, Submission
@@ -95,7 +96,10 @@ def flattened_java():
     )
     files["Party.java"] = f"// caf\xe9\n{files['Party.java']}".encode("cp1252")
     renamed = {name.replace(".", "-1."): text for name, text in files.items()}
-    return renamed | {"PartyTest.java": "class PartyTest { broken", "old/Party.java": "broken"}
+    return renamed | {
+        "PartyTest.java": "class PartyTest { broken",
+        "old/Party.java": "package votes; ?",
+    }
 
 
 def misnamed_java():
@@ -123,11 +127,11 @@ HARMLESS = {
     "a library in a spare file": (lambda: python(PYTHON) | {"x.py": "import nbexact"}, ""),
     "unused Python imports": (
         lambda: python("import os, absent.plot as p\nfrom gone import thing\n" + PYTHON),
-        "imports absent, absent.plot, gone,",
+        "imports 'absent', 'absent.plot', 'gone':",
     ),
-    "unused Ruby import": (lambda: edited("ruby", "#", "require 'pry'\n#"), "imports pry,"),
-    "unused Node import": (lambda: edited("javascript", "//", "require('ab');//"), "imports ab,"),
-    "unused header": (lambda: edited("c", "#", "#include <conio.h>\n#"), "imports conio.h,"),
+    "unused Ruby import": (lambda: edited("ruby", "#", "require 'pry'\n#"), "imports 'pry'"),
+    "unused Node import": (lambda: edited("javascript", "//", "require('ab');//"), "imports 'ab'"),
+    "unused header": (lambda: edited("c", "#", "#include <conio.h>\n#"), "'conio.h'"),
     "C with no exit status": (lambda: edited("c", "return 0", "return 7"), "after printing"),
     "C that includes C": (lambda: edited("c", "model.h", "counts.c"), ""),
     "C with a second main": (lambda: sample("c") | {"try.c": "int main() {}"}, ""),
@@ -177,6 +181,14 @@ DOUBTFUL = {
     "the reference": (lambda: python("from nbexact import cli"), "uses 'nbexact'"),
     "Python 2 syntax": (lambda: python("print 'democrat,1'"), "Python 2"),
     "Python 2 names": (lambda: python("xrange(16)"), "Python 2"),
+    "a check for Python 2": (
+        lambda: python("import sys\nif sys.version_info[0] > 2: sys.exit('Use Python 2.7')"),
+        "Python 2",
+    ),
+    "a check for a later Python": (
+        lambda: python("import sys\nif sys.version_info < (4,): sys.exit('Too old')"),
+        "another version of Python",
+    ),
     "two programs": (lambda: python(PYTHON) | {f"{MAIN}.rb": "ARGV"}, "Could be any of"),
     "another language": (lambda: {f"{MAIN}.hs": ""}, "another language"),
     "a helper of another language": (lambda: {f"{MAIN}.hs": "", "split.py": ""}, f"{MAIN}.hs"),
@@ -193,12 +205,19 @@ def test_doubt_is_never_a_zero(mark, quick, monkeypatch, files, note):
     assert note in result.notes[0]
 
 
-def test_python_2_is_used_where_it_is_installed(mark, quick, monkeypatch, tmp_path):
-    # This interpreter stands in for it: the program fails under any other name.
+@pytest.mark.parametrize(
+    ("fails", "score", "notes"),
+    [("not old", 100, ("It was run with Python 2.",)), ("old or len(training) < 99", 50, ())],
+)
+def test_python_2_is_used_where_it_is_installed_and_does_better(
+    mark, quick, monkeypatch, tmp_path, fails, score, notes
+):
+    # This interpreter, under another name, stands in for it.
     (tmp_path / "python2").symlink_to(Path(sys.executable).resolve())
     monkeypatch.setattr(votes, "python2", lambda: str(tmp_path / "python2"))
-    result = mark(quick, python(PYTHON.replace("\n", "\nsys.executable[-1] == '2' or xrange\n", 1)))
-    assert (result.score, result.notes) == (100, ("It was run with Python 2.",))
+    fault = f"old = sys.executable.endswith('python2')\nif {fails}: xrange\nfor votes in"
+    result = mark(quick, python(PYTHON.replace("for votes in", fault)))
+    assert (result.score, result.notes) == (score, notes)
 
 
 @pytest.mark.parametrize("script", [None, "#!/bin/sh\necho 'no runtime' >&2; exit 1"])
@@ -262,6 +281,13 @@ def test_a_fault_in_one_case_fails_only_that_case(mark, fault, verdict):
     assert ([case.verdict for case in result.cases], result.score) == ([verdict, "passed"], 50)
 
 
+@pytest.mark.parametrize(("fault", "score"), [("1 / 0", 50), ("absent.plot()", None)])
+def test_a_crash_is_put_down_to_a_missing_library_only_if_it_was_used(mark, quick, fault, score):
+    rows = len(quick._keys[0].case.training)
+    source = PYTHON.replace("for votes in", f"if len(training) == {rows}: {fault}\nfor votes in")
+    assert mark(quick, python("import absent\n" + source)).score == score
+
+
 def test_a_program_that_always_hangs_is_given_up_on(mark):
     marker = new_marker(seconds=0.1)
     result = mark(marker, python("import time; time.sleep(60)"))
@@ -283,6 +309,15 @@ def test_a_program_that_always_hangs_is_given_up_on(mark):
 def test_the_readme(mark, quick, readme, score, text):
     result = mark(quick, {f"{MAIN}.py": PYTHON} | readme)
     assert (result.score, result.readme) == (score, text)
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_every_mistake_costs_points_and_is_named(mark, marker, mistake):
+    source = (SAMPLES.parent / "votes_program.py").read_text()
+    result = mark(marker, python(source.replace('OPTIONS = ""', f'OPTIONS = "{mistake}"')))
+    assert list(result.mistakes) == [mistake]
+    assert result.score < 100
+    assert result.example.expected != result.example.actual
 
 
 def test_a_mistake_is_named_and_shown_alike_for_any_number_of_jobs(mark, marker):
