@@ -120,9 +120,9 @@ def run(job: "Job") -> None:
     _print_table(summary.grades)
     if moves:
         click.echo("\nMoved since the last run:")
-    for grade, before in moves:
-        old, new = (points(score) or "needs-review" for score in (before, grade.score))
-        click.echo(f"  {printable(grade.student)}: {old} -> {new}")
+    for student, *scores in moves:
+        change = " -> ".join(points(score) or "needs-review" for score in scores)
+        click.echo(f"  {printable(student)}: {change}")
     waiting = sum(bool(grade.review) for grade in summary.grades)
     lines = [
         "",

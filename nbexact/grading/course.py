@@ -47,8 +47,8 @@ class Job:
     adjust: Path | None = None
 
 
-Move = tuple[Grade, float | None]
-"""A grade, and the different score that the last finished run gave."""
+Move = tuple[str, float | None, float | None]
+"""A student, the score from the last finished run, and the new one. None stands for review."""
 
 
 def grade_class(job: Job, progress: Progress = lambda *_: None) -> tuple[Summary, list[Move]]:
@@ -77,7 +77,8 @@ def grade_class(job: Job, progress: Progress = lambda *_: None) -> tuple[Summary
         if adjust:
             store.keep_adjustments(adjust)
         settings = Settings(rubric, seed, job.isolation, job.python, job.data)
-        entries = mark_changed(submissions, settings, store, job.jobs or _cores(), progress)
+        jobs = job.jobs or _cores()
+        entries = mark_changed(submissions, settings, store, jobs, progress, policy.overrides)
 
         present = {submission.student for submission in submissions}
         grades = _grades(entries, present, names, policy)
@@ -90,10 +91,10 @@ def grade_class(job: Job, progress: Progress = lambda *_: None) -> tuple[Summary
         notices += export.notices if export else []
         summary = Summary(job.assignment, seed, policy.max_score, grades, notices)
         publish(summary, job.out)
-        store.remember(scores={grade.student: grade.score for grade in grades})
-    before = last.get("scores", {})
-    moved = [grade for grade in grades if before.get(grade.student, grade.score) != grade.score]
-    return summary, [(grade, before[grade.student]) for grade in moved]
+        scores = {grade.student: None if grade.review else grade.score for grade in grades}
+        store.remember(scores=scores)
+    moves = [(student, old, scores.get(student)) for student, old in last.get("scores", {}).items()]
+    return summary, [(student, old, new) for student, old, new in moves if old != new]
 
 
 def _check_options(job: Job) -> None:

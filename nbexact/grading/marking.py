@@ -37,7 +37,12 @@ def mark_safely(marker: Marker, submission: Submission, max_score: float) -> Res
 
 
 def mark_changed(
-    submissions: list[Submission], settings: Settings, store: Store, jobs: int, progress: Progress
+    submissions: list[Submission],
+    settings: Settings,
+    store: Store,
+    jobs: int,
+    progress: Progress,
+    overridden: Callable[[str], bool],
 ) -> dict[str, Entry]:
     """Bring the store up to date, and return all its entries, by student."""
     entries = store.entries()
@@ -58,9 +63,10 @@ def mark_changed(
     for submission in submissions:
         fingerprint = digest(common, digest_files(submission.paths))
         old = entries.get(submission.student)
+        settled = old and (old.result.score is not None or overridden(submission.student))
         if not submission.paths:
             keep(submission, Result(submission.student, None, max_score), fingerprint, None)
-        elif old and old.fingerprint == fingerprint and old.result.score is not None:
+        elif old and settled and old.fingerprint == fingerprint:
             keep(submission, old.result, fingerprint, old.isolation)
         else:
             pending[submission.paths].append((submission, fingerprint))

@@ -1,5 +1,6 @@
 """The rubric. Each assignment's default file gives both its values and the keys allowed."""
 
+import os
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,17 +56,19 @@ def load_rubric(assignment: str, path: Path | None = None, words: Path | None = 
     values = tomllib.loads(default_text(assignment))
     dictionary = None
     if path:
+        text = "".join(read_lines(path))
         try:
-            _overlay(values, tomllib.loads("".join(read_lines(path))), path)
-        except tomllib.TOMLDecodeError as error:
+            changes = tomllib.loads(text)
+        except ValueError as error:
             raise InputError(path, f"expected TOML: {error}") from None
         except RecursionError:
             raise InputError(path, "nested too deeply; a rubric has plain values") from None
+        _overlay(values, changes, path)
         if not sum(values["points"].values()):
             raise InputError(path, "[points] adds up to 0; expected some points")
         if values.get("dictionary"):
             dictionary = words or (path.parent / values["dictionary"]).absolute()
-            if not dictionary.is_file():
+            if not os.path.isfile(dictionary):
                 raise InputError(path, f"the dictionary {dictionary} is not a file")
     return Rubric(
         assignment=assignment,

@@ -16,12 +16,19 @@ while read -r tool package; do
 done <"$source/tools.txt"
 if ((${#missing[@]})); then install "${missing[@]}"; fi
 
-# This environment holds the libraries only, so students' programs can use it too.
-for python in python3 python3.13 python3.12 python3.11 ""; do
-  recent='import sys, ensurepip; sys.exit(sys.version_info < (3, 11, 1))'
-  if "$python" -c "$recent" 2>/dev/null; then break; fi
+# nbexact needs Python 3.11, and another user must be able to run it: not so under /root.
+suitable='
+import os, sys
+if os.geteuid() == 0:
+    os.setuid(65534)
+sys.exit(sys.version_info < (3, 11, 1) or not os.access(os.path.realpath(sys.executable), os.X_OK))'
+for python in $(type -aP python3 python3.13 python3.12 python3.11) ""; do
+  if "$python" -c "$suitable" 2>/dev/null; then break; fi
 done
+
+# This environment holds the libraries only, so students' programs can use it too.
 if [[ $python ]]; then
+  "$python" -c "import ensurepip" 2>/dev/null || install "$(basename "$python")-venv"
   "$python" -m venv "$root/python"
 else
   # The default image has Python 3.10, and its own package of 3.11 is a release candidate.

@@ -1,0 +1,332 @@
+"""Exports written as each site writes them. Every name is invented."""
+# ruff: noqa: F811 (the `marked` fixture is imported)
+
+import io
+import os
+import zipfile
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nbexact.errors import InputError
+from nbexact.grading.sites.download import Download
+from tests.grading.classes import marked, results, rows, scores, zipped  # noqa: F401
+
+DUE = ["--due", "2019-11-27T23:59:00-05:00"]
+
+
+@pytest.fixture
+def grade(cli, write):
+    def run(site, files, *options, gradebook=None, assignment="reviews"):
+        export = write("export.zip", files if isinstance(files, bytes) else zipped(files))
+        sheet = ["--gradebook", write("book.csv", gradebook)] if gradebook else []
+        return cli("grade", assignment, "--from", site, export, "--out", "out", *sheet, *options)
+
+    return run
+
+
+def upload(name):
+    return Path("out/upload", name).read_bytes().decode()
+
+
+CANVAS = {
+    "okoroada_4107_99012_answer-1.txt": "42",
+    "okoroada_4107_99013_2019_11_notes.tar-1.gz": "",
+    "núñezjosé_LATE_4108_99020_answer-0b0e7c52-9c1a-4a55-8a55-0123456789ab.txt": "30",
+    "oneilkai_4109_text.html": "<p>My laptop broke.</p>",
+    "team_4107_4110_99040_answer.txt": "21",
+    "satolena_4112_99050_answer.txt": "review",
+    "parkbo_4113_99060_answer.txt": "10",
+    "droppedsam_5000_99070_answer.txt": "5",
+}
+GRADEBOOK = """\
+\ufeffStudent,ID,SIS User ID,SIS Login ID,Section,HW4 (811),HW5 (812),Final Score
+,,,,,Manual Posting,Manual Posting,
+    Points Possible,,,,,10.00,42.00,(read only)
+"Okoro, Ada",4107,007,ada,A,9.00,{},90
+"Núñez, José",4108,008,jose,A,8.00,{},80
+"O'Neil, Kai",4109,009,kai,A,7.00,12.00,70
+"Rao, Dev",4110,010,dev,A,,{},
+"Lind, Noor",4111,011,noor,A,6.00,{},60
+"Sato, Lena",4112,012,lena,A,5.00,33.00,50
+"Park, Bo",4113,013,bo,A,5.00,EX,50
+""".replace("\n", "\r\n")
+BLANK = GRADEBOOK.format("", "1.00", "", "")
+
+
+def test_canvas(grade, marked):
+    run = grade("canvas", CANVAS, "--column", "hw5", gradebook=BLANK)
+    assert upload("canvas.csv") == GRADEBOOK.format(42, 30, 21, "")
+    assert marked["4107"] == ["2019_11_notes.tar.gz", "answer.txt"]
+    assert results()["4108"]["name"] == "Núñez, José"
+    assert "Only text" in results()["4109"]["notes"][0]
+    for listed in ("droppedsam (5000)", "Lind, Noor (4111)", "team_4107, under Rao", "had 1.00"):
+        assert listed in run.err
+
+
+def test_canvas_late_work_waits_for_a_person_who_can_also_grade_a_group_member(grade, write):
+    grade("canvas", CANVAS, "--column", "812", *DUE, gradebook=BLANK)
+    assert upload("canvas.csv") == GRADEBOOK.format(42, "1.00", 21, "")
+    adjust = write("adjust.csv", 'student,days late,override\n4108,1,\n"Lind, Noor",,21\n')
+    grade("canvas", CANVAS, "--column", "HW5 (812)", *DUE, "--adjust", adjust, gradebook=BLANK)
+    assert upload("canvas.csv") == GRADEBOOK.format(42, 27, 21, 21)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "give --column one of 'HW4 (811)', 'HW5 (812)'"),
+        (["--column", "Final Score"], "no assignment is 'Final Score'"),
+        (["--column", "HW4"], "out of 10 there, but out of 42 here"),
+    ],
+)
+def test_a_doubtful_column_or_maximum_stops_before_grading(grade, marked, options, message):
+    assert message in grade("canvas", CANVAS, *options, gradebook=BLANK).refusal
+    assert not marked and not os.path.exists("out")
+
+
+def test_a_gradebook_with_decimal_commas_gets_them_back(grade):
+    book = "Student;ID;Section;HW5 (812)\nPoints Possible;;;10,00\nOkoro, Ada;4107;A;{}\n"
+    files = {"okoroada_4107_1_answer.txt": "21.5"}
+    grade("canvas", files, "--out-of", 10, gradebook=book.format(""))
+    assert upload("canvas.csv") == book.format("5,12")
+
+
+def test_an_anonymous_id_is_never_taken_for_a_students(grade):
+    grade("canvas", {"LATE_anon_4107_5_answer.txt": "1"}, "--column", "HW5", gradebook=BLANK)
+    assert (scores(), upload("canvas.csv")) == ({"anon_4107": 1}, BLANK)
+
+
+def test_utf8_names_that_the_zip_does_not_declare(grade):
+    export = zipped({"zoXX_1_2_answer.txt": "1"}).replace(b"zoXX", "zoë".encode())
+    grade("canvas", export)
+    assert results()["1"]["name"] == "zoë"
+
+
+def test_a_download_that_the_browser_unzipped(cli, write):
+    write("submissions/okoroada_4107_1_answer.txt", "7"), write("submissions/.DS_Store", "")
+    cli("grade", "votes", "--from", "canvas", "submissions", "--out", "out")
+    assert scores() == {"4107": 7}
+
+
+def test_a_damaged_file_stops_only_its_student(grade):
+    export = zipped({"a_1_2_answer.txt": "41.25", "b_3_4_answer.txt": "7"})
+    grade("canvas", export.replace(b"41.25", b"00.00"))
+    assert scores() == {"1": None, "3": 7}
+
+
+def test_an_upload_that_no_longer_agrees_is_removed(grade):
+    grade("canvas", CANVAS, "--column", "HW5", gradebook=BLANK)
+    assert "without --gradebook" in grade("canvas", CANVAS).err
+    assert os.listdir("out/upload") == []
+
+
+HEADINGS = (
+    '\ufeffIdentifier,"Full name",Status,Group,Grade,"Maximum Grade","Grade can be changed",'
+    '"Last modified (submission)","Last modified (grade)","Feedback comments"\n'
+)
+ON_TIME, AFTER = "Wednesday, 27 November 2019, 5:07 PM", "Thursday, November 28, 2019, 1:00 AM"
+
+
+def worksheet(*people):
+    line = 'Participant {},"{}",{},{},{},42.00,Yes,"{}",-,"{}"\n'
+    return HEADINGS + "".join(line.format(*person) for person in people)
+
+
+MOODLE = {
+    "Ada Okoro_11_assignsubmission_file_/src/answer.txt": "42",
+    "Ada Okoro_11_assignsubmission_onlinetext_/onlinetext.html": "Done.",
+    "José Núñez_12_assignsubmission_file/answer.txt": "30\n<script>é</script>",
+    "ko3 Kai ONeil_13_assignsubmission_file_answer.txt": "20",
+    "Lena Sato_14_assignsubmission_onlinetext/onlinetext.html": "print(1)",
+}
+WORKSHEET = worksheet(
+    (11, "Ada Okoro", "Submitted for grading", "", "", ON_TIME, "Nice report."),
+    (12, "José Núñez", "Submitted for grading", "", "", AFTER, ""),
+    (13, "Kai O'Neil", "Submitted for grading - 2 hours late", "", "", ON_TIME, ""),
+    (14, "Lena Sato", "Submitted for grading", "", "9.00", ON_TIME, "Keep this."),
+    (15, "Noor Lind", "No submission", "", "", "-", ""),
+)
+
+
+def test_moodle(grade, write, marked):
+    run = grade("moodle", MOODLE, "--adjust", write("a.csv", "id,bonus\n11,1"), gradebook=WORKSHEET)
+    before, after = rows(WORKSHEET), rows(upload("moodle.csv"))
+    assert [row[4] for row in after[1:]] == ["42", "30", "20", "9.00", ""]
+    assert "earned 43 but gets 42" in run.err
+    assert [row[:4] + row[5:9] for row in after] == [row[:4] + row[5:9] for row in before]
+    assert after[4:] == before[4:] and marked["11"] == ["src/answer.txt"]
+    assert after[1][9].startswith("Nice report.<br>") and "Score: 43 / 42" in after[1][9]
+    assert "&lt;script&gt;é" in after[2][9] and "<script" not in after[2][9]
+
+
+def test_moodle_feedback_replaces_only_our_own(grade):
+    grade("moodle", MOODLE, gradebook=WORKSHEET)
+    first = upload("moodle.csv")
+    grade("moodle", MOODLE, gradebook=first)
+    assert upload("moodle.csv") == first
+
+
+def test_moodle_flags_late_work(grade):
+    grade("moodle", MOODLE, *DUE, gradebook=WORKSHEET)
+    assert scores() == {"11": 42, "12": None, "13": None, "14": None}
+
+
+def test_a_moodle_group_is_marked_once_and_never_taken_for_a_participant(grade, marked):
+    people = {1: "Team_A", 2: "Team_A", 3: "Team B", 4: "Default group"}
+    book = worksheet(*((n, f"Person {n}", "Submitted", g, "", "-", "") for n, g in people.items()))
+    folders = {"Team A_3": "40", "Old team_1": "1", "Default group": "7"}
+    files = {f"{name}_assignsubmission_file/answer.txt": score for name, score in folders.items()}
+    run = grade("moodle", files, gradebook=book)
+    assert [row[4] for row in rows(upload("moodle.csv"))[1:]] == ["40", "40", "", "7"]
+    assert len(marked) == 3 and "Old team_1" in run.err
+
+
+def test_a_worksheet_in_another_language(grade):
+    book = 'ID,Vollständiger Name,Bewertung,Bestwertung\nTeilnehmer/in11,Ada Okoro,{},"42,00"\n'
+    grade("moodle", MOODLE, "--column", "Bewertung", gradebook=book.format(""))
+    assert upload("moodle.csv") == book.format(42)
+
+
+SAKAI_GRADES = """\
+"HW 5","SCORE_GRADE_TYPE"
+""
+"Display ID","ID","Last Name","First Name","grade","Submission date","Late submission"
+{}
+{}
+"ko3","ko3","O'Neil","Kai","12.00","2019-11-20T10:00:00Z","On time"
+"nl4","nl4","Lind","Noor","","",""
+"""
+SAKAI_ROWS = [
+    "ao1,ao1,Okoro (Eze),Ada,{},2019-11-28T04:58:07Z,On time",
+    "j/n,j/n,Núñez,José,{},2019-11-29T05:00:00Z,Late",
+]
+ADA, JOSE = "Okoro (Eze), Ada(ao1)", "Núñez, José(0b0e7c52-9c1a-4a55-8a55-0123456789ab)"
+SAKAI = {
+    "HW 5/grades.csv": SAKAI_GRADES.format(*(row.format("") for row in SAKAI_ROWS)),
+    f"HW 5/{ADA}/Submission attachment(s)/answer.txt": "42",
+    f"HW 5/{ADA}/Submission attachment(s)/grades.csv": "her own",
+    f"HW 5/{ADA}/Feedback Attachment(s)/answer.txt": "0",
+    f"HW 5/{ADA}/timestamp.txt": "2019-11-28T04:58:07.123Z",
+    f"HW 5/{ADA}/comments.txt": "Très bien.",
+    f"HW 5/{JOSE}/Submission attachment(s)/answer.txt": "30",
+    f"HW 5/{JOSE}/timestamp.txt": "20191129050000000",
+    "HW 5/O'Neil, Kai(ko3)/O'Neil, Kai(ko3)_submissionText.html": "Sorry.",
+    "HW 5/O'Neil, Kai(ko3)/comments.txt": "Keep this.",
+    "HW 5/Lind, Noor(nl4)/Submission attachment(s)/": "",
+}
+
+
+def sakai_upload():
+    with zipfile.ZipFile(io.BytesIO(Path("out/upload/sakai.zip").read_bytes())) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+@pytest.mark.parametrize("folders", [True, False])
+def test_sakai(grade, folders):
+    flat = {
+        name.replace(")/", ")_"): text
+        for name, text in SAKAI.items()
+        if not name.endswith(("timestamp.txt", "/"))
+    }
+    run = grade("sakai", SAKAI if folders else flat, *DUE)
+    assert scores() == {"ao1": 42, "j/n": 24, "ko3": None} and "Lind, Noor (nl4)" in run.err
+    files = sakai_upload()
+    filled = SAKAI_GRADES.format(SAKAI_ROWS[0].format(42), SAKAI_ROWS[1].format(24))
+    assert files.pop("HW 5/grades.csv").decode() == filled
+    assert files.pop("HW 5/O'Neil, Kai(ko3)/comments.txt") == b"Keep this."
+    assert files.pop(f"HW 5/{ADA}/comments.txt").startswith(b"Tr&#232;s bien.<br>")
+    assert b"2 days late: 20% off" in files.pop(f"HW 5/{JOSE}/comments.txt")
+    assert not files
+
+
+def test_sakai_groups(grade):
+    book = 'HW,Points\n""\nGroup,ID,Users,grade\nTeam (A),g-1,ao1; ko3,{}\n'
+    files = {"HW/Team (A) (g-1)/Submission attachment(s)/answer.txt": "9"}
+    grade("sakai", files | {"HW/grades.csv": book.format("")})
+    assert sakai_upload()["HW/grades.csv"].decode() == book.format(9)
+
+
+def test_sakai_grades_that_would_lose_their_first_student_are_refused(grade):
+    files = SAKAI | {"HW 5/grades.csv": SAKAI["HW 5/grades.csv"].replace('\n""\n', "\n")}
+    assert "export.zip/HW 5/grades.csv: expected a title" in grade("sakai", files).refusal
+
+
+METADATA = (
+    """\
+---
+submission_2:
+  :submitters:
+  - :name: José Núñez
+    :sid: 0012
+    :email: jose@example.edu
+  - :name: Kai O'Neil
+    :sid:
+    :email: kai@example.edu
+  :created_at: 2019-11-28 21:00:00.000000000 -08:00
+  :results: !ruby/hash:ActiveSupport::HashWithIndifferentAccess
+    score: 0.0
+  :history:
+  - :created_at: 2019-11-01 04:05:06.000000000 Z
+submission_1:
+  :submitters:
+  - {:name: José Núñez, :sid: '0012', :email: jose@example.edu}
+  :created_at: 2019-11-01 04:05:06.000000000 Z
+submission_3:
+  :submitters:
+  - {:name: "=1+1", :sid: '7', :email: one@example.edu}
+  :created_at: 2019-11-28 04:59:00.000000000 Z
+submission_4:
+  :submitters:
+  - {:name: Noor Lind, :sid: '7', :email: noor@example.edu}
+  :created_at: 2019-11-20 04:05:06.000000000 Z
+""".replace("{:name:", '{":name":')
+    .replace(", :sid:", ', ":sid":')
+    .replace(", :email:", ', ":email":')
+)
+
+
+def test_gradescope(grade):
+    files = {f"submission_{n}/answer.txt": score for n, score in enumerate(["1", "40", "42"], 1)}
+    files |= {"submission_metadata.yml": METADATA, "submission_9/answer.txt": "0"}
+    run = grade("gradescope", {f"assignment_5_export/{n}": t for n, t in files.items()}, *DUE)
+    expected = {"0012": 32, "kai@example.edu": 32, "one@example.edu": 42, "noor@example.edu": None}
+    assert scores() == expected and "submission_9" in run.err
+    assert ["'=1+1", "7", "one@example.edu", "42"] in rows(upload("gradescope.csv"))
+    assert ["Noor Lind", "7", "noor@example.edu", ""] in rows(upload("gradescope.csv"))
+
+
+@pytest.mark.parametrize(
+    "text", ["", "[", "a: b", "a: {':submitters': [[]]}", "[" * 100_000], ids=len
+)
+def test_bad_metadata_is_refused(grade, text):
+    assert "expected YAML" in grade("gradescope", {"submission_metadata.yml": text}).refusal
+
+
+@pytest.mark.parametrize("site", ["canvas", "moodle", "sakai", "gradescope"])
+def test_the_wrong_download_is_refused(grade, site):
+    assert grade(site, {"notes.txt": ""}).refusal.startswith("export.zip: ")
+    assert "not a whole zip" in grade(site, zipped(CANVAS)[:-40]).refusal
+
+
+PIECES = ["a", "_1", "_2_", "/", "../", "\\", "(b)", "_assignsubmission_file", "submission_1", "\n"]
+SITE_FILES = {"grades.csv": SAKAI["HW 5/grades.csv"], "submission_metadata.yml": METADATA}
+
+
+@pytest.mark.parametrize("site", ["canvas", "moodle", "sakai", "gradescope"])
+@given(names=st.lists(st.lists(st.sampled_from(PIECES), min_size=1).map("".join), max_size=4))
+def test_any_names_are_read_or_refused_and_stay_in_their_folder(tmp_path, site, names):
+    (path := tmp_path / "any.zip").write_bytes(zipped(dict.fromkeys(names, "") | SITE_FILES))
+    with ExitStack() as stack:
+        download = Download(path, stack)
+        try:
+            export = import_module(f"nbexact.grading.sites.{site}").Site(download, None, None, None)
+        except InputError:
+            return
+        assert export.submissions
+        for file in download.scratch.glob("*/*"):
+            assert file.name == "files"
