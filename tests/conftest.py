@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from nbexact.cli import main
 
 quick = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("quick", quick)
 settings.register_profile("long", quick, max_examples=5000, derandomize=False)
+settings.register_profile("mutants", quick, phases=[Phase.explicit, Phase.generate])
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 

@@ -72,7 +72,7 @@ def worked(
         products = [
             prod((Decimal(v.numerator) / v.denominator) ** n for v, n in own) for own in factors
         ]
-        rounded = [f"{product:.10g}" if product else "0" for product in [*products, sum(products)]]
+        rounded = [f"{Decimal(product).normalize():.10g}" for product in [*products, sum(products)]]
         logs = [f"{Decimal(product).ln():.10g}" for product in products]
     weights = multiply_out([ONE, *map(ONE.times, factors)], SHORT_BITS * len(classes))
     exact = [Fraction(weight, weights[0]) for weight in weights[1:]] if weights else []

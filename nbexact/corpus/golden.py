@@ -9,8 +9,13 @@ from typing import Any, NamedTuple
 
 from nbexact.assignments.categorical import Classifier
 from nbexact.assignments.output import Style
+from nbexact.assignments.reviews.corpus import CLASSES
+from nbexact.assignments.reviews.report import Experiment
+from nbexact.assignments.reviews.vocabulary import Vocabulary
 from nbexact.assignments.table import Table
 from nbexact.assignments.votes.model import READINGS
+from nbexact.corpus.reviews import generate as generate_reviews
+from nbexact.corpus.reviews import write_corpus
 from nbexact.corpus.votes import TEST, TRAINING, VotesCase, generate
 from nbexact.errors import InputError
 from nbexact.files import read_lines
@@ -70,10 +75,6 @@ def _table(case: Golden) -> dict[str, Solution]:
 
 
 def _reviews(case: Golden) -> dict[str, Solution]:
-    from nbexact.assignments.reviews.corpus import CLASSES
-    from nbexact.assignments.reviews.report import Experiment
-    from nbexact.assignments.reviews.vocabulary import Vocabulary
-
     words = case.record.get("vocabulary")
     experiment = Experiment(case.folder, vocabulary=Vocabulary(words) if words else "handout")
     files = {"expected.json": experiment.json()}
@@ -162,6 +163,9 @@ def export(root: Path, seed: int) -> list[Golden]:
         folder = root / "votes" / case.name
         case.write(folder)
         _describe(folder, case.why, seed)
+    folder = root / "reviews" / "generated"
+    write_corpus(generate_reviews(seed, training=20, test=10), folder)
+    _describe(folder, "Generated reviews, some long enough to underflow a product.", seed)
     cases = load(root)
     for golden in cases:
         update(golden)
