@@ -10,7 +10,7 @@ from nbexact.runner.warden import Report, watch
 
 Verdict = Literal["ok", "crashed", "timeout", "memory", "output-limit"]
 
-OUT_OF_MEMORY = re.compile(r"MemoryError|std::bad_alloc|heap out of memory")
+OUT_OF_MEMORY = re.compile(r"MemoryError(:|\)|\n)|instance of 'std::bad_alloc|heap out of memory")
 
 
 class Limits(NamedTuple):

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from nbexact.runner.languages import BY_SUFFIX, HEADERS, JAVA, JAVASCRIPT, LIBRARY_PATHS, PYTHON
 from nbexact.runner.process import Limits, Outcome
 from nbexact.runner.sandbox import Sandbox, SandboxError
+from nbexact.runner.view import OWN_PYTHON
 
 BUILD_LIMITS = Limits(seconds=60, megabytes=2048)
 MAX_MISSING = 12
@@ -37,7 +37,7 @@ class Program:
         unique = {(path.name, *PACKAGE.findall(text)): path for path, text in texts.items()}
         self._texts = {path: texts[path] for path in sorted(unique.values())}
         self._entry = ""
-        self._warm = self.language is PYTHON and python == sys.executable
+        self._warm = self.language is PYTHON and python == OWN_PYTHON
         if self.language is JAVA:
             self._prepare_java()
         is_module = re.search(r"^import\b[^(]", self._texts[self._main], re.M)
@@ -108,9 +108,11 @@ class Program:
         if not (found := tool if os.path.isabs(tool) else shutil.which(tool)):
             raise SandboxError(f"{tool} is not installed")
         limits = limits._replace(megabytes=limits.megabytes + self.language.overhead)
+        # Once a program has run, its folder may hold links, so its sources must not be edited.
+        repairable = bool(sources) == bool(self.language.builds)
         while True:
             outcome = self._launch([found, *words, *arguments], limits)
-            if outcome.verdict != "crashed" or not self._supply(outcome.stderr):
+            if not (repairable and outcome.verdict == "crashed" and self._supply(outcome.stderr)):
                 return outcome
 
     def _launch(self, command: list[str | Path], limits: Limits) -> Outcome:
@@ -128,7 +130,7 @@ class Program:
             return False
         self.missing += new
         for name in new:
-            if not self.language.stand_in:  # Java. This is its build, so no program has run yet.
+            if not self.language.stand_in:  # Java, whose compiler will say if it was needed.
                 statement = re.compile(rf"\bimport\s+(static\s+)?{re.escape(name)}(\.\*)?\s*;")
                 for path in self._texts:
                     path.write_text(statement.sub("", _read(path)), "utf-8")

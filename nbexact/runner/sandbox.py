@@ -4,7 +4,6 @@ import marshal
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,7 +16,7 @@ from nbexact.errors import NbexactError, describe
 from nbexact.files import StrPath
 from nbexact.runner import warden
 from nbexact.runner.process import Limits, Outcome
-from nbexact.runner.view import PACKAGE, View, describe_python, view
+from nbexact.runner.view import OWN_PYTHON, PACKAGE, View, describe_python, view
 
 MECHANISMS = ("bubblewrap", "landlock")
 LEVELS = (*MECHANISMS, "user", "none")
@@ -125,7 +124,7 @@ class Sandbox:
                 pass
 
     def _start(self) -> subprocess.Popen[bytes]:
-        command = [sys.executable, "-P", "-c", BOOT]
+        command = [OWN_PYTHON, "-P", "-c", BOOT]
         user, rulesets, seccomp = None, [], b""
         if os.geteuid() == 0 and self._isolation in ("bubblewrap", "user"):
             user = SPARE_USERS[next(_turns) % len(SPARE_USERS)]
@@ -190,7 +189,7 @@ class Runner:
     def __init__(
         self, isolation: str, python: StrPath | None = None, readable: Iterable[Path] = ()
     ) -> None:
-        self._python = describe_python(str(python or sys.executable))
+        self._python = describe_python(str(python or OWN_PYTHON))
         self.python = self._python.executable
         self._readable = tuple(readable)
         self._open: set[Sandbox] = set()

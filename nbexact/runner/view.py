@@ -14,6 +14,7 @@ from nbexact.errors import InputError
 from nbexact.runner.process import Limits, run
 
 PACKAGE = Path(__file__).resolve().parents[1]
+OWN_PYTHON = os.path.abspath(sys.executable)
 SYSTEM = """
     /bin /lib /lib64 /usr/share /usr/local/share /etc/ld.so.cache /etc/alternatives /etc/java*
     /etc/crypto-policies /etc/ssl/openssl.cnf /etc/pki/tls/openssl.cnf
@@ -61,7 +62,7 @@ class View(NamedTuple):
 @cache
 def view(pythons: tuple[str, ...], tools: tuple[str, ...], extra: tuple[Path, ...]) -> View:
     """Return the view for programs that use these interpreters, tools and further paths."""
-    described = [describe_python(python) for python in (sys.executable, *pythons)]
+    described = [describe_python(python) for python in (OWN_PYTHON, *pythons)]
     libraries = [Path(library) for python in described for library in python.libraries]
     programs = [Path(found) for tool in tools if (found := shutil.which(tool))]
     prefixes = [Path("/usr"), Path("/usr/local"), *(p.resolve().parent.parent for p in programs)]

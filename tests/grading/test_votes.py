@@ -241,6 +241,7 @@ def test_a_missing_or_broken_compiler_is_not_the_students_fault(
     ("files", "message"),
     [
         (lambda: edited("c", "return 0;", "return 0"), f"{MAIN}.c:17:13: error: expected"),
+        (lambda: sample("cpp") | {f"{MAIN}.cpp": "std::bad_alloc MemoryError;"}, "std::bad_alloc"),
         (lambda: python("def broken(:\n    print('x')"), "SyntaxError"),
     ],
 )
@@ -286,6 +287,18 @@ def test_a_crash_is_put_down_to_a_missing_library_only_if_it_was_used(mark, quic
     rows = len(quick._keys[0].case.training)
     source = PYTHON.replace("for votes in", f"if len(training) == {rows}: {fault}\nfor votes in")
     assert mark(quick, python("import absent\n" + source)).score == score
+
+
+def test_a_running_program_cannot_make_the_grader_write_through_a_link(mark, quick, tmp_path):
+    sample("java")
+    (target := tmp_path / "notes.txt").write_text("import org.kept;")
+    source = f"""import java.nio.file.*; class {MAIN} {{
+        public static void main(String[] a) throws Exception {{
+            Files.delete(Paths.get("{MAIN}.java"));
+            Files.createSymbolicLink(Paths.get("{MAIN}.java"), Paths.get("{target}"));
+            throw new Error("A.java:1: error: missing\\nimport org.kept;"); }} }}"""
+    assert mark(quick, {f"{MAIN}.java": source}).score == 0
+    assert target.read_text() == "import org.kept;"
 
 
 def test_a_program_that_always_hangs_is_given_up_on(mark):
