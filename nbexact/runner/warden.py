@@ -166,6 +166,8 @@ def serve(user: int | None, ruleset: int | None, seccomp: bytes) -> None:
             try:
                 for number, source in enumerate((os.open(os.devnull, 0), stdout[1], stderr[1])):
                     os.dup2(source, number)
+                for number in (1, 2) if user else ():
+                    os.fchmod(number, 0o666)  # So that another user can open /dev/stdout.
                 confine(limits[1])
                 os.chdir(folder)
                 if not warm:
