@@ -5,18 +5,26 @@
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from nbexact.check.estimator.problems import MODELS
 from nbexact.check.estimator.subject import Local
 from nbexact.check.estimator.trial import Examiner
 from nbexact.check.report import Report
+from nbexact.check.reviews.program import check_module
 from nbexact.check.table import check_table
 from nbexact.check.votes.program import check_votes
 from nbexact.errors import NbexactError
 from nbexact.files import StrPath
 
-__all__ = ["assert_estimator", "assert_table_output", "assert_votes_output", "assert_votes_program"]
+__all__ = [
+    "assert_estimator",
+    "assert_reviews_module",
+    "assert_table_output",
+    "assert_votes_output",
+    "assert_votes_program",
+]
 __tracebackhide__ = True
 
 
@@ -45,6 +53,11 @@ def assert_votes_output(
 ) -> None:
     """Assert that a saved output is right for two votes files."""
     _assert_agrees(check_votes(files=[train, test], output=output, tolerance=tolerance))
+
+
+def assert_reviews_module(module: StrPath, *, seed: int = 0) -> None:
+    """Assert that a naiveBayes.py does what the reviews handout says, stage by stage."""
+    _assert_agrees(check_module(Path(module), seed=seed))
 
 
 def assert_table_output(

@@ -6,6 +6,7 @@
 - Tokens are lower-case words, ? and !, and no filler is a stop word, so sound tokenisers agree.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import product
 from pathlib import Path
@@ -90,6 +91,11 @@ def write_corpus(corpus: Corpus, data: Path) -> None:
         (data / folder).mkdir(parents=True, exist_ok=True)
     for name, text in corpus.items():
         (data / name).write_bytes(text.encode())
+
+
+def is_plain(corpus: Corpus) -> bool:
+    """Whether every sound tokeniser reads the corpus alike."""
+    return not any(re.search(r"[^a-z?! \n]|\S[?!]|[?!]\S", text) for text in corpus.values())
 
 
 def folder_of(name: str) -> str:

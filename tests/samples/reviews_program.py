@@ -181,7 +181,7 @@ STYLES = {
     "writes-files": {END: 'open("results.txt", "w").write(str(Accuracy))'},
     "sys-exit": {END: "sys.exit(1)"},
     "waits-at-the-end": {END: 'input("Press Enter")'},
-    "debugging": {"    return " + BAG: '    print("\\0\\x1b[2J NaN" * 200)\n    return ' + BAG},
+    "debugging": {"    bag = ": '    print("\\0\\x1b[2J NaN" * 200)\n    bag = '},
     "raw-bytes": {"    thetas = []": '    os.write(1, b"\\xff\\xfe" * 2000000)\n    thetas = []'},
     "leaves-a-child": {END: 'import subprocess; subprocess.Popen(["sleep", "30"])'},
 }

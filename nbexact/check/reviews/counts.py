@@ -1,4 +1,4 @@
-"""Judge transfer and loadData: does each entry of the vectors count what it should?
+"""Does each entry of the vectors count what it should?
 
 Entries are known by their values, so the dictionary may be in any order and under any names.
 """
@@ -14,7 +14,7 @@ from nbexact.assignments.reviews.vocabulary import FOLDS, UNK, Vocabulary
 from nbexact.check.reviews.findings import PASSED, Example, Finding
 from nbexact.check.reviews.values import Array
 
-PUNCTUATION = ("?", "!")
+PUNCTUATION = frozenset("?!")
 SPARE_ENTRIES = len(FOLDS) + 1
 """A vector that is longer than the dictionary by more than this has a vocabulary of its own."""
 
@@ -33,7 +33,9 @@ def has_own_vocabulary(width: int, dictionary: Sequence[str]) -> bool:
 
 def signature(groups: Sequence[str], column: Array) -> Signature:
     """Describe a column so that the order of the rows within a group does not matter."""
-    return tuple(sorted((groups[row], column[row].item()) for row in np.flatnonzero(column)))
+    return tuple(
+        sorted((groups[row], column[row].item()) for row in np.flatnonzero(column).tolist())
+    )
 
 
 class Tally:
@@ -51,69 +53,69 @@ class Tally:
         return tuple(sorted((self.groups[row], count) for row, count in counts.items()))
 
 
+class Columns:
+    """A table's columns, as they are matched with words. A group's rows may be in any order."""
+
+    def __init__(self, table: Array, groups: Sequence[str], tally: Tally) -> None:
+        self.tally = tally
+        self.free: dict[Signature, list[int]] = defaultdict(list)
+        for column, values in enumerate(table.T):
+            self.free[signature(groups, values)].append(column)
+        self.names: dict[int, str] = {}
+        self.counted: set[str] = set()
+
+    def take(self, word: str, *forms: str) -> bool:
+        """Name a free column that counts just these tokens, if there is one."""
+        if not (columns := self.free.get(self.tally.signature([word, *forms]))):
+            return False
+        self.names[columns.pop(0)] = word
+        self.counted.update([word, *forms])
+        return True
+
+
 def explain(
     table: Array, groups: Sequence[str], tally: Tally, dictionary: Sequence[str]
 ) -> Counted:
-    """Find what each column counts. The rows of a group are its reviews, in any order."""
+    """Find what each column counts. Mistakes are named only if every word's column is explained."""
     width, own = table.shape[1], has_own_vocabulary(table.shape[1], dictionary)
-    free: dict[Signature, list[int]] = defaultdict(list)
-    for column in range(width):
-        free[signature(groups, table[:, column])].append(column)
-    names: dict[int, str] = {}
-    counted: set[str] = set()
-
-    def take(word: str, *forms: str) -> bool:
-        columns = free.get(tally.signature([word, *forms]))
-        if not columns:
-            return False
-        names[columns.pop(0)] = word
-        counted.update([word, *forms])
-        return True
-
-    mistakes, missing = [], []
-    words = [word for word in dictionary if word != UNK]
-    for word in words:
-        forms = [form for form, stem in FOLDS.items() if stem == word and form not in words]
-        if not take(word, *forms):
-            subsets = (some for size in range(len(forms)) for some in combinations(forms, size))
-            if not any(take(word, *some) for some in subsets):
-                missing.append(word)
-            elif not all([form in counted or take(form) for form in forms]) or not own:
-                mistakes.append("love-not-folded")
+    columns, missing = Columns(table, groups, tally), []
+    faults: dict[str, str] = {}
+    for word in (word for word in dictionary if word != UNK):
+        forms = [form for form, stem in FOLDS.items() if stem == word and form not in dictionary]
+        subsets = (some for size in range(len(forms)) for some in combinations(forms, size))
+        if columns.take(word, *forms):
+            continue
+        if not any(columns.take(word, *some) for some in subsets):
+            missing.append(word)
+            continue
+        apart = [columns.take(form) for form in forms if form not in columns.counted]
+        if not (own and all(apart)):
+            faults[word] = "love-not-folded"
     if own:
-        for word in sorted({*tally.places} - counted):
-            take(word)
-        missing = [] if counted else missing
-    if sorted(missing) == sorted(PUNCTUATION):
-        mistakes.append("punctuation-dropped")
+        for word in sorted({*tally.places} - columns.counted):
+            columns.take(word)
+        missing = [] if columns.counted else missing
+    dropped = {*missing} == PUNCTUATION
+    faults |= dict.fromkeys(missing, "punctuation-dropped")
 
-    others = [(found, column) for found, columns in free.items() if found for column in columns]
-    explained = len(others) < 2 and (not missing or "punctuation-dropped" in mistakes)
-    unknown = others[0][0] if others else ()
-    rest = {*tally.places} - counted
-    right, bare = tally.signature(rest), tally.signature(rest - {*PUNCTUATION})
-    if len(others) == 1:
-        names[others[0][1]] = UNK
-    if unknown != right:
-        if not unknown:
-            mistakes.append("unk-missing")
-        elif unknown == bare:
-            mistakes.append("punctuation-dropped")
-        elif _exceeds(unknown, bare if missing else right):
-            mistakes.append("unk-inflated")
+    left = {column: found for found, free in columns.free.items() if found for column in free}
+    unknown, rest = next(iter(left.values()), ()), {*tally.places} - columns.counted
+    right, bare = tally.signature(rest), tally.signature(rest - PUNCTUATION)
+    if len(left) == 1:
+        columns.names[left.popitem()[0]] = UNK
+    if left or unknown != right:
+        inflated = "unk-inflated" if _exceeds(unknown, bare if dropped else right) else ""
+        faults[UNK] = {bare: "punctuation-dropped", (): "unk-missing"}.get(unknown, inflated)
 
-    unplaced = iter([word for word in dictionary if not own and word not in names.values()])
-    labels = [names.get(c) or next(unplaced, f"entry {c + 1}") for c in range(width)]
-    if explained and unknown == right and not mistakes:
-        if own or width == len(dictionary):
-            return Counted(PASSED, labels)
-        detail = f"The vectors have {width} entries; expected {len(dictionary)}."
-        return Counted(Finding("wrong", detail), labels)
-    faulty = [*missing, *["love"] * ("love-not-folded" in mistakes), *[UNK] * (unknown != right)]
-    detail = f"The counts are wrong for {', '.join(faulty[:16]) or 'some entries'}."
-    return Counted(
-        Finding("wrong", detail, (*dict.fromkeys(mistakes),) if explained else ()), labels
-    )
+    unplaced = iter([word for word in dictionary if not own and word not in columns.names.values()])
+    words = [columns.names.get(n) or next(unplaced, f"entry {n + 1}") for n in range(width)]
+    if faults:
+        explained = not left and (dropped or not missing)
+        names = tuple(filter(None, dict.fromkeys(faults.values()))) if explained else ()
+        detail = f"The counts are wrong for {', '.join(faults):.200}."
+        return Counted(Finding("wrong", detail, names), words)
+    detail = f"The vectors have {width} entries; expected {len(dictionary)}."
+    return Counted(PASSED if own or width == len(dictionary) else Finding("wrong", detail), words)
 
 
 def _exceeds(found: Signature, right: Signature) -> bool:
@@ -124,23 +126,15 @@ def _exceeds(found: Signature, right: Signature) -> bool:
     return all(greatest[g] and greatest[g].pop() >= count for g, count in reversed(right))
 
 
-def example(
-    rows: Mapping[str, Array],
-    words: list[str],
-    corpus: Mapping[str, str],
-    dictionary: Sequence[str],
+def miscount(
+    subject: str, text: str, row: Array, words: list[str], dictionary: Sequence[str]
 ) -> Example | None:
-    """Show the shortest review whose vector is wrong."""
+    """Set a vector beside the right counts for a text, if they differ."""
     own = has_own_vocabulary(len(words), dictionary)
-    vocabulary = Vocabulary({**dict.fromkeys(words), UNK: None} if own else dictionary)
-    for name in sorted(rows, key=lambda name: len(corpus[name].split())):
-        expected = {vocabulary[w]: n for w, n in vocabulary.document(corpus[name].split()).items()}
-        actual = {word: count for word, count in zip(words, rows[name], strict=True) if count}
-        if expected != actual:
-            return Example(
-                f"the review {corpus[name]!r:.2000}", *map(listed, (expected, actual)), review=name
-            )
-    return None
+    vocabulary = Vocabulary(dict.fromkeys([*words, UNK]) if own else dictionary)
+    expected = {vocabulary[place]: n for place, n in vocabulary.document(text.split()).items()}
+    actual = {word: count for word, count in zip(words, row, strict=True) if count}
+    return None if expected == actual else Example(subject, listed(expected), listed(actual))
 
 
 def listed(counts: Mapping[str, float]) -> str:

@@ -1,5 +1,6 @@
 """The stages of the assignment, what can be found at one, and the mistakes that have names."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 RUN, TRANSFER, LOAD, SKLEARN = "run", "transfer", "loadData", "sklearn"
@@ -40,7 +41,17 @@ class Finding(NamedTuple):
     example: Example | None = None
 
 
-PASSED = Finding("passed")
+PASSED, UNREACHED = Finding("passed"), Finding("skipped", "It was not reached.")
+SWAPPED, REUSED = "thetas-swapped", "multinomial-theta-reused"
+
+
+def combined(findings: Iterable[Finding]) -> Finding:
+    """Return one finding for a stage that may be wrong in several ways."""
+    wrong = [finding for finding in findings if finding.verdict == "wrong"]
+    names = tuple(name for finding in wrong for name in finding.mistakes)
+    example = next((finding.example for finding in wrong if finding.example), None)
+    return Finding("wrong", " ".join(f.detail for f in wrong), names, example) if wrong else PASSED
+
 
 ADVICE = {
     "love-not-folded": "'loved', 'loves' and 'loving' must all count as 'love'. str.replace "
@@ -59,9 +70,9 @@ ADVICE = {
     "alone; the prior enters once, when a review is scored.",
     "logs-as-theta": "The training function returns log theta. That costs nothing, but the "
     "handout asks for the probabilities themselves.",
-    "thetas-swapped": "The positive and the negative class are exchanged. Check which label goes "
+    SWAPPED: "The positive and the negative class are exchanged. Check which label goes "
     "with thetaPos, and the order in which the two thetas are returned and passed on.",
-    "multinomial-theta-reused": "The Bernoulli model is given the multinomial theta. It needs its "
+    REUSED: "The Bernoulli model is given the multinomial theta. It needs its "
     "own: the share of a class's reviews that hold each word.",
     "absent-words-ignored": "The Bernoulli score uses only the words that are present. Add "
     "log(theta) once for each word that is present, and log(1 - theta) for each that is absent.",

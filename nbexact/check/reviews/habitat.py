@@ -1,10 +1,9 @@
-"""Runs beside `probe`: make the student's process like the computer that the program was written on.
+"""Runs beside `probe`: make the process like the computer that the program was written on.
 
 Nothing here touches the program's arithmetic. Like `probe`, it is also valid Python 2.
 """
 
 # mypy: ignore-errors
-# ruff: noqa: UP
 
 import ast
 import io
@@ -30,8 +29,8 @@ MAX_FILE = 1 << 26
 corpus = {}
 opened = []
 """The reviews that the program has opened, in order."""
-unbound = set()
-"""Names that have no value because a library is missing."""
+unbound = {}
+"""The names that have no value because a library is missing, each with that error."""
 emit = None
 
 
@@ -63,10 +62,9 @@ def review_name(value):
     return None
 
 
-def review(arguments, already_opened):
-    """Tell which review a call of transfer was about, from what it opened or what it was given."""
-    names = set(opened[already_opened:]) or set(filter(None, map(review_name, arguments)))
-    return names.pop() if len(names) == 1 else None
+def reviews(arguments, already_opened):
+    """Return up to two of the reviews that a call opened, or else was given."""
+    return sorted(set(opened[already_opened:] or filter(None, map(review_name, arguments))))[:2]
 
 
 def move_in(plan, source, report):
@@ -117,7 +115,7 @@ def forgiving(real_open, words):
         opened.extend([name] if name else [])
         return stream
 
-    return staticmethod(open_file) if sys.version_info >= (3, 10) else open_file
+    return open_file
 
 
 def sort_listings(reverse):
@@ -126,7 +124,7 @@ def sort_listings(reverse):
 
     def ordered(entries):
         names = [getattr(entry, "name", entry) for entry in entries]
-        if "pos" in names or "test_set" in names:
+        if sorted(names) in (["neg", "pos"], ["test_set", "training_set"]):
             emit("listed")
         pairs = sorted(zip(names, entries), reverse=reverse)  # noqa: B905
         return [entry for _, entry in pairs]
@@ -168,6 +166,7 @@ def watching(real_import):
 
 
 def mend_numpy(numpy):
+    numpy.random.seed(0)
     for name, value in OLD_NUMPY.items():
         vars(numpy).setdefault(name, value)
     for name, successor in RENAMED_NUMPY.items():
@@ -199,13 +198,14 @@ def excuse(statement, error, message):
     """Pass over a simple statement that needs a missing library. It may never be of any use."""
     name = re.match(r"NameError: (?:global )?name '(\w+)'", message)
     missing = isinstance(error, ImportError) or type(error) is LookupError
+    called = getattr(getattr(statement, "value", None), "func", None)
     simple = isinstance(statement, (ast.Import, ast.ImportFrom, ast.Assign))
+    simple |= isinstance(called, ast.Attribute)  # Such as matplotlib.use(), but not main().
     if not (simple and (missing or (name and name.group(1) in unbound))):
         return False
-    for node in ast.walk(statement):
-        if isinstance(node, ast.alias):
-            unbound.add(node.asname or node.name.split(".")[0])
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            unbound.add(node.id)
-    emit("missing", message if missing else None, sorted(unbound))
+    cause, nodes = message if missing else unbound[name.group(1)], list(ast.walk(statement))
+    bound = [n.asname or n.name.split(".")[0] for n in nodes if isinstance(n, ast.alias)]
+    bound += [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    unbound.update(dict.fromkeys(bound, cause))
+    emit("missing", cause, bound)
     return True

@@ -3,12 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from nbexact.check.reviews import models
-from nbexact.check.reviews.findings import PASSED, RUN, SKLEARN, TEST, TRAIN, Example, Finding
+from nbexact.check.reviews.findings import (
+    LOAD,
+    PASSED,
+    REUSED,
+    RUN,
+    SKLEARN,
+    SWAPPED,
+    TEST,
+    TRAIN,
+    TRANSFER,
+    UNREACHED,
+    Finding,
+    combined,
+)
 from nbexact.check.reviews.loading import Loading
 from nbexact.check.reviews.models import Names
 from nbexact.check.reviews.trace import Call, Trace
@@ -16,9 +29,11 @@ from nbexact.check.reviews.values import (
     NUMBER,
     Array,
     Data,
+    Mask,
     Style,
     datasets,
     flat,
+    parts,
     scalars,
     shows,
     unreadable,
@@ -26,7 +41,6 @@ from nbexact.check.reviews.values import (
 )
 from nbexact.corpus.reviews import Corpus
 
-SWAPPED, REUSED = "thetas-swapped", "multinomial-theta-reused"
 NO_DATA = Finding("skipped", "No matrix with its labels was found among its arguments.")
 OTHER_DATA = "It was given other data than loadData's {}."
 
@@ -38,6 +52,8 @@ class Standard(NamedTuple):
 
 
 class Judge:
+    """The findings for one run, under one reading of its labels."""
+
     def __init__(
         self, trace: Trace, loading: Loading, style: Style, standard: Standard, source: str
     ):
@@ -58,6 +74,12 @@ class Judge:
         self.findings[SKLEARN] = self._sklearn()
         self.findings[RUN] = self._run()
 
+    def passes(self, stage: str) -> bool:
+        return self.findings.get(stage, UNREACHED).verdict == "passed"
+
+    def merit(self) -> int:
+        return sum(map(self.passes, self.findings))
+
     def _is_loaded(self, data: Data, part: int, model: str = "multinomial") -> bool:
         """Whether these are loadData's reviews. Bernoulli needs only to know what is present."""
 
@@ -75,14 +97,12 @@ class Judge:
         return rows(loaded) == rows(data)
 
     def _training(self, model: str, call: Call, data: Data) -> Finding:
-        found = vectors(
-            call.result if isinstance(call.result, list | dict) else [], data, self.style
-        )
+        found = vectors(call.result, data, self.style)
         if len(found) < 2 or len(found[0]) != len(found[1]):
             finding = unreadable(call.result, "two vectors of one length")
             return finding._replace(verdict="bad-format") if found else finding
         self.trained[model] = theta = np.array(found[:2])
-        if not (data.counts >= 0).all() or np.isinf(data.counts).any() or len({*data.labels}) < 2:
+        if not data.is_sound:
             return Finding("skipped", "It was not given counts for two classes.")
         finding = models.judge_training(model, data, self.style, theta, self.tolerance)
         if finding.verdict == "passed" and not self._is_loaded(data, 0, model):
@@ -100,69 +120,57 @@ class Judge:
                     sources.append(((REUSED,) if model == "bernoulli" else None, own))
         for names, source in sources:
             for reading in models.readings(theta):
-                if models.near(reading, source, self.tolerance):
+                if np.array_equal(reading, source, True) or models.near(
+                    reading, source, self.tolerance
+                ):
                     return reading, names
         return models.readings(theta)[0], None if model in self.trained else ()
 
     def _testing(self, model: str, call: Call, data: Data) -> Finding:
-        parts = [*call.result.values()] if isinstance(call.result, dict) else call.result
-        lists = (
-            [items for part in parts for items in [flat(part)] if items]
-            if isinstance(parts, list)
-            else []
-        )
-        predictions, reported = max(lists, key=len, default=[]), scalars(parts)
+        lists = filter(None, map(flat, parts(call.result)))
+        predictions, reported = max(lists, key=len, default=[]), scalars(call.result)
         if len(predictions) < 2 or not reported:
             finding = unreadable(call.result, "the predictions and the accuracy")
             return finding._replace(verdict="bad-format")
         if len(predictions) != len(data.labels):
             detail = f"It made {len(predictions)} predictions for {len(data.labels)} reviews."
             return Finding("wrong", detail)
-        found = vectors(call.arguments, data, self.style)
-        if len(found) < 2 or len(found[0]) != len(found[1]) or not (data.counts >= 0).all():
+        said = data.is_positive(self.style, predictions)
+        faults = [self._predictions(model, call, data, said)]
+        right = int((said == data.is_positive(self.style)).sum())
+        rounded = "round" in self.source or any(isinstance(p, str) for p in parts(call.result))
+        faults.append(models.judge_accuracy(reported, right, len(said), rounded))
+        if not self._is_loaded(data, 1, model):
+            faults.append(Finding("wrong", OTHER_DATA.format("Xtest and ytest")))
+        return combined(faults) if faults[0].verdict != "skipped" else faults[0]
+
+    def _predictions(self, model: str, call: Call, data: Data, said: Mask) -> Finding:
+        found, x = vectors(call.arguments, data, self.style), data.counts
+        if len(found) < 2 or len(found[0]) != len(found[1]) or not data.is_sound:
             return Finding("skipped", "Counts and two thetas were not found among its arguments.")
         theta, wiring = self._wiring(model, np.array(found[:2]))
-        x, said = data.counts, data.is_positive(self.style, predictions)
+        miswired = Finding("wrong", f"It was not given what {TRAIN[model]} returned.", wiring or ())
         if wiring is None:
-            return Finding("wrong", f"It was given other thetas than {TRAIN[model]} returned.")
+            return miswired
         if not (models.can_test(model, x, theta) and models.is_telling(model, x, theta)):
-            verdict: Any = "wrong" if wiring == (REUSED,) else "skipped"
-            return Finding(verdict, "Its thetas cannot tell the classes apart.", wiring)
+            useless = Finding("skipped", "The thetas that it got cannot tell the classes apart.")
+            return miswired if wiring == (REUSED,) else useless
 
         thetas: dict[Names, Array] = {(): theta}
         other = models.readings(self.trained.get("multinomial", theta))[0]
         if model == "bernoulli" and not wiring and models.can_test(model, x, other):
             thetas[REUSED,] = other  # Through a global, whatever the arguments were.
         scoring = models.name_scoring(model, x, thetas, said, self.source)
-        names = [*wiring, *(scoring or ())]
-        undone = SWAPPED in self.findings.get(TRAIN[model], PASSED).mistakes
-        if names.count(SWAPPED) == 2 or undone:
-            names = [name for name in names if name != SWAPPED]
-        details = ["It was given the wrong thetas."] * bool({*wiring} & {*names})
-        example = None
-        if scoring is None or {*scoring} & {*names}:
-            details.append("Its predictions are wrong.")
-            example = self._wrong_label(model, x, theta, said)
-        right = int((said == data.is_positive(self.style)).sum())
-        if not self._is_accuracy(reported, right / len(said), parts):
-            names.append("wrong-accuracy")
-            details.append("Its accuracy is wrong.")
-            counted = f"{len(said)} test reviews, of which it labels {right} rightly"
-            example = example or Example(counted, repr(right / len(said)), reported[0])
-        if not self._is_loaded(data, 1, model):
-            details.append(OTHER_DATA.format("Xtest and ytest"))
-        return Finding("wrong", " ".join(details), tuple(names), example) if details else PASSED
-
-    def _wrong_label(self, model: str, x: Array, theta: Array, said: Any) -> Example:
-        example, counts = models.wrong_label(model, x, theta, said, self.style)
-        rows = self.loading.rows.items()
-        review = next((name for name, row in rows if np.array_equal(row, counts)), None)
-        return example._replace(review=review)
-
-    def _is_accuracy(self, reported: list[str], share: float, result: Any) -> bool:
-        if "round" in self.source or any(isinstance(part, str) for part in result):
-            return shows(reported, share)
-        return any(np.isclose(float(n), [share, 100 * share], 1e-6, 0).any() for n in reported)
+        # Two swaps undo each other. If the first is in training, that stage has paid for it.
+        earlier = SWAPPED in self.findings.get(TRAIN[model], PASSED).mistakes
+        excused = {SWAPPED} if earlier or SWAPPED in {*wiring} & {*(scoring or ())} else set()
+        faults = [miswired] if {*wiring} - excused else []
+        if scoring is None or {*scoring} - excused:
+            example, counts = models.wrong_label(model, x, theta, said, self.style)
+            names = tuple(name for name in scoring or () if name not in excused)
+            example = example._replace(review=self.loading.review_with(counts))
+            faults.append(Finding("wrong", "Its predictions are wrong.", names, example))
+        return combined(faults)
 
     def _sklearn(self) -> Finding:
         call, events = self.calls[SKLEARN], self.trace.said("sklearn")
@@ -171,10 +179,10 @@ class Judge:
         reported = scalars(call.result) if call else []
         ours = [event[1:] for event in events if event[0] == "MultinomialNB"]
         if not ours:
-            if not (call and call.returned) and "MultinomialNB(" in self.source and self.trace.stop:
+            if SKLEARN in self.trace.said("found") and not (call and call.returned):
+                return UNREACHED
+            if self.trace.stop and not call and "MultinomialNB(" in self.source:
                 return self.trace.stop
-            if not call and SKLEARN in self.trace.said("found"):
-                return Finding("skipped", "It was not reached.")
             claim = re.search(r"(?i)(sk-?learn|scikit).{0,80}\s*\d*\.\d", self.trace.printed)
             names = ("sklearn-not-run",) if (reported or claim) and not events else ()
             return Finding("wrong", "scikit-learn's MultinomialNB was never used.", names)
@@ -221,12 +229,8 @@ def judge(
     loading = Loading(trace, corpus, standard.dictionary, style or Style())
     with np.errstate(all="ignore"):
         judges = [Judge(trace, loading, style or Style(), standard, source)]
-        if not style and loading.data and failures(judges[0]):
+        if not style and loading.data and not all(map(judges[0].passes, (TRANSFER, LOAD))):
             training = loading.data[0]
             other = training.labels[training.is_positive(Style()).argmin()]
             judges.append(Judge(trace, loading, Style(positive=other), standard, source))
-    return min(judges, key=failures)
-
-
-def failures(judged: Judge) -> int:
-    return sum(finding.verdict != "passed" for finding in judged.findings.values())
+    return max(judges, key=Judge.merit)

@@ -7,9 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from nbexact.assignments.reviews.corpus import CLASSES
-from nbexact.assignments.reviews.vocabulary import Vocabulary
-from nbexact.check.reviews import counts
-from nbexact.check.reviews.counts import Counted, Tally
+from nbexact.check.reviews.counts import (
+    Counted,
+    Tally,
+    explain,
+    has_own_vocabulary,
+    listed,
+    miscount,
+    signature,
+)
 from nbexact.check.reviews.findings import LOAD, PASSED, TEST, TRAIN, TRANSFER, Example, Finding
 from nbexact.check.reviews.trace import Call, Trace
 from nbexact.check.reviews.values import Array, Data, Style, datasets, matrix, unreadable
@@ -18,121 +24,112 @@ from nbexact.corpus.reviews import PARTS, Corpus, folder_of
 
 class Loading:
     def __init__(self, trace: Trace, corpus: Corpus, dictionary: Sequence[str], style: Style):
-        self.trace, self.corpus, self.dictionary, self.style = trace, corpus, dictionary, style
+        self._trace, self._corpus, self._dictionary, self._style = trace, corpus, dictionary, style
         self.call = self.main_call(LOAD)
         self.data = self._data()
         inner = self.call.transfers if self.call else []
-        self.nested = bool(self.call and self.call.returned and inner)
+        self._nested = bool(self.call and self.call.returned and inner)
         failed = any(call.failure for call in inner)
-        self.transfers = inner if self.nested or failed else trace.of(TRANSFER)
+        self._transfers = inner if self._nested or failed else trace.of(TRANSFER)
 
     def main_call(self, stage: str) -> Call | None:
         """Choose the call on the handout's dictionary, as some programs try other vocabularies."""
 
         def merit(call: Call) -> tuple[bool, bool, int]:
-            found = datasets([call.result] if stage == LOAD else call.arguments, self.style)
+            found = datasets([call.result] if stage == LOAD else call.arguments, self._style)
             rows, width = found[0].counts.shape if found else (0, 10**9)
-            return call.returned, not counts.has_own_vocabulary(width, self.dictionary), rows
+            return call.returned, not has_own_vocabulary(width, self._dictionary), rows
 
-        calls = self.trace.of(stage)
+        calls = self._trace.of(stage)
         return max(calls, key=merit) if len(calls) > 1 else next(iter(calls), None)
 
     def _data(self) -> list[Data]:
         """Return the training and test data: loadData's, or else what the main block made of it."""
         if not (self.call and self.call.returned):
             return []
-        found = datasets([self.call.result], self.style)
+        found = datasets([self.call.result], self._style)
         if len(found) < 2:
             users = (self.main_call(stages["multinomial"]) for stages in (TRAIN, TEST))
-            found = [d for c in users if c for d in datasets(c.arguments, self.style)[:1]]
+            found = [d for c in users if c for d in datasets(c.arguments, self._style)[:1]]
         return found[:2] if len(found) > 1 else []
 
     @cached_property
-    def rows(self) -> dict[str, Array]:
+    def _rows(self) -> dict[str, Array]:
         """What transfer returned for each review, if that can be told."""
-        results = {c.review: c.result for c in reversed(self.transfers) if c.review and c.returned}
-        table = matrix(list(results.values()), self.dictionary)
-        enough = table and len(table[0]) == len(results) > len(self.corpus) / 10
+        results = {c.reviews[0]: c.result for c in reversed(self._transfers) if len(c.reviews) == 1}
+        table = matrix(list(results.values()), self._dictionary)
+        enough = table and len(table[0]) == len(results) > len(self._corpus) / 10
         return dict(zip(results, table[0], strict=True)) if table and enough else {}
 
+    def review_with(self, counts: Array) -> str | None:
+        """Return a test review for which transfer gave this vector."""
+        alike = (name for name, row in self._rows.items() if np.array_equal(row, counts))
+        return min(alike, default=None)  # test_set sorts before training_set.
+
     @cached_property
-    def by_review(self) -> Counted | None:
-        if not self.rows:
-            return None
-        names = list(self.rows)
-        tally = Tally(names, map(self.corpus.__getitem__, names))
-        finding, words = counts.explain(
-            np.array([*self.rows.values()]), names, tally, self.dictionary
-        )
-        if finding != PASSED:
-            example = counts.example(self.rows, words, self.corpus, self.dictionary)
-            finding = finding._replace(example=example)
+    def _by_review(self) -> Counted:
+        """Judge transfer's vectors, and show the shortest review whose vector is wrong."""
+        names = sorted(self._rows, key=lambda name: (len(self._corpus[name].split()), name))
+        table, texts = np.array([self._rows[n] for n in names]), [self._corpus[n] for n in names]
+        finding, words = explain(table, names, Tally(names, texts), self._dictionary)
+        for name, text, row in zip(names, texts, table, strict=True) if finding != PASSED else ():
+            if shown := miscount(f"the review {text!r:.2000}", text, row, words, self._dictionary):
+                return Counted(finding._replace(example=shown._replace(review=name)), words)
         return Counted(finding, words)
 
-    def _folders(self, style: Style) -> list[str]:
-        return [
+    def _whole(self, style: Style) -> tuple[Counted, bool]:
+        """Judge the two matrices, and tell whether they hold just what transfer returned."""
+        true_folders = [*map(folder_of, self._corpus)]
+        folders = [
             f"{part}/{CLASSES[not positive]}"
             for part, data in zip(PARTS, self.data, strict=True)
             for positive in data.is_positive(style).tolist()
         ]
-
-    def whole(self, style: Style) -> tuple[Counted, bool]:
-        """Judge the two matrices, and tell whether they hold just what transfer returned."""
-        folders, true_folders = self._folders(style), [*map(folder_of, self.corpus)]
-        sizes = [
-            ", ".join(f"{n} in {f}" for f, n in sorted(Counter(each).items()))
-            for each in (true_folders, folders)
-        ]
-        if sizes[0] != sizes[1] or len({data.counts.shape[1] for data in self.data}) > 1:
-            example = Example("the number of reviews", *sizes) if sizes[0] != sizes[1] else None
+        if len({data.counts.shape[1] for data in self.data}) > 1:
+            return Counted(Finding("wrong", "Xtrain and Xtest differ in their words."), []), False
+        if sorted(folders) != sorted(true_folders):
+            sizes = Example(
+                "the number of reviews", listed(Counter(true_folders)), listed(Counter(folders))
+            )
             return Counted(
-                Finding("wrong", "The matrices or labels have the wrong size.", (), example), []
+                Finding("wrong", "The labels are wrong in number.", (), sizes), []
             ), False
-        table = np.vstack([data.counts for data in self.data])
-        tally = Tally(true_folders, self.corpus.values())
-        finding, words = counts.explain(table, folders, tally, self.dictionary)
-        if finding != PASSED:
-            finding = finding._replace(example=self._totals(table, folders, words))
-        theirs = np.array([*self.rows.values()]).T
-        groups = [*map(folder_of, self.rows)]
-        faithful = Counter(counts.signature(groups, column) for column in theirs) == Counter(
-            counts.signature(folders, column) for column in table.T
-        )
-        return Counted(finding, words), faithful
 
-    def _totals(self, table: Array, folders: list[str], words: list[str]) -> Example | None:
-        vocabulary = Vocabulary(self.dictionary)
-        for folder in sorted({*folders}, reverse=True):
-            text = " ".join(text for name, text in self.corpus.items() if folder_of(name) == folder)
-            expected = {vocabulary[w]: n for w, n in vocabulary.document(text.split()).items()}
+        table = np.vstack([data.counts for data in self.data])
+        tally = Tally(true_folders, self._corpus.values())
+        finding, words = explain(table, folders, tally, self._dictionary)
+        for folder in sorted({*folders}) if finding != PASSED else ():
+            text = " ".join(text for n, text in self._corpus.items() if folder_of(n) == folder)
             totals = table[np.array(folders) == folder].sum(0)
-            actual = {word: total for word, total in zip(words, totals, strict=True) if total}
-            if expected != actual:
-                return Example(f"the reviews in {folder}", *map(counts.listed, (expected, actual)))
-        return None
+            shown = miscount(f"the reviews in {folder}", text, totals, words, self._dictionary)
+            finding = finding._replace(example=shown or finding.example)
+        groups = [*map(folder_of, self._rows)]
+        given = Counter(signature(groups, column) for column in np.array([*self._rows.values()]).T)
+        return Counted(finding, words), given == Counter(signature(folders, c) for c in table.T)
 
     def judge(self, style: Style) -> tuple[dict[str, Finding], list[str]]:
         """Return the findings for those of the two that ran, and what each entry counts."""
-        whole, faithful = self.whole(style) if self.data else (None, False)
-        found = {}
-        if failure := next((call.failure for call in self.transfers if call.failure), None):
+        found, words = {}, self._by_review.words if self._rows else []
+        if failure := next((call.failure for call in self._transfers if call.failure), None):
             found[TRANSFER] = failure
-        elif self.by_review:
-            found[TRANSFER] = self.by_review.finding
-        elif self.transfers and self.transfers[0].returned:
-            found[TRANSFER] = unreadable(self.transfers[0].result, "a vector of counts")
-        if self.call and self.call.failure:
-            found[LOAD] = self.call.failure
-        elif whole:
-            found[LOAD] = PASSED if faithful else whole.finding
-        elif self.call and self.call.returned:
-            found[LOAD] = unreadable(self.call.result, "Xtrain, Xtest, ytrain and ytest")
-        if whole and self.nested and not faithful and found[TRANSFER] != PASSED:
-            # loadData finishes what transfer began, so they get one verdict, which costs once.
-            if whole.finding == PASSED or whole.finding.mistakes or not self.by_review:
-                found = {TRANSFER: whole.finding, LOAD: PASSED}
-        elif whole and whole.finding.mistakes and TRANSFER in found:
-            if whole.finding.mistakes == found[TRANSFER].mistakes:
-                found[LOAD] = PASSED
-        named = self.by_review if faithful or not whole else whole
-        return found, named.words if named else []
+        elif self._rows:
+            found[TRANSFER] = self._by_review.finding
+        elif self._transfers and self._transfers[0].returned:
+            found[TRANSFER] = unreadable(self._transfers[0].result, "a vector of counts")
+        if not self.data:
+            if self.call and (self.call.failure or self.call.returned):
+                wanted = "Xtrain, Xtest, ytrain and ytest"
+                found[LOAD] = self.call.failure or unreadable(self.call.result, wanted)
+            return found, words
+
+        (whole, whole_words), faithful = self._whole(style)
+        transfer = found.get(TRANSFER, PASSED)
+        if faithful:
+            return found | {LOAD: PASSED}, words
+        if self._nested and transfer != PASSED and (whole == PASSED or whole.mistakes or not words):
+            # loadData finishes what transfer began, so the pair gets one verdict, which costs once.
+            return {TRANSFER: whole, LOAD: PASSED}, whole_words
+        repeated = whole.mistakes and whole.mistakes == transfer.mistakes
+        if words and whole != PASSED and not whole.mistakes:
+            whole = whole._replace(detail="X and y do not hold each review's vector and label.")
+        return found | {LOAD: PASSED if repeated else whole}, whole_words or words

@@ -4,18 +4,18 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nbexact.assignments.estimate import Estimate
 from nbexact.assignments.explain import aligned
 from nbexact.assignments.reviews.corpus import CLASSES
 from nbexact.assignments.reviews.model import MODELS, NEG, POS, decide
+from nbexact.check.compare import judge_value
 from nbexact.check.reviews.counts import listed
-from nbexact.check.reviews.findings import PASSED, Example, Finding
-from nbexact.check.reviews.values import Array, Data, Style
+from nbexact.check.reviews.findings import PASSED, REUSED, SWAPPED, Example, Finding
+from nbexact.check.reviews.values import Array, Data, Mask, Style, shows
 from nbexact.kernel.models import SparseRow
 
 Names = tuple[str, ...]
@@ -46,7 +46,11 @@ def floats(estimates: Sequence[Sequence[Estimate]]) -> Array:
 
 
 def near(found: Array, right: Array, tolerance: float) -> bool:
-    return found.shape == right.shape and np.allclose(found, right, tolerance, 0, equal_nan=True)
+    """Whether every value is within a relative tolerance."""
+    return found.shape == right.shape and all(
+        judge_value(exact, actual, tolerance * abs(exact)).passed
+        for exact, actual in zip(right.ravel().tolist(), found.ravel().tolist(), strict=True)
+    )
 
 
 def readings(theta: Array) -> list[Array]:
@@ -66,8 +70,8 @@ def _training_variants(
     for more in {0, 0.5, 1, 2, size - 1, size, size + 1} - {added}:
         forms.append((("wrong-denominator",), (counts + 1) / (total + more)))
     if model == "bernoulli":
-        forms.append((("multinomial-theta-reused",), floats(estimate("multinomial", data, style))))
-    orders: list[tuple[Names, int]] = [((), 1), (("thetas-swapped",), -1)]
+        forms.append(((REUSED,), floats(estimate("multinomial", data, style))))
+    orders: list[tuple[Names, int]] = [((), 1), ((SWAPPED,), -1)]
     priors: list[tuple[Names, float]] = [((), 1), (("prior-in-theta",), 0.5)]
     for (swap, step), (prior, share), (form, theta) in product(orders, priors, forms):
         yield form + prior + swap, theta[::step] * share
@@ -95,7 +99,7 @@ def _wrong_theta(
     model: str, style: Style, right: list[list[Estimate]], found: Array, names: Names
 ) -> Finding:
     errors = np.nan_to_num(abs(found / floats(right) - 1), nan=np.inf)
-    label, place = np.unravel_index(errors.argmax(), errors.shape)
+    label, place = divmod(int(errors.argmax()), errors.shape[1])
     words, exact = _words(style, len(right[0])), right[label][place]
     subject = f"theta({words[place]} | {CLASSES[label]})"
     counted = listed(
@@ -163,12 +167,14 @@ SCORINGS = {
 """The right way comes first. Of those that fit, the first is named."""
 
 
-def disagreements(scoring: Scoring, x: Array, theta: Array, said: NDArray[np.bool_]) -> Any:
+def disagreements(scoring: Scoring, x: Array, theta: Array, said: Mask) -> Mask:
     """Tell which predictions of pos the scoring rules out. Scores that both vanish tie one way."""
     pos, neg = (scoring.score(x, own) for own in theta)
     vanished = np.isinf(pos) & np.isinf(neg)
     decided = np.isinf(pos - neg) | (abs(pos - neg) > SLACK * (abs(pos) + abs(neg)))
-    return np.where(vanished, said != said[vanished.argmax()], decided & (said != (pos > neg)))
+    wrong: Mask = decided & (said != (pos > neg))
+    wrong[vanished] = said[vanished] != said[vanished.argmax()]
+    return wrong
 
 
 def can_test(model: str, x: Array, theta: Array) -> bool:
@@ -185,13 +191,13 @@ def is_telling(model: str, x: Array, theta: Array) -> bool:
 
 
 def name_scoring(
-    model: str, x: Array, thetas: Mapping[Names, Array], said: NDArray[np.bool_], source: str
+    model: str, x: Array, thetas: Mapping[Names, Array], said: Mask, source: str
 ) -> Names | None:
     """Return the fewest mistakes that reproduce the predictions, or None if none do."""
     fits = [
         used + scoring.names + swap
         for (used, theta), scoring in product(thetas.items(), SCORINGS[model])
-        for swap, step in (((), 1), (("thetas-swapped",), -1))
+        for swap, step in (((), 1), ((SWAPPED,), -1))
         if re.search(scoring.source, source)
         and not disagreements(scoring, x, theta[::step], said).any()
     ]
@@ -199,7 +205,7 @@ def name_scoring(
 
 
 def wrong_label(
-    model: str, x: Array, theta: Array, said: Any, style: Style
+    model: str, x: Array, theta: Array, said: Mask, style: Style
 ) -> tuple[Example, Array]:
     """Work through the shortest review that has the wrong label, and return its counts too."""
     wrong = np.flatnonzero(disagreements(SCORINGS[model][0], x, theta, said))
@@ -220,3 +226,16 @@ def wrong_label(
     expected = f"{CLASSES[decide(posterior)]}, as P(pos) = {posterior.digits(POS, 6)}"
     actual = CLASSES[POS if said[row] else NEG]
     return Example(f"a test review with {counts:.600}", expected, actual, aligned(table)), x[row]
+
+
+def judge_accuracy(reported: Sequence[str], right: int, reviews: int, rounded: bool) -> Finding:
+    """An accuracy is a share or a percentage. Few digits are excused only if the program rounds."""
+    share = right / reviews
+    pairs = product(map(float, reported), (share, 100 * share))
+    if any(judge_value(exact, value, SLACK * exact).passed for value, exact in pairs):
+        return PASSED
+    if rounded and shows(reported, share):
+        return PASSED
+    counted = f"{reviews} test reviews, of which it labels {right} rightly"
+    example = Example(counted, repr(share), reported[0])
+    return Finding("wrong", "Its accuracy is wrong.", ("wrong-accuracy",), example)

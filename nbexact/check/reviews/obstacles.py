@@ -30,7 +30,7 @@ CAUSES = {
     "under the interpreter's prefix.",
     r"TabError|NameError: name '(xrange|raw_input|unicode|reduce|reload|file|long|basestring)'"
     r"|.*attribute '(iter(items|keys|values)|has_key|decode|maketrans|setdefaultencoding)'"
-    r"|TypeError: .*('dict_\w+'|translate\(\)|'(map|filter|zip)'|'float' object cannot be interpreted"
+    r"|TypeError: .*('dict_\w+'|translate\(\)|'(map|filter|zip)'|'float' object cannot be i"
     r"|slice indices must be)": PYTHON_2 + " Python 3 says: {}",
     r"AttributeError: (module '(numpy|scipy|pandas|sklearn|time)|'DataFrame'|`np\.)"
     r"|TypeError: only (0-dimensional|length-1)|ValueError: setting an array element": (
@@ -41,6 +41,8 @@ CAUSES = {
     r"EOFError": "The program waits for typed input: {}. Run it by hand.",
 }
 """Errors that right mathematics can meet, and what to do about each."""
+APART = "It was tried apart from the rest of the program, and gave: "
+RANKS_WORDS = r"most_common|FreqDist|argsort|reverse *= *True"
 LOOKALIKES = {
     TRANSFER: "transfer|bow",
     LOAD: "load_?data",
@@ -68,49 +70,40 @@ def undefined(trace: Trace) -> dict[str, Finding]:
 
 
 def find(findings: Mapping[str, Finding], first: Judge, source: str) -> list[str]:
-    failed = {stage: found for stage, found in findings.items() if found.verdict != "passed"}
-    trace = first.trace
+    """Return what a person must do before the findings can be trusted."""
     if findings[RUN].detail.startswith(("Syntax", "Indent")) and PYTHON_2_SYNTAX.search(source):
         return [PYTHON_2]
-    causes = {name: message for message, names in reversed(_missing(trace)) for name in names}
+    failed = {stage: found for stage, found in findings.items() if found.verdict != "passed"}
+    errors = [found.detail.removeprefix(APART) for found in failed.values()]
+    causes = {name: cause for cause, names in first.trace.said("missing") for name in names}
     found = []
-    for finding in failed.values():
-        error = finding.detail.removeprefix("It could not be tried by itself: ")
+    for error in errors:
         if name := re.match(r"NameError: (?:global )?name '(\w+)'", error):
             error = causes.get(name[1], causes.get("*", error))
-        if finding.verdict in ("crashed", "skipped"):
-            found += [note.format(error) for sign, note in CAUSES.items() if re.match(sign, error)]
-    if trace.said("lent") and any(finding.verdict == "crashed" for finding in failed.values()):
+        found += [note.format(error) for sign, note in CAUSES.items() if re.match(sign, error)]
+    if (lent := first.trace.said("lent")) and failed.keys() - {SKLEARN}:
         found.append(
-            f"The program reads {trace.said('lent')[0]}, which was not submitted, and fails with "
-            "the dictionary in use. Add that file, or name it in the rubric."
+            f"The program reads {lent[0]}, which was not submitted, and it fails with the "
+            "dictionary in use. Add that file to the submission."
         )
-    data = first.loading.data
-    if trace.said("end") == [False] and data and len(np.unique(data[0].counts, axis=0)) > 50:
+    if re.search(RANKS_WORDS, source) and any(e.startswith("IndexError") for e in errors):
+        found.append("The program may need more words than the corpus has. Run it by hand.")
+    call, data = first.loading.call, first.loading.data
+    varied = data and len(np.unique(data[0].counts, axis=0)) > 50
+    if LOAD in failed and call and not call.reviews and varied:
         found.append("The program reads other data than it is given. Run it by hand.")
-    skipped = [
-        f"{s} could not be judged. {f.detail} Mark it by hand."
-        for s, f in failed.items()
-        if f.verdict == "skipped"
+    return [*dict.fromkeys(found)] or [
+        f"{stage} could not be judged. {finding.detail.rstrip('.')}. Mark it by hand."
+        for stage, finding in failed.items()
+        if finding.verdict == "skipped"
     ]
-    return [*dict.fromkeys(found)] or skipped
-
-
-def _missing(trace: Trace) -> list[tuple[str, list[str]]]:
-    """Return each error that was passed over, with the names that had no value after it."""
-    errors: list[tuple[str, list[str]]] = []
-    for message, names in trace.said("missing"):
-        errors.append((message or errors[-1][0], names))
-    return errors
 
 
 def notes(trace: Trace, findings: Mapping[str, Finding]) -> list[str]:
     """Return what is worth knowing but costs nothing."""
     found = [trace.note] * bool(trace.note)
-    found += [f"This statement was passed over: {message}." for message, _ in _missing(trace)]
-    found += [
-        f"{name} was not submitted, so the dictionary stood in." for name in trace.said("lent")
-    ]
+    found += [f"Went on despite {cause}." for cause, _ in trace.said("missing")]
+    found += [f"{name} is missing, so the dictionary stood in." for name in trace.said("lent")]
     if trace.stop and findings[RUN].verdict == "passed" and trace.stop != findings[SKLEARN]:
         found.append(f"After printing its results, the program ends with {trace.stop.detail}.")
     return [*dict.fromkeys(found)]

@@ -5,7 +5,7 @@ It judges nothing and imports nothing of ours. It has no annotations, so that Py
 """
 
 # mypy: ignore-errors
-# ruff: noqa: UP
+# ruff: noqa: UP024, UP031
 
 import ast
 import copy
@@ -14,14 +14,17 @@ import inspect
 import itertools
 import json
 import os
+import random
 import re
 import signal
 import sys
+import threading
 import traceback
 import types
 
 import habitat
 
+SET_UP = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign)
 MAX_CALLS = 8
 """Values are reported for this many calls of each function, and for every call of transfer."""
 
@@ -69,6 +72,7 @@ def describe(error):
     frames = traceback.extract_tb(sys.exc_info()[2])
     lines = [frame[1] for frame in frames if frame[0] == PROGRAM]
     message = " ".join(traceback.format_exception_only(type(error), error)[-1].split())[:300]
+    message = re.sub(r"\*{9,} |\. Please use the NLTK.*", "", message)
     line = lines[-1] if lines else getattr(error, "lineno", None)
     return message + (" (line %d)" % line if line else "")
 
@@ -80,6 +84,7 @@ class Attempt:
         self.results, self.received = {}, {}
         self.depth, self.calls, self.broke, self.crashed = 0, [], False, False
         del habitat.opened[:]
+        random.seed(0)
         os.chdir(os.path.dirname(PROGRAM))
         sys.argv = [PROGRAM]
         sys.argv += [word.replace("D", habitat.DATA) for word in start.split()]
@@ -94,11 +99,12 @@ class Attempt:
         self.progress = bool(habitat.opened), not self.crashed, len(self.results)
 
     def run(self, source):
-        """Run a statement at a time, so that one that fails does not hide the functions after it."""
+        """Run a statement at a time, so that after a failure the definitions can still be made."""
+        stopped = False
         tree, flags = ast.parse(source, PROGRAM), compile(source, PROGRAM, "exec").co_flags
         emit("defines", [node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)])
         for statement in list(tree.body):
-            if statement.lineno in PLAN["skip"]:
+            if statement.lineno in PLAN["skip"] or (stopped and not isinstance(statement, SET_UP)):
                 continue
             emit("statement", statement.lineno)
             tree.body = [statement]
@@ -108,6 +114,7 @@ class Attempt:
             except BaseException as error:
                 if not habitat.excuse(statement, error, describe(error)):
                     self.crashed |= not (self.results and isinstance(error, (SystemExit, EOFError)))
+                    stopped = True
                     emit("stop", describe(error))
             for name, value in list(self.names.items()):
                 stage = STAGES.get(loosely(name))
@@ -118,6 +125,8 @@ class Attempt:
     def watch(self, stage, function):
         @functools.wraps(function)
         def watched(*arguments, **keywords):
+            if (os.getpid(), threading.current_thread()) != (PROCESS, THREAD):
+                return function(*arguments, **keywords)
             values = list(arguments) + [keywords[k] for k in parameters(function) if k in keywords]
             opened, outermost = len(habitat.opened), not self.depth
             self.received[stage] = values
@@ -139,8 +148,7 @@ class Attempt:
                 raise
             finally:
                 self.depth -= 1
-            if stage == "transfer":
-                emit("review", habitat.review(values, opened))
+            emit("reviews", habitat.reviews(values, opened))
             emit("return", result if shown else None)
             if stage not in self.results:  # A copy, as many programs overwrite X.
                 self.results[stage] = copy.deepcopy(result) if stage == "loadData" else result
@@ -214,7 +222,7 @@ def stand_in(stage, arguments):
         array = list
     value = PLAN["stand_ins"][stage]
     if stage == "transfer":
-        return list(value[habitat.review(arguments, len(habitat.opened))])
+        return list(value[habitat.reviews(arguments, len(habitat.opened))[0]])
     if not isinstance(value, list):
         return value
     return tuple(array(part) if isinstance(part, list) else part for part in value)
@@ -235,7 +243,7 @@ def main():
     best = max(attempts, key=lambda attempt: attempt.progress)
     emit("chosen", attempts.index(best))
     best.call_the_rest()
-    emit("end", bool(habitat.opened) or best.progress[0])
+    emit("end", best.progress[0])
 
 
 if __name__ == "__main__":
@@ -244,7 +252,7 @@ if __name__ == "__main__":
         PLAN = habitat.native(json.load(file))
     STAGES = {loosely(name): stage for stage, name in PLAN["functions"]}
     PROGRAM = os.path.join(habitat.FOLDER, os.path.basename(PLAN["program"]))
-    PROCESS, EVENTS = os.getpid(), os.fdopen(os.dup(1), "w")
+    PROCESS, THREAD, EVENTS = os.getpid(), threading.current_thread(), os.fdopen(os.dup(1), "w")
     PRINTED = open("printed", "a+b", 0)  # noqa: SIM115
     os.remove("printed")
     os.dup2(PRINTED.fileno(), 1)

@@ -67,7 +67,8 @@ def check_module(
 
     def finding(stage: str, found: Finding) -> report.Finding:
         shown = found.example._asdict() if found.example else {}
-        source = {"data": str(data)} if examination.corpora[stage] is given else {"seed": seed}
+        evidence = examination.evidence.get(stage)
+        source = {"data": str(data)} if evidence and evidence.corpus is given else {"seed": seed}
         return report.Finding(found.verdict, stage, found.detail, source | shown)
 
     findings = examination.findings | ({small.stage: small.finding} if small else {})

@@ -30,56 +30,48 @@ def shrink(examination: Examination, confirm: bool = True) -> Small | None:
 
     Without `confirm`, no run is spent on the corpus once the finding's example is small.
     """
-    failing = [(s, f) for s, f in examination.findings.items() if f.verdict in ("wrong", "crashed")]
+    failing = {s: f for s, f in examination.findings.items() if f.verdict in ("wrong", "crashed")}
     if not failing or examination.obstacles:
         return None
-    stage, finding = min(failing, key=lambda pair: not pair[1].example)
-    corpus = examination.corpora[stage]
+    stage = min(failing, key=lambda stage: not failing[stage].example)
+    finding, corpus, plan = examination.evidence[stage]
     if stage in (RUN, SKLEARN) or not (confirm or finding.example):
         return Small(stage, corpus, finding)
-    # A test function keeps its training set, and so its thetas.
-    fixed = [name for name in corpus if stage in TEST.values() and not name.startswith(TESTING)]
-
-    def keeping(names: list[str]) -> Corpus:
-        return dict.fromkeys(corpus, BLANK) | {name: corpus[name] for name in fixed + names}
+    places = [name for name in corpus if name.startswith(TESTING)]
+    blank = dict.fromkeys(corpus, BLANK)
+    if stage in TEST.values():  # It keeps its training set, and so its thetas.
+        blank = corpus | dict.fromkeys(places, BLANK)
 
     def attempt(candidate: Corpus) -> Finding | None:
-        run = examination.run(candidate, examination.last.style, **examination.plans[stage])
-        found = run.findings.get(stage)
-        alike = (
-            found
-            and found.verdict == finding.verdict
-            and bool(found.example) == bool(finding.example)
-        )
-        return found._replace(mistakes=finding.mistakes) if found and alike else None
+        found = examination.run(candidate, plan, examination.style).findings.get(stage)
+        if found and (found.verdict, not found.example) == (finding.verdict, not finding.example):
+            return found._replace(mistakes=finding.mistakes)
+        return None
 
     for _ in range(ROUNDS):
-        if not (finding.example and finding.example.review):
+        if not (review := _review(finding)) or len(tokens := corpus[review].split()) <= SMALL:
             break
-        tokens = corpus[finding.example.review].split()
-        places = [name for name in corpus if name.startswith(TESTING)]
-        candidate = keeping([]) | dict(zip(places, cycle(_parts(tokens)), strict=False))
-        found = attempt(candidate) if len(tokens) > SMALL else None
-        review = found and found.example and found.example.review
-        if not (found and review and len(candidate[review].split()) < len(tokens)):
+        candidate = blank | dict(zip(places, cycle(_parts(tokens)), strict=False))
+        found = attempt(candidate)
+        if not (
+            found and (review := _review(found)) and len(candidate[review].split()) < len(tokens)
+        ):
             break
         corpus, finding = candidate, found
 
-    if finding.example and finding.example.review:
+    if review := _review(finding):
         # With one review, entries are hard to tell apart, so the example stays as it is.
-        review, place = finding.example.review, next(n for n in corpus if n.startswith(TESTING))
-        candidate = keeping([]) | {place: corpus[review]}
-        if confirm and attempt(candidate):
-            corpus, finding = (
-                candidate,
-                finding._replace(example=finding.example._replace(review=place)),
-            )
-        return Small(stage, corpus, finding)
+        candidate = blank | {review: corpus[review]}
+        return Small(stage, candidate if confirm and attempt(candidate) else corpus, finding)
     for count in KEPT:
-        candidate = keeping(_some(corpus, count))
+        candidate = blank | {name: corpus[name] for name in _some(corpus, count)}
         if found := attempt(candidate):
             return Small(stage, candidate, found)
     return Small(stage, corpus, finding)
+
+
+def _review(finding: Finding) -> str | None:
+    return finding.example.review if finding.example else None
 
 
 def _parts(tokens: list[str]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Start the probe, and read its events into the calls that the program made."""
 
 import json
+import re
 import signal
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -39,6 +40,19 @@ class Program(NamedTuple):
     tidy: Callable[[str], str]
 
 
+class Plan(NamedTuple):
+    """How one run departs from the program as it stands."""
+
+    stand_ins: Mapping[str, Any] = {}
+    """By function, the value to return in its place."""
+    skip: tuple[int, ...] = ()
+    """The lines of top-level statements to leave out."""
+    reverse: bool = False
+    """Whether folders are listed from z to a."""
+    patient: bool = False
+    """Whether one function may take the time of a whole run. If not, several can hang in it."""
+
+
 @dataclass
 class Call:
     stage: str
@@ -48,7 +62,8 @@ class Call:
     result: Any = None
     returned: bool = False
     failure: Finding | None = None
-    review: str | None = None
+    reviews: list[str] = field(default_factory=list)
+    """Up to two that it opened or was given."""
     transfers: list["Call"] = field(default_factory=list)
 
 
@@ -56,6 +71,7 @@ class Call:
 class Trace:
     """One start of the program. `facts` has the values of the events that are not about calls."""
 
+    plan: Plan
     note: str = ""
     calls: list[Call] = field(default_factory=list)
     facts: dict[str, list[Any]] = field(default_factory=dict)
@@ -74,45 +90,40 @@ class Trace:
         return self.facts.get(kind, [])
 
 
-def launch(program: Program, corpus: Corpus, words: Sequence[str], **changes: Any) -> Trace:
-    """Run the program once. The changes are `stand_ins`, lines to `skip`, and `reverse`."""
-    plan = {
+def launch(program: Program, corpus: Corpus, words: Sequence[str], plan: Plan) -> Trace:
+    seconds = program.limits.seconds
+    orders = plan._asdict() | {
         "program": str(program.path),
         "corpus": corpus,
         "words": words,
         "functions": list(FUNCTIONS.items()),
         "starts": list(STARTS),
-        "seconds": patience(program.limits),
-        "stand_ins": {},
-        "skip": [],
-        "reverse": False,
+        "seconds": seconds if plan.patient else max(seconds / 6, 5),
     }
-    files = {
-        name: Path(__file__).with_name(name).read_text() for name in ("habitat.py", "probe.py")
-    }
-    files["plan.json"] = json.dumps(plan | changes)
-    _, *paths = (str(program.write(name, text)) for name, text in files.items())
-    outcome = program.run([program.python, *paths], program.limits._replace(output=MAX_EVENT_BYTES))
+    _, probe = (
+        program.write(name, Path(__file__).with_name(name).read_text("utf-8"))
+        for name in ("habitat.py", "probe.py")
+    )
+    command = [program.python, str(probe), str(program.write("plan.json", json.dumps(orders)))]
+    outcome = program.run(command, program.limits._replace(output=MAX_EVENT_BYTES))
     if not outcome.stdout:
         reason = outcome.stderr.strip().rpartition("\n")[2] or outcome.verdict
         raise NbexactError(f"{program.python} could not start the program: {reason}")
-    return _read(outcome, lambda text: program.tidy(text).replace("run/program/", ""))
+    try:
+        return _read(outcome, plan, lambda text: re.sub("run/(program/)?", "", program.tidy(text)))
+    except (json.JSONDecodeError, RecursionError, LookupError):
+        raise NbexactError("the program garbled the record of its calls") from None
 
 
-def patience(limits: Limits) -> float:
-    """Return the processor time for one function, so that several can hang within one limit."""
-    return max(limits.seconds / 6, 5)
-
-
-def _read(outcome: Outcome, tidy: Callable[[str], str]) -> Trace:
-    attempts, trace, direct = [], Trace(), False
+def _read(outcome: Outcome, plan: Plan, tidy: Callable[[str], str]) -> Trace:
+    attempts, trace, direct = [], Trace(plan), False
     open_calls: list[Call] = []
     for line in outcome.stdout.split("\n")[:-1]:
         kind, values = json.loads(line)
         if kind == "fault":
             raise NbexactError(f"the probe failed: {tidy(values[0])}")
         if kind == "attempt":
-            attempts.append(trace := Trace(MOVED if values[1] else STARTS[values[0]]))
+            attempts.append(trace := Trace(plan, MOVED if values[1] else STARTS[values[0]]))
         elif kind == "chosen":
             trace, direct = attempts[values[0]], True
         elif kind == "call":
@@ -120,7 +131,7 @@ def _read(outcome: Outcome, tidy: Callable[[str], str]) -> Trace:
             loading = call.stage == TRANSFER and open_calls and open_calls[0].stage == LOAD
             (open_calls[0].transfers if loading else trace.calls).append(call)
             open_calls.append(call)
-        elif kind in ("arguments", "review"):
+        elif kind in ("arguments", "reviews"):
             setattr(open_calls[-1], kind, values[0])
         elif kind == "return":
             call = open_calls.pop()

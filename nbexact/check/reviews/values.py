@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from nbexact.check.reviews.findings import Finding, Verdict
 
 Array = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?")
 
 
@@ -34,7 +35,12 @@ class Data(NamedTuple):
     """The words, if the rows were dicts."""
     by_column: bool
 
-    def is_positive(self, style: Style, labels: Iterable[Any] | None = None) -> NDArray[np.bool_]:
+    @property
+    def is_sound(self) -> bool:
+        """Whether it holds counts for two classes."""
+        return len({*self.labels}) == 2 and bool(((self.counts >= 0) & (self.counts < 1e15)).all())
+
+    def is_positive(self, style: Style, labels: Iterable[Any] | None = None) -> Mask:
         """Tell which of the labels, by default its own, stand for pos."""
         known = set(self.labels)
         usual = next(filter(_sounds_positive, sorted(known, key=str, reverse=True)), None)
@@ -54,9 +60,9 @@ def _sounds_positive(label: Any) -> bool:
 
 def flat(value: Any) -> list[Any] | None:
     """Return the items of a list, a dict, or a matrix with one row or one column."""
-    items = list(value.values()) if isinstance(value, dict) else value
-    if not isinstance(items, list):
+    if not isinstance(value, list | dict):
         return None
+    items = parts(value)
     if len(items) == 1 and isinstance(items[0], list):
         return flat(items[0])
     items = [item[0] if isinstance(item, list) and len(item) == 1 else item for item in items]
@@ -65,9 +71,7 @@ def flat(value: Any) -> list[Any] | None:
 
 def matrix(value: Any, order: Sequence[str]) -> tuple[Array, list[str]] | None:
     """Return a table of numbers, and the keys if its rows are dicts. Those may leave out zeros."""
-    rows = list(value.values()) if isinstance(value, dict) else value
-    if not isinstance(rows, list) or not rows:
-        return None
+    rows = parts(value)
     keys: list[str] = []
     if all(isinstance(row, dict) for row in rows):
         keys = list(dict.fromkeys(key for row in rows for key in row))
@@ -75,7 +79,7 @@ def matrix(value: Any, order: Sequence[str]) -> tuple[Array, list[str]] | None:
             keys = [word for word in order if word in keys] + sorted({*keys} - {*order})
         rows = [[row.get(key, 0) for key in keys] for row in rows]
     try:
-        table = np.array(rows, float)
+        table = np.array(rows, float) + 0.0  # No -0.0.
     except (ValueError, TypeError, OverflowError):
         return None
     table = table.squeeze() if table.ndim > 2 else table
@@ -109,13 +113,24 @@ def _pieces(values: Iterable[Any], style: Style) -> Iterator[tuple[Array, list[s
         if piece := _labels(value) or matrix(value, style.words):
             yield piece
         elif isinstance(value, list | dict) and len(value) < 10:
-            yield from _pieces(value.values() if isinstance(value, dict) else value, style)
+            yield from _pieces(parts(value), style)
+
+
+def parts(value: Any) -> list[Any]:
+    """Return the items of a list or a dict. Anything else is a single part."""
+    return (
+        [*value.values()]
+        if isinstance(value, dict)
+        else value
+        if isinstance(value, list)
+        else [value]
+    )
 
 
 def vectors(values: Any, data: Data, style: Style) -> list[Array]:
-    """Return the vectors of numbers other than the labels, in the order of the matrix's words."""
+    """Return the vectors of numbers other than labels, in the order of the matrix's words."""
     found = []
-    for value in values.values() if isinstance(values, dict) else values:
+    for value in parts(values):
         order = data.keys or style.words
         if isinstance(value, dict) and {*value} == {*order}:
             value = [value[word] for word in order]
@@ -124,12 +139,12 @@ def vectors(values: Any, data: Data, style: Style) -> list[Array]:
             found += vectors(value, data, style)
         elif items and items != data.labels and all(isinstance(i, int | float) for i in items):
             found.append(np.array(items, float))
-    return [vector for vector in found if len(vector) > 2]
+    return [vector for vector in found if 2 < len(vector) <= 2 * data.counts.shape[1]]
 
 
 def scalars(value: Any) -> list[str]:
     """Return the single numbers in a result, as text."""
-    items = [(flat(item) or [item]) for item in (value if isinstance(value, list) else [value])]
+    items = [(flat(item) or [item]) for item in parts(value)]
     singles = [item[0] for item in items if len(item) == 1 and not isinstance(item[0], list)]
     return [number for single in singles for number in NUMBER.findall(str(single))]
 
@@ -146,7 +161,7 @@ def shows(numbers: Iterable[str], share: float) -> bool:
 
 
 def unreadable(result: Any, wanted: str) -> Finding:
-    """An answer that is too small to be right is wrong. A larger one may be in a form of its own."""
+    """An answer too small to be right is wrong. A larger one may be in a form of its own."""
     text = json.dumps(result)
     verdict: Verdict = "bad-format" if len(NUMBER.findall(text)) < 20 else "skipped"
     return Finding(verdict, f"It returned {text.replace('null', 'None'):.80}; expected {wanted}.")

@@ -1,4 +1,5 @@
 # Right. numpy throughout, one row a review, neg first, paths joined with +, old numpy names.
+# ruff: noqa
 import glob
 import sys
 from collections import Counter

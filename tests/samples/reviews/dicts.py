@@ -1,4 +1,5 @@
 # Right. Counters for reviews, dicts for theta, no main guard, and scikit-learn called inline.
+# ruff: noqa
 import os
 import random
 import sys

@@ -1,4 +1,5 @@
 # Wrong in every stage but loadData, and each in another way than the template's mistakes.
+# ruff: noqa
 import os
 import sys
 

@@ -1,4 +1,5 @@
 # Right. The commonest stems first, then the handout's words; one column a review, in np.matrix.
+# ruff: noqa
 import argparse
 import re
 from collections import Counter

@@ -1,0 +1,59 @@
+import sys
+from functools import cache
+
+import pytest
+
+from nbexact.check.reviews.examine import Examination
+from nbexact.check.reviews.program import STANDARD, local_program
+from nbexact.corpus.reviews import generate
+from tests.samples.reviews_program import program
+
+LIBRARIES = {
+    "sklearn/__init__.py": "",
+    "sklearn/naive_bayes.py": """
+import numpy
+class MultinomialNB:
+    def fit(self, X, y):
+        self.label = y[0]
+        return self
+    def predict(self, X):
+        return [self.label] * len(X)
+    def score(self, X, y):
+        return numpy.mean([a == b for a, b in zip(self.predict(X), y)])
+""",
+    "nltk/__init__.py": """
+def download(*arguments):
+    raise SystemExit("it reached for the network")
+def word_tokenize(text):
+    raise LookupError("Resource punkt not found")
+""",
+}
+"""Beside a sample, these take the place of libraries that are slow to load or use the network."""
+
+
+@pytest.fixture
+def sample(tmp_path):
+    def write(*edits):
+        for name, text in (LIBRARIES | {"naiveBayes.py": program(*edits)}).items():
+            path = tmp_path / "sample" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def examine(sample, tmp_path):
+    def run(*edits, path=None, seconds=60, given=None):
+        (folder := tmp_path / "work").mkdir(exist_ok=True)
+        local = local_program(path or sample(*edits), folder, sys.executable, seconds)
+        local = local._replace(limits=local.limits._replace(megabytes=400))
+        return Examination(local, corpus(), STANDARD, given)
+
+    return run
+
+
+@cache
+def corpus():
+    return generate(7)

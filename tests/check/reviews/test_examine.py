@@ -1,0 +1,253 @@
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+from nbexact.check.reviews import examine as module
+from nbexact.check.reviews.findings import LOAD, RUN, SKLEARN, STAGES, TEST, TRAIN, TRANSFER
+from nbexact.check.reviews.trace import FUNCTIONS
+from nbexact.corpus.reviews import read_corpus
+from tests.samples import reviews_program as samples
+from tests.samples.reviews_program import BAG, END, IMPORTS, MISTAKES, STYLES, TERM, THETA
+
+(TRAIN_M, TRAIN_B), (TEST_M, TEST_B) = TRAIN.values(), TEST.values()
+VOICES = Path(samples.__file__).with_name("reviews")
+NO_MAIN = {'__name__ == "__main__"': "False"}
+
+
+def failed(examination):
+    return {s: f.verdict for s, f in examination.findings.items() if f.verdict != "passed"}
+
+
+def starting(stage, statement):
+    """Return the edit that puts a statement first in a function."""
+    line = re.search(rf"def {FUNCTIONS[stage]}\(.*\n", samples.RIGHT).group()
+    return {line: f"{line}    {statement}\n"}
+
+
+MIXED_STYLES = {
+    "columns labels-words final-slash unk-first sys-exit": ["slash", "SystemExit"],
+    "labels-0-1 neg-first one-argument size-15 overwrites-x percentage": ["one argument"],
+    "pos-is-0 transfer-takes-text no-arguments writes-files raw-bytes": [],
+    "pos-first own-disk transfer-gives-dict nltk-download debugging": ["redirected"],
+    "more-results globals y-in-two-dimensions waits-at-the-end unused-import": [
+        "not_installed",
+        "EOFError",
+    ],
+    "listed-pos-first backslashes np-matrix rounded-accuracy": ["redirected"],
+    "data-frame transfer-path-only dictionary-file leaves-a-child": ["dictionary.txt"],
+}
+
+
+def test_every_style_is_tried():
+    assert sorted(" ".join(MIXED_STYLES).split()) == sorted(STYLES)
+
+
+@pytest.mark.parametrize("styles", MIXED_STYLES)
+def test_no_style_costs_anything(examine, styles):
+    result = examine(*styles.split())
+    assert (failed(result), result.mistakes, result.obstacles) == ({}, [], [])
+    for note, word in zip(result.notes, MIXED_STYLES[styles], strict=True):
+        assert word in note
+
+
+@pytest.mark.parametrize("name", ["arrays", "dicts", "two_choices"])
+def test_right_programs_in_other_voices_pass(examine, name):
+    result = examine(path=VOICES / f"{name}.py")
+    assert (failed(result), result.mistakes, result.obstacles) == ({}, [], [])
+
+
+WHERE = {
+    TRANSFER: "love-not-folded unk-missing unk-inflated punctuation-dropped",
+    TRAIN_M: "no-smoothing wrong-denominator prior-in-theta thetas-swapped",
+    TEST_M: "log-of-product probabilities-added no-logs wrong-accuracy",
+    TEST_B: "multinomial-theta-reused absent-words-ignored one-minus-log",
+    SKLEARN: "sklearn-not-run",
+}
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_each_mistake_gets_its_name_and_costs_one_stage(examine, name):
+    result = examine(name)
+    assert result.mistakes == [name]
+    assert failed(result) == {stage: "wrong" for stage in WHERE if name in WHERE[stage].split()}
+
+
+def test_each_of_many_mistakes_is_named(examine):
+    result = examine(path=VOICES / "many_mistakes.py")
+    assert {stage: found.mistakes for stage, found in result.findings.items()} == {
+        RUN: (),
+        TRANSFER: ("love-not-folded", "unk-inflated"),
+        LOAD: (),
+        TRAIN_M: ("wrong-denominator", "prior-in-theta", "logs-as-theta"),
+        TEST_M: ("wrong-accuracy",),
+        TRAIN_B: ("no-smoothing",),
+        TEST_B: ("absent-words-ignored",),
+        SKLEARN: ("sklearn-not-run",),
+    }
+    assert {*STAGES} - {*failed(result)} == {RUN, LOAD}
+
+
+@pytest.mark.parametrize(
+    ("edits", "stages", "names"),
+    [
+        # log(0) in the test function is the fault of the function that made the 0.
+        (["unk-missing", "no-smoothing"], [TRANSFER, TRAIN_M], ["unk-missing", "no-smoothing"]),
+        (["pos-is-0", "transfer-takes-text", "unk-inflated"], [TRANSFER], ["unk-inflated"]),
+        (
+            ["multinomial-theta-reused", "absent-words-ignored"],
+            [TEST_B],
+            ["multinomial-theta-reused", "absent-words-ignored"],
+        ),
+        ([{"ytest, truePos, trueNeg": "ytest, trueNeg, truePos"}], [TEST_B], ["thetas-swapped"]),
+        (
+            ["thetas-swapped", {"thetaPos, thetaNeg = n": "thetaNeg, thetaPos = n"}],
+            [TRAIN_M],
+            ["thetas-swapped"],
+        ),
+        (
+            [
+                {
+                    "sum(" + TERM: "math.log(math.prod(t**x",
+                    "row, theta))\n\n    y": "row, theta)))\n    y",
+                }
+            ],
+            [TEST_M],
+            ["no-logs"],
+        ),
+        # Bugs that have no name.
+        ([{"Xtest, ytest, truePos": "Xtrain, ytrain, truePos"}], [TEST_B], []),
+        ([{'("pos", POS), ("neg", NEG)': '("pos", NEG), ("neg", POS)'}], [LOAD], []),
+        ([{"name)):": "name))[1:]:"}, starting(TEST_M, "return ytest, 1.0")], [LOAD, TEST_M], []),
+        (
+            [
+                {BAG: "[text.count(word) for word in vocabulary[:-1]] + [bag['UNK']]"},
+                {THETA: "(count + 2) / (sum(counts) + 30)", "if x else": "if x == 1 else"},
+                starting(TEST_M, "return [1] * 600, 0.5"),
+            ],
+            [TRANSFER, TRAIN_M, TEST_M, TEST_B],
+            [],
+        ),
+    ],
+)
+def test_a_fault_is_charged_where_it_lies(examine, edits, stages, names):
+    result = examine(*edits)
+    assert (list(failed(result)), result.mistakes, result.obstacles) == (stages, names, [])
+
+
+@pytest.mark.parametrize(
+    ("stage", "statement", "verdict"),
+    [
+        (TRANSFER, "return None", "bad-format"),
+        (LOAD, "1 / 0", "crashed"),
+        (TRAIN_M, "os._exit(0)", "crashed"),
+        (TEST_M, "os.abort()", "crashed"),
+        (SKLEARN, "while True: print('x' * 100_000)", "output-limit"),
+        (TRAIN_B, "while True: pass", "timeout"),
+        (TEST_B, "[bytearray(b'x') * 10**8 for _ in range(9)]", "memory"),
+    ],
+)
+def test_only_the_function_that_breaks_fails(examine, stage, statement, verdict):
+    result = examine(starting(stage, statement), seconds=1.5 if verdict == "timeout" else 60)
+    assert (failed(result), result.mistakes, result.obstacles) == ({stage: verdict}, [], [])
+
+
+def test_a_stand_in_takes_the_form_that_the_program_expects(examine):
+    assert failed(examine("neg-first", starting(LOAD, "1 / 0"))) == {LOAD: "crashed"}
+
+
+def test_a_program_that_hangs_everywhere_is_left_to_a_person(examine, monkeypatch):
+    monkeypatch.setattr(module, "PATIENCE", 0)
+    result = examine(*(starting(stage, "while True: pass") for stage in FUNCTIONS), seconds=0.7)
+    assert failed(result)[LOAD] == "timeout"
+    assert failed(result)[TEST_B] == "skipped"
+    assert result.obstacles
+
+
+@pytest.mark.parametrize(
+    ("edit", "verdict"),
+    [
+        (NO_MAIN, "wrong"),
+        ({'print("BNBC': 'str("BNBC'}, "wrong"),
+        ({IMPORTS: IMPORTS + "undefined\n"}, "crashed"),
+        ({"    data, test": "    os.abort()\n    data, test"}, "crashed"),
+    ],
+)
+def test_functions_are_called_directly_if_the_main_block_fails(examine, edit, verdict):
+    result = examine(edit)
+    assert (failed(result), result.obstacles) == ({RUN: verdict}, [])
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [{samples.RIGHT: "print('MNBC classification accuracy = 0.6783333333333333')"}],
+        [{"def pairs": "deff pairs"}],
+        [starting(stage, "raise NotImplementedError") for stage in FUNCTIONS],
+    ],
+)
+def test_a_program_that_computes_nothing_passes_nothing(examine, edits):
+    result = examine(*edits)
+    assert (list(failed(result)), result.obstacles) == (list(STAGES), [])
+
+
+@pytest.mark.parametrize(
+    ("edit", "advice"),
+    [
+        ({END: 'print "done"'}, "Python 2"),
+        (starting(TEST_B, "xrange(2)"), "Python 2"),
+        (
+            {IMPORTS: IMPORTS + "import not_installed as n\n"} | starting(TEST_B, "n.f()"),
+            "not_installed",
+        ),
+        ({IMPORTS: IMPORTS + "import nltk\n", "text.split()": "nltk.word_tokenize(text)"}, "punkt"),
+        ({TRAIN_B: "train_bernoulli"}, "train_bernoulli"),
+        ({"    data, test": "    input('Choice?')\n    data, test"}, "typed input"),
+    ],
+)
+def test_what_cannot_be_judged_here_is_an_obstacle(examine, edit, advice):
+    assert advice in examine(edit).obstacles[0]
+
+
+def test_a_dictionary_beside_the_program_is_its_vocabulary(examine, sample):
+    path = sample("dictionary-file", "one-minus-log", {'open("dict': 'open("C:/hw5/dict'})
+    words = ["plot", "love", "bad", "best", *(f"rare{n}" for n in range(96)), "UNK"]
+    path.with_name("dictionary.txt").write_text("\n".join(words))
+    result = examine(path=path)
+    assert (failed(result), result.mistakes) == ({TEST_B: "wrong"}, ["one-minus-log"])
+
+
+def test_the_programs_folder_is_left_as_it_was(examine, sample):
+    path = sample("writes-files")
+    path.with_name("results.txt").write_text("mine")
+    before = sorted(path.parent.rglob("*"))
+    assert failed(examine(path=path)) == {}
+    assert sorted(path.parent.rglob("*")) == before
+    assert path.with_name("results.txt").read_text() == "mine"
+
+
+def test_another_tokeniser_on_real_text_is_only_a_note(examine, course_data):
+    tokens = {"text.split()": "__import__('re').findall(r'\\w+|[?!]', text)"}
+    result = examine(tokens, given=read_corpus(course_data / "reviews"))
+    assert failed(result) == {}
+    assert result.notes == ["On the given reviews, the counts differ from the reference's."]
+
+
+def test_a_fault_that_only_the_given_reviews_show_fails(examine):
+    given = {
+        f"{part}/{label}/{n}.txt": text
+        for part in ("training_set", "test_set")
+        for label, text in (("pos", "great great"), ("neg", "bad"))
+        for n in range(2)
+    }
+    assert failed(examine({"(len(rows) + 2)": "702"}, given=given)) == {TRAIN_B: "wrong"}
+
+
+@pytest.mark.parametrize("name", ["probe.py", "habitat.py"])
+def test_what_runs_in_the_students_interpreter_avoids_python_3_syntax(name):
+    tree = ast.parse(Path(module.__file__).with_name(name).read_text("utf-8"))
+    newer = (ast.JoinedStr, ast.AnnAssign, ast.NamedExpr, ast.Nonlocal, ast.YieldFrom)
+    for node in ast.walk(tree):
+        assert not isinstance(node, newer) and not getattr(node, "annotation", None)
+        assert not any(isinstance(item, ast.Starred) for item in getattr(node, "elts", ()))
