@@ -1,6 +1,7 @@
 """What the five estimators share: checks on input, batches, priors and predictions."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 from functools import wraps
 from math import ceil, isfinite, log2
@@ -8,6 +9,7 @@ from numbers import Integral, Rational, Real
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -80,16 +82,14 @@ class ExactNB:
 
     def _learn(self, X: Any, y: Any, classes: Array | None, sample_weight: Any) -> Self:
         fresh = not self.__sklearn_is_fitted__()
-        X, y = validate_data(
-            self, X, y, reset=fresh, accept_sparse=self._sparse, ensure_all_finite=False
-        )
+        X, y = self._validated(X, y, reset=fresh)
         weights = None if sample_weight is None else _weights(sample_weight, len(y))
         if classes is None and weights and not any(map(np.any, weights.digits.values())):
             raise NbexactError("sample_weight must contain at least one non-zero weight")
         classes, labels = _labels(y, classes, fresh)
         self._read_parameters(len(classes))
         self.classes_ = classes
-        self._count(_narrowed(X), labels, weights, fresh)
+        self._count(_native(X), labels, weights, fresh)
 
         def by_class(digit: Array) -> Array:
             sums = np.zeros(len(classes), np.int64)
@@ -124,18 +124,20 @@ class ExactNB:
 
     def _checked(self, X: Any) -> Rows:
         """Check all but the values, which `_encode` checks while a block is in cache."""
-        plain = type(X) is np.ndarray or (getattr(X, "format", None) == self._sparse == "csr")
-        if (
+        plain = type(X) is np.ndarray or (issparse(X) and X.format == self._sparse)
+        if not (
             plain
             and X.dtype.kind in "biuf"
             and X.shape[1:] == (self.n_features_in_,)
             and X.shape[0]
             and "feature_names_in_" not in vars(self)
         ):
-            return _narrowed(X)
-        return _narrowed(
-            validate_data(self, X, reset=False, accept_sparse=self._sparse, ensure_all_finite=False)
-        )
+            X = self._validated(X, reset=False)
+        return _native(X)
+
+    def _validated(self, X: Any, *y: Any, reset: bool) -> Any:
+        options = {"accept_sparse": self._sparse, "ensure_all_finite": False}
+        return validate_data(self, _unrounded(X, "X"), *y, reset=reset, **options)
 
     def _encode(self, rows: Rows) -> Rows:
         values = stored(rows)
@@ -158,9 +160,10 @@ class ExactNB:
         return self._answers.probabilities(self._checked(X), self._encode, log=True)
 
     def predict_exact(self, X: Any, digits: int = 50) -> Array:
-        """Return the probabilities as Fractions, or in an irrational row as mpmath numbers.
+        """Return the probabilities as Fractions, or where a row has none, as mpmath numbers.
 
-        Those are correctly rounded to a number of bits that holds `digits` decimal digits.
+        Those are correctly rounded to a number of bits that holds `digits` decimal digits. They
+        also stand in for Fractions of over a million bits.
         """
         if not isinstance(digits, Integral) or not 1 <= digits <= MAX_DIGITS:
             raise LimitError(f"digits must be a whole number from 1 to {MAX_DIGITS:,}")
@@ -168,9 +171,9 @@ class ExactNB:
         bits, classes = ceil((digits + 1) * log2(10)), range(len(self.classes_))
         exact = np.empty((X.shape[0], len(classes)), object)
         for places, posterior in answers.posteriors(X, self._encode, np.arange(X.shape[0])):
-            if posterior.is_rational:
+            try:
                 exact[places] = [posterior.fraction(index) for index in classes]
-            else:
+            except (UndefinedError, LimitError):
                 exact[places] = [posterior.mpf(index, bits) or Fraction(0) for index in classes]
         return exact
 
@@ -183,23 +186,33 @@ def exact_priors(priors: Any, classes: int) -> list[Fraction] | None:
     return [exact_number(prior, "each prior") for prior in priors]
 
 
-def _narrowed(X: Rows) -> Rows:
-    """Refuse what no double or 64-bit integer holds, and drop what a CSR matrix has to spare."""
-    if X.dtype.kind not in "biuf" or X.dtype.itemsize > 8:
-        narrow = X.astype(float)
-        if X.dtype.kind == "f" and (stored(narrow) != stored(X))[np.isfinite(stored(X))].any():
-            raise NbexactError("X has more precision than float64; convert it first")
-        return narrow
+def _unrounded(values: Any, name: str) -> Any:
+    """Refuse numbers, such as Fraction(1, 3), that turning them into doubles would change."""
+    array = np.asarray(values) if isinstance(values, list | tuple) else values
+    if isinstance(array, np.ndarray) and array.dtype.char in "Og":
+        for value in array.flat:
+            if isinstance(value, Real | Decimal) and isfinite(value) and value != float(value):
+                raise NbexactError(f"{name} holds {value!r}, which is not exactly a float")
+    return array
+
+
+def _native(X: Rows) -> Rows:
+    """Use a type that scipy.sparse knows, and drop any room that a CSR matrix has to spare."""
+    if X.dtype.kind not in "biuf" or X.dtype.char in "eg":
+        return X.astype(float)
+    if not X.dtype.isnative:
+        return X.astype(X.dtype.newbyteorder())
     return X if is_dense(X) or len(X.data) == X.indptr[-1] else X.copy()
 
 
 def _weights(sample_weight: Any, rows: int) -> Tally:
     if isinstance(sample_weight, Real):
         sample_weight = np.full(rows, sample_weight)
-    weights = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
+    weights = _unrounded(sample_weight, "sample_weight")
+    weights = check_array(weights, ensure_2d=False, input_name="sample_weight")
     if weights.shape != (rows,):
         raise NbexactError(f"sample_weight has shape {weights.shape}; expected {(rows,)}")
-    return Tally.of(weights.astype(float) if weights.dtype == object else weights)
+    return Tally.of(_native(weights))
 
 
 def _labels(y: Array, classes: Array | None, fresh: bool) -> tuple[Array, Array]:

@@ -49,7 +49,8 @@ class _DiscreteNB(ExactNB):
         if np.ndim(self.alpha):
             if np.shape(self.alpha) != kinds.shape:
                 raise NbexactError(f"alpha must be one number, or {len(kinds)}: one a feature")
-            values, kinds = np.unique(np.array(self.alpha, object), return_inverse=True)
+            values = np.asarray(self.alpha, getattr(self.alpha, "dtype", object))
+            values, kinds = np.unique(values, return_inverse=True)
         alphas = np.array([exact_number(value, "alpha") for value in values])
         if not self.force_alpha and alphas.min() < LEAST_ALPHA:
             message = f"alpha too small; setting alpha = {LEAST_ALPHA} as force_alpha is False"
@@ -79,7 +80,7 @@ class _DiscreteNB(ExactNB):
 
         # Each block makes a whole table of counts, so it should outweigh one.
         table = next(iter(counts.digits.values())).size
-        return sum(in_blocks(count, X, min(max(BLOCK // 4, 4 * table), MOST_TERMS // 2)), counts)
+        return sum(in_blocks(count, X, min(max(BLOCK // 4, 2 * table), MOST_TERMS // 2)), counts)
 
     @fitted
     def _priors(self) -> list[Fraction]:
@@ -87,8 +88,7 @@ class _DiscreteNB(ExactNB):
 
     def _smoothed(self, counts: Tally, totals: Array, kinds: Array | None = None) -> Estimates:
         """A class with prior 0 needs no estimates. Any other needs a total to divide by."""
-        digits = counts.digits if len(counts.digits) == 1 else counts.carried().digits
-        if digits[max(digits)].min() < 0 or totals.min() < 0:
+        if counts.has_negative() or totals.min() < 0:
             raise UndefinedError("a count is negative, from a negative weight or a value above 1")
         for label, prior, own in zip(self.classes_.tolist(), self._priors, totals, strict=True):
             if prior and not own.all():

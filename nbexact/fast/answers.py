@@ -83,9 +83,9 @@ class Answers:
             scores = (model.careful if careful else model.split)(encode(block))
             if model.classes == 1:  # Give the only class an impossible rival.
                 rival = Pair(np.full_like(scores.logs.high, -np.inf), scores.logs.low)
-                scores = Scores(Pair.joined([scores.logs, rival]), scores.error)
+                scores = scores._replace(logs=Pair.joined([scores.logs, rival]))
             if block.shape[0] == 1:  # Scalars are much quicker than arrays of one.
-                scores = Scores(scores.logs[:, 0], scores.error[0])
+                scores = Scores(scores.logs[:, 0], scores.error[0], scores.slope)
             nearest, sure = (part[: model.classes] for part in decide(scores, careful))
             values[places], decided[places] = nearest.T, sure.T
             return np.atleast_1d(sure.all(axis=0))

@@ -15,9 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from nbexact.errors import UndefinedError
 from nbexact.fast.elementary import LOG_ERROR
 from nbexact.fast.estimates import Estimates, log_or_zero
-from nbexact.fast.linear import Linear
+from nbexact.fast.linear import Linear, empty_weights
 from nbexact.fast.pairs import PAIR_ERROR, Array, Pair, total_error
 from nbexact.fast.rounding import Scores
 from nbexact.fast.rows import (
@@ -73,7 +74,10 @@ class Discrete:
     def scores(self, row: SparseRow) -> list[Score]:
         scores = self._empty
         for kernel in self._kernels:
-            scores = list(map(Score.times, scores, kernel.factors(row)))
+            factors = kernel.factors(row)
+            if min(row.values(), default=0) < 0 and not all(b for own in factors for b, _ in own):
+                raise UndefinedError("a negative value needs estimates that are not zero")
+            scores = list(map(Score.times, scores, factors))
         return scores
 
     def compare(self, rows: Rows, a: int, b: int) -> Array:
@@ -84,6 +88,7 @@ class Discrete:
         """
         rows = sparse.csr_array(rows)
         used = np.flatnonzero(np.bincount(rows.indices))
+        used = used[np.any([table.may_differ(a, b, used) for table, _ in self._tables], axis=0)]
         known: dict[Fraction, int] = {}
         columns, signs = [], []
         for table, sign in self._tables:
@@ -112,7 +117,7 @@ class Discrete:
         """Build the weights in pieces that fit the cache."""
         table = self._tables[0][0]
         shape = table.shape[1], self.classes - 1
-        weights, first = Pair(np.empty(shape), np.empty(shape)), np.empty(shape[0])
+        weights, first = Pair(empty_weights(*shape), empty_weights(*shape)), np.empty(shape[0])
         zeros = np.zeros(table.shape[::-1], np.int8)
 
         def piece(features: slice) -> tuple[float, Pair, Array, float]:

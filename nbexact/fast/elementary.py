@@ -45,6 +45,8 @@ def exp(x: Pair) -> Pair:
     2^-25, adds under 2^-76 in roundings, and the series stops at r^6/720 < 2^-84. 1 + `head` has
     27 bits, so its product with the entry is exact. That makes under 5 · 2^-75 in all.
     """
+    if x.high.shape == (1,):  # Scalars are much quicker than arrays of one.
+        return exp(x[0])[None]
     entries, drift, step = _table()
     step_head = round(step.high * 2**42) / 2**42
     steps = np.rint(x.high * (1 / step.high))
@@ -80,11 +82,10 @@ def log(x: Pair, twos: int = 0) -> Pair:
     """
     entries, drift, step = _table()
     mantissa, exponent = np.frexp(x.high)
-    index = np.rint(np.log2(mantissa) * -2048).astype(np.int64)
-    near_one = Pair(mantissa, np.ldexp(x.low, -exponent)) * Pair(entries.take(index, mode="clip"))
+    index = np.fmax(0, np.fmin(2048, np.rint(np.log2(mantissa) * -2048))).astype(np.int64)
+    near_one = Pair(mantissa, np.ldexp(x.low, -exponent)) * Pair(entries[index])
     r = ordered_sum(near_one.high - 1, near_one.low)
     h = np.where(np.abs(r.high) < 2.0**-12.4, r.high, np.nan)[()]
     series = _THIRD + Pair(h * (-1 / 4 + h * (1 / 5 + h * (-1 / 6 + h * (1 / 7 - h / 8)))))
-    series = r + r * r * (r * series - Pair(0.5))
-    series -= Pair(drift.high.take(index, mode="clip"), drift.low.take(index, mode="clip"))
+    series = r + r * r * (r * series - Pair(0.5)) - drift[index]
     return Pair(2048.0 * (exponent + twos) - index) * step + series

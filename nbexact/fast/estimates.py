@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property, partial
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,6 @@ from nbexact.fast.rows import BLOCK, in_threads, largest
 from nbexact.fast.tally import BITS, Tally
 from nbexact.kernel.posterior import Posterior
 from nbexact.kernel.score import ONE
-
-_COMMON = 1024
-"""Most counts are whole numbers below this, and their logarithms are looked up."""
 
 
 class Estimates:
@@ -37,6 +35,10 @@ class Estimates:
         total = self._totals[index, kind % self._totals.shape[1]]
         return Fraction((Fraction(count, 1 << -BITS * lowest) + self._alphas[kind]) / total)
 
+    def may_differ(self, a: int, b: int, features: Array) -> Array:
+        unequal = [d[a, features] != d[b, features] for d in self._counts.digits.values()]
+        return np.any(unequal, axis=0) | (self._totals[a] != self._totals[b]).any()
+
     def levels(self, index: int, features: Array) -> tuple[list[Fraction], Array]:
         """Return a class's estimates with few repeats, and where each feature's is among them."""
         counts = [digit[index, features] for digit in self._counts.digits.values()]
@@ -49,8 +51,11 @@ class Estimates:
 
     @cached_property
     def _shared(self) -> tuple[Pair, Pair, Pair]:
+        """Most counts are small whole numbers, whose logarithms are worked out once."""
         alphas = Pair.of(self._alphas)
-        common = log_or_zero(Pair(np.arange(float(_COMMON))) + alphas[0])
+        common = log_or_zero(
+            Pair(np.arange(1.0 + min(prod(self.shape) // 32, 1 << 16))) + alphas[0]
+        )
         return alphas, common, log(Pair.of(self._totals))
 
     def logs(self, features: slice) -> tuple[Pair, Array, float]:
@@ -61,7 +66,7 @@ class Estimates:
         alphas, common, totals = self._shared
         kinds = self._kinds[features]
         counts = self._counts.map(lambda digit: digit[:, features]).pair()
-        index = np.fmin(counts.high, _COMMON - 1).astype(np.intp)
+        index = np.fmin(counts.high, len(common.high) - 1).astype(np.intp)
         above = Pair(common.high.take(index), common.low.take(index))
         rare = np.nonzero((index != counts.high) | (counts.low != 0) | (kinds != 0))
         above[rare] = log_or_zero(counts[rare] + alphas[kinds[rare[1]]])

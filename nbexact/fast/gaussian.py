@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbexact.fast.elementary import LOG_ERROR, LOWEST, log
+from nbexact.fast.elementary import LOG_ERROR, log
 from nbexact.fast.estimates import log_or_zero
 from nbexact.fast.linear import Linear
-from nbexact.fast.pairs import PAIR_ERROR, Array, Pair, doubles, exact_sum, total_error
+from nbexact.fast.pairs import PAIR_ERROR, ROUNDOFF, Array, Pair, doubles, exact_sum, total_error
 from nbexact.fast.rounding import Scores
 from nbexact.fast.rows import Rows, as_doubles, distinct, largest
 from nbexact.kernel import models
@@ -44,9 +44,13 @@ class _Logs(NamedTuple):
     weights: Pair
     """These and the means have a row a feature, and are centred and scaled."""
     peaks: Pair
+    greatest_peak: float
     peak_error: float
     offset: float
     """The greatest Σ w · μ² of a class."""
+    terms: Array
+    bias: Array
+    """These two give the log scores from x and x², in plain doubles."""
     linear: Linear
 
 
@@ -82,10 +86,11 @@ class Gaussian:
         differ = (self._means.differ(every, 0) | self._variances.differ(every, 0)).any(axis=0)
         features = np.flatnonzero(differ) if differ.any() else np.arange(1)
         above, below = self._means.above[:, features], self._means.below
-        centres = np.nan_to_num(doubles(above[0], below[0]))
+        weights = Pair.of_ratio(self._variances.below, 2 * self._variances.above[:, features])
+        narrowest = weights.high.argmax(axis=0)
+        centres = doubles(above[narrowest, np.arange(len(features))], below[narrowest, 0])
         top, bottom = np.frompyfunc(float.as_integer_ratio, 1, 2)(centres)
         means = Pair.of_ratio(above * bottom - top * below, below * bottom)
-        weights = Pair.of_ratio(self._variances.below, 2 * self._variances.above[:, features])
         scales = np.ldexp(1.0, np.frexp(weights.high.min(axis=0))[1] // 2)
         means = means.scaled(scales).transposed()
         weights = weights.scaled(scales**-2.0).transposed()
@@ -108,52 +113,80 @@ class Gaussian:
             bias_error=3 * peak_error + 2 * offset * (4 * PAIR_ERROR + total_error(count)),
         )
         centres, scales = centres[:, None], scales[:, None]
-        return _Logs(features, centres, scales, means, weights, peaks, peak_error, offset, linear)
+        return _Logs(
+            features,
+            centres,
+            scales,
+            means,
+            weights,
+            peaks,
+            largest(peaks.high),
+            peak_error,
+            offset,
+            terms.high,
+            bias.high[:, None],
+            linear,
+        )
 
     def prepare(self) -> None:
         with np.errstate(all="ignore"):
             _ = self._logs
 
     def _columns(self, rows: Rows) -> Array:
+        """Return a row a feature, laid out so that numpy's inner loops are long."""
+        if self.row_size > len(rows):
+            return as_doubles(rows.take(self._logs.features, axis=1).T)
         return as_doubles(np.ascontiguousarray(rows.T)[self._logs.features])
 
     def _centred(self, rows: Rows) -> Pair:
         return exact_sum(self._columns(rows), -self._logs.centres).scaled(self._logs.scales)
 
     def rough(self, rows: Rows) -> Scores:
-        """A square is off by 3u, which is within the twofold bound."""
-        x = self._columns(rows) - self._logs.centres
-        x *= self._logs.scales
-        logs, error = self._logs.linear.rough(np.concatenate([x, x * x]).T)
-        return self._marked(logs, 2 * error)
+        """With S = Σ w · (x − μ)², the terms' magnitudes sum to Σ w · (|x| + |μ|)² ≤ 2S + 8 · offset.
+
+        Each is rounded at most five times before the sum.
+        """
+        logs = self._logs
+        x = self._columns(rows) - logs.centres
+        x *= logs.scales
+        scores = logs.terms.T @ np.concatenate([x, x * x]) + logs.bias
+        scores += 0 * scores  # An overflow must not pass for an impossible class.
+        rate = (2 * len(x) + 8) * ROUNDOFF
+        return self._bounded(Pair(scores), 2 * rate, rate * (8 * logs.offset + logs.greatest_peak))
 
     def split(self, rows: Rows) -> Scores:
         """A square is off by PAIR_ERROR, the one Pair operation that `Linear.split` has spare."""
+        if self._logs.linear.greatest > 2**20:  # No use. But such scores are mostly far apart.
+            logs, error, slope = self.rough(rows)
+            return Scores(Pair(logs.high, np.zeros_like(logs.high)), error, slope)
         x = self._centred(rows)
         both = Pair.joined([x, x * x]).transposed()
-        return self._marked(*self._logs.linear.split(both.high, both.low))
+        scores = self._logs.linear.split(both.high, both.low)
+        scores.logs.high[self._impossible] = -np.inf
+        return scores
 
     def careful(self, rows: Rows) -> Scores:
         """Work out S = Σ w · d² in Pairs, where d = x − μ.
 
         d is off by under PAIR_ERROR · (|d| + 2|μ|) / 2, which by Cauchy–Schwarz moves S by under
-        PAIR_ERROR · (S + 2√(S · offset)). The products and sums add a few PAIR_ERROR · S. No S with
-        a gap above LOWEST exceeds `reach`, and beyond it the error grows no faster than the gap.
+        PAIR_ERROR · (S + 2√(S · offset)), and 2√S ≤ S/32 + 32. The products and the last
+        difference add a few PAIR_ERROR · S.
         """
         logs = self._logs
         distances = self._centred(rows)[:, None, :] - logs.means[:, :, None]
         sums = (distances * distances * logs.weights[:, :, None]).total()
-        scores = self._marked(logs.peaks[:, None] - sums, 0.0).logs
-        reach = largest(logs.peaks.high) + np.abs(scores.high.max(axis=0)) - LOWEST
-        error = reach * (8 * PAIR_ERROR + total_error(len(logs.features)))
-        error += 2 * PAIR_ERROR * np.sqrt(reach * logs.offset) + 2 * logs.peak_error
-        return Scores(scores, 2.02 * error)
+        root = PAIR_ERROR * logs.offset**0.5
+        rate = 8 * PAIR_ERROR + total_error(len(logs.features)) + root / 32
+        return self._bounded(logs.peaks[:, None] - sums, rate, 32 * root)
 
     closer = careful
 
     def careful_cost(self, rows: Rows) -> int:
         return self.classes * self.row_size
 
-    def _marked(self, logs: Pair, error: Array) -> Scores:
-        logs.high[self._impossible] = -np.inf
-        return Scores(logs, error)
+    def _bounded(self, scores: Pair, rate: float, fixed: float) -> Scores:
+        """Each score is off by rate · S + fixed, where S = peak − top + |gap|, and so is the top."""
+        scores.high[self._impossible] = -np.inf
+        reach = self._logs.greatest_peak + np.abs(scores.high.max(axis=0))
+        error = 2.02 * (rate * reach + fixed + 2 * self._logs.peak_error)
+        return Scores(scores, error, 1.01 * rate)

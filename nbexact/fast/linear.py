@@ -6,6 +6,7 @@ weight exceeds W. A sum of n products, in any order, is off by at most about n Â
 their magnitudes (Higham, Accuracy and Stability of Numerical Algorithms, section 3.1).
 """
 
+from functools import cached_property
 from math import frexp
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from nbexact.fast.pairs import PAIR_ERROR, ROUNDOFF, Array, Pair, exact_sum, total_error
 from nbexact.fast.rounding import Scores
 from nbexact.fast.rows import (
+    BLOCK,
     NARROW,
     Rows,
     as_doubles,
@@ -33,18 +35,16 @@ class Linear:
     def __init__(self, weights: Pair, bias: Pair, weight_error: float, bias_error: float) -> None:
         self._weights, self._bias = weights, bias[:, None]
         self._weight_error, self._bias_error = weight_error, bias_error
-        self._greatest = _power_above(largest(weights.high))
+        self.greatest = _power_above(largest(weights.high))
         self._greatest_bias = largest(bias.high)
-        self._highs = _laid_out(weights.high)
-        self._cuts: dict[bool, list[Array]] = {}
 
     def rough(self, rows: Rows) -> Scores:
         """One product. Values, weights and bias are each rounded once, and so is the last sum."""
         values = stored(rows).astype(float, copy=False)
         count = lengths(rows)
         size = count * float(largest(stored(rows)))
-        logs = products(with_values(rows, values), self._highs) + self._bias.high
-        error = (count + 4) * ROUNDOFF * (size * self._greatest + self._greatest_bias)
+        logs = products(with_values(rows, values), self._weights.high) + self._bias.high
+        error = (count + 4) * ROUNDOFF * (size * self.greatest + self._greatest_bias)
         return self._scores(Pair(logs), size, error)
 
     def split(self, rows: Rows, lows: Array = None) -> Scores:
@@ -59,12 +59,15 @@ class Linear:
         floats = with_values(rows, values.astype(float, copy=False))
         size = count + np.zeros(rows.shape[0]) if values.dtype == bool else _magnitudes(floats)
         reach = np.fmax.reduce(size, initial=2.0**-200)
-        if lows is None and reach <= 2 ** (53 - _WHOLE_BITS) and _is_whole(values):
-            both = products(floats, *self._cut(whole=True))
+        room = 2 ** (53 - _WHOLE_BITS) - 1 - self._greatest_bias / self.greatest
+        if lows is None and reach <= room and _is_whole(values):
+            weights, bias = self._whole
+            both = products(floats, weights)
+            both += bias
             logs = exact_sum(both[: len(both) // 2], both[len(both) // 2 :])
-            tail_size = size * 2.0**-_WHOLE_BITS
+            tail_size = (size + 1) * 2.0**-_WHOLE_BITS
         else:
-            heads, tails = self._cut(whole=False)
+            heads, tails = self._sliced
             exact, rest = [], as_doubles(values) if reach >= 2**53 else stored(floats)
             for _ in range(2):
                 grid = _power_above(reach * 1.001) / 2 ** (53 - _BITS)
@@ -78,34 +81,44 @@ class Linear:
                 rest += lows
                 tail_size += size * ROUNDOFF
             tail = products(floats, tails) + products(with_values(rows, rest), heads)
-            logs = exact_sum(*exact) + Pair(tail)
-        error = (count + 4) * ROUNDOFF * self._greatest * tail_size
-        return self._scores(logs + self._bias, size, error)
+            logs = exact_sum(*exact) + Pair(tail) + self._bias
+        error = (count + 4) * ROUNDOFF * self.greatest * tail_size
+        return self._scores(logs, size, error)
 
     def careful(self, rows: Rows) -> Scores:
         """Work each term of CSR rows in Pairs, with short rows padded by zeros."""
-        rows = with_values(rows, as_doubles(rows.data))
         width = max(1, int(lengths(rows).max()))
         places = rows.indptr[:-1] + np.arange(width)[:, None]
         places[places >= rows.indptr[1:]] = -1
-        values, columns = np.append(rows.data, 0)[places], np.append(rows.indices, 0)[places]
-        logs = (self._weights[columns] * Pair(values[..., None])).total().transposed()
-        size = _magnitudes(rows)
-        error = total_error(width) * size * self._greatest
+        values = np.append(rows.data, np.zeros(1, rows.dtype))[places, None]
+        exact = Pair(values.astype(float))
+        if values.dtype.kind in "iu" and values.itemsize == 8:
+            exact = exact_sum((values >> 32) * 2.0**32, (values & 0xFFFFFFFF).astype(float))
+        logs = (self._weights[np.append(rows.indices, 0)[places]] * exact).total().transposed()
+        size = np.abs(exact.high).sum(axis=(0, 2))
+        error = total_error(width) * size * self.greatest
         return self._scores(logs + self._bias, size, error)
 
-    def _cut(self, whole: bool) -> list[Array]:
-        """Return the heads and the tails, side by side in one table for whole numbers."""
-        if whole not in self._cuts:
-            grid = self._greatest / 2 ** (_WHOLE_BITS if whole else _BITS)
-            heads = self._weights.high * (1 / grid)
-            np.rint(heads, out=heads)
-            heads *= grid
-            tails = self._weights.high - heads
-            tails += self._weights.low
-            tables = [np.hstack([heads, tails])] if whole else [heads, tails]
-            self._cuts[whole] = list(map(_laid_out, tables))
-        return self._cuts[whole]
+    @cached_property
+    def _whole(self) -> tuple[Array, Array]:
+        """Heads beside tails, for one product, and the same for the bias."""
+        features, others = self._weights.high.shape
+        weights, bias = empty_weights(features, 2 * others), np.empty((2 * others, 1))
+        self._cut(self._weights, _WHOLE_BITS, weights[:, :others], weights[:, others:])
+        self._cut(self._bias, _WHOLE_BITS, bias[:others], bias[others:])
+        return weights, bias
+
+    @cached_property
+    def _sliced(self) -> tuple[Array, Array]:
+        heads, tails = np.empty_like(self._weights.high), np.empty_like(self._weights.high)
+        self._cut(self._weights, _BITS, heads, tails)
+        return heads, tails
+
+    def _cut(self, numbers: Pair, bits: int, heads: Array, tails: Array) -> None:
+        grid, step = self.greatest / 2**bits, 1 + BLOCK // 32 // (1 + heads.shape[1])
+        for part in (slice(start, start + step) for start in range(0, len(heads), step)):
+            heads[part] = head = np.rint(numbers.high[part] * (1 / grid)) * grid
+            tails[part] = numbers.high[part] - head + numbers.low[part]
 
     def _scores(self, logs: Pair, size: Array, error: Array) -> Scores:
         """Add the table's errors and four Pair operations'. A gap has two scores' errors.
@@ -113,7 +126,7 @@ class Linear:
         The hundredth to spare covers terms of second order and the rounding of the bound itself.
         Underflow costs far less than the bias's error.
         """
-        per_value = self._weight_error + 4 * PAIR_ERROR * self._greatest
+        per_value = self._weight_error + 4 * PAIR_ERROR * self.greatest
         fixed = self._bias_error + 4 * PAIR_ERROR * self._greatest_bias
         others, count = logs.high.shape
         error = 1.01 * min(2, others) * (error + size * per_value + fixed)
@@ -122,8 +135,9 @@ class Linear:
         return Scores(Pair(np.concatenate([first, logs.high]), low), error + first[0])
 
 
-def _laid_out(weights: Array) -> Array:
-    return np.asarray(weights, order="F" if weights.shape[1] <= NARROW else "C")
+def empty_weights(features: int, columns: int) -> Array:
+    """Make room for weights in the order that `products` reads them."""
+    return np.empty((features, columns), order="F" if columns <= NARROW else "C")
 
 
 def _power_above(size: float) -> float:

@@ -20,31 +20,31 @@ class Scores(NamedTuple):
     """Log scores up to a constant a row; -inf is an impossible class, and NaN an unknown score.
 
     A class's gap is its score less the row's greatest. Each gap is right to within
-    error · max(1, gap / LOWEST), with room for the rounding of that subtraction. There is one error
-    a row.
+    error + slope · |gap|, with room for the rounding of that subtraction. There is an error a row.
     """
 
     logs: Pair
     error: Array
+    slope: float = 0.0
 
 
 def contenders(scores: Scores) -> Array:
     """Mark the classes that may have the greatest score, and none if the row is in doubt."""
-    logs, error = scores
+    logs, error, slope = scores
     top = logs.high.max(axis=0)
     gaps = logs.high - top
     if np.ndim(logs.low):  # Leaders' highs cancel exactly. The other gaps are good to a few u.
         gaps = gaps + logs.low
         gaps -= gaps.max(axis=0)
         error = error + np.abs(top) * 2.0**-100
-    return (gaps >= -2 * error) & (error < 100)
+    return (gaps >= -2 * error) & ((error < np.inf) & (slope < 0.25))
 
 
 class _Race:
     """The scores relative to each row's leader, which trades places with the first class."""
 
     def __init__(self, scores: Scores, careful: bool) -> None:
-        logs, self.error = scores
+        logs, error = scores.logs, scores.error - scores.slope * LOWEST
         top = logs.high.max(axis=0)
         places = np.arange(logs.high.size).reshape(logs.high.shape)
         self._leaders = np.maximum((places * (logs.high == top)).max(axis=0), places[0])
@@ -60,7 +60,7 @@ class _Race:
 
         # Negligible odds stay so, whatever an error below 1 does. Otherwise the error must be small
         # enough that e^error − 1 < 1.001 · error, and the low parts must not upset the lead by much.
-        error = self.error * ((self.odds.high > _NEGLIGIBLE / 8) | (self.error > 1))
+        error *= (self.odds.high > _NEGLIGIBLE / 8) | (error > 1)
         known = np.isfinite(top) & (error < 2.0**-10) & (gaps.high.max(axis=0) < 2.0**-10)
         own = elementary.CAREFUL_EXP_ERROR if careful else elementary.EXP_ERROR
         self.relative = np.where(known, 1.01 * (error + own), np.nan)[()]
@@ -94,7 +94,7 @@ def log_probabilities(scores: Scores, careful: bool) -> list[Array]:
     """The leader has −ln(1 + odds), and each other class its gap plus that.
 
     A relative error in the odds makes no larger a one in ln(1 + odds). For odds t < 2^-22 that is
-    t − t²/2 + t³/3 − t⁴/4, with the small terms good to 4u.
+    t − t²/2 + t³/3 − t⁴/4, where doubles give the last three terms to within 4u · t².
     """
     race = _Race(scores, careful)
     odds, t = race.odds, race.odds.high / SCALE
@@ -107,7 +107,7 @@ def log_probabilities(scores: Scores, careful: bool) -> list[Array]:
     leader = np.where(race.impossible.all(axis=0), 0.0, -leader)
 
     logs = race.gaps - evidence.scaled(1 / SCALE)
-    error = error / SCALE + race.error * np.maximum(1, logs.high / LOWEST) - logs.high * 2.0**-100
+    error = error / SCALE + scores.error - logs.high * (scores.slope + 2.0**-100)
     others, decided = nearest_doubles(logs, error)
     others[race.impossible] = -np.inf
     decided |= race.impossible & (race.relative > 0)

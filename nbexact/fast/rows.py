@@ -91,7 +91,7 @@ def in_blocks(
     """Yield work(block, its place) for blocks of about `size` values, plus `row_cost` a row."""
     count = rows.shape[0]
     cost = stored(rows).size + count * row_cost
-    if cost <= size or count == 1:
+    if cost <= size // 2 or count == 1:
         return in_threads(lambda place: work(rows, place), [slice(0, count)])
     blocks = -(-cost // (size * THREADS)) * THREADS
     starts = np.arange(count + 1) * rows.shape[1] if is_dense(rows) else rows.indptr

@@ -84,7 +84,14 @@ class Tally:
         return Tally({**digits, place: value})
 
     def total(self, axis: int) -> "Tally":
-        return self.carried().map(lambda digit: digit.sum(axis, keepdims=True))
+        short = all(largest(d) * d.shape[axis] < 2**52 for d in self.digits.values())
+        return (self if short else self.carried()).map(lambda d: d.sum(axis, keepdims=True))
+
+    def has_negative(self) -> bool:
+        if all(digit.min() >= 0 for digit in self.digits.values()):
+            return False
+        digits = self.carried().digits
+        return bool(digits[max(digits)].min() < 0)
 
     def ratio(self) -> tuple[Array, int]:
         """Return Python integers, and the denominator that they share."""

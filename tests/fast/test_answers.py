@@ -86,7 +86,7 @@ def test_every_bound_holds(name, seed):
     fast = model._answers.model
     for tier in fast.rough, fast.split, fast.careful:
         with np.errstate(all="ignore"):
-            logs, errors = tier(model._encode(shown))
+            logs, errors, slope = tier(model._encode(shown))
         lows = np.broadcast_to(logs.low, logs.high.shape)
         for truth, high, low, error in zip(truths, logs.high.T, lows.T, errors, strict=True):
             if np.isnan(high).any() or not np.isfinite(error):
@@ -97,4 +97,4 @@ def test_every_bound_holds(name, seed):
             top = max(found, key=found.get)
             for index, log in found.items():
                 gap = log - found[top]
-                assert abs(gap - (truth[index] - truth[top])) <= max(1, gap / -800) * error
+                assert abs(gap - (truth[index] - truth[top])) <= error - gap * slope
