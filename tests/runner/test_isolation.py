@@ -91,7 +91,8 @@ LIMITS = {
 }
 OTHER = {
     "work": "import shutil, tempfile; os.mkdir('a'); shutil.copy2(sys.argv[2], 'a/b');"
-    "tempfile.TemporaryFile(); os.rename('a/b', 'c'); open('/dev/stdout', 'w').write(open('c').read())",
+    "tempfile.TemporaryFile(); os.rename('a/b', 'c');"
+    "open('/dev/stdout', 'w').write(open('c').read())",
     "powers": "import ctypes; held = (ctypes.c_uint32 * 6)();"
     "ctypes.CDLL(None).capget((ctypes.c_uint32 * 2)(0x20080522, 0), held); print(sum(held))",
     "descriptors": "import select; poll = select.poll(); [poll.register(n) for n in range(99)];"
