@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.grading [class] [one] [unchanged] [large]
 
-check50 is timed if it is on the PATH. `large` takes about ten minutes, so it runs only if named.
+check50 is timed if it is on the PATH. `large` takes about five minutes, so it runs only if named.
 """
 
 import os
@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -57,14 +58,14 @@ for pair in enumerate(CASES):
 
 
 def make_class(folder, size, options):
-    """With no options, use the lean sample: a slow program would hide the grader's own cost."""
-    source = (
-        SAMPLES / ("votes_program.py" if any(options) else f"votes/python/{MAIN}")
-    ).read_text()
+    """With no option, use the lean sample: a slow program would hide the grader's own cost."""
+    lean = (SAMPLES / "votes/python" / MAIN).read_text()
+    flexible = (SAMPLES / "votes_program.py").read_text()
     students = [folder / f"student-{number}" for number in range(size)]
     for student, option in zip(students, cycle(options)):
         student.mkdir(parents=True)
-        (student / MAIN).write_text(source.replace('OPTIONS = ""', f'OPTIONS = "{option}"'))
+        source = flexible.replace('OPTIONS = ""', f'OPTIONS = "{option}"')
+        (student / MAIN).write_text(source if option else lean)
         (student / "readme.txt").write_text(student.name)
     return students
 
@@ -154,18 +155,22 @@ def unchanged(folder):
 
 
 def large(folder):
-    for size in (300, 3000):
-        students = make_class(folder / str(size), size, [*RIGHT * 4, *MISTAKES])
-        out, start, peak = folder / f"out-{size}", time.perf_counter(), 0
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        grader = psutil.Popen(grade_command(students, out), **quiet)
+    peaks = []
+
+    def watch(command):
+        grader = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while grader.poll() is None:
-            peak = max(peak, grader.memory_info().rss)
+            peaks.append(grader.memory_info().rss)
             time.sleep(0.05)
         assert grader.returncode == 0
+
+    for size in (300, 3000):
+        students = make_class(folder / str(size), size, [*[""] * 84, *MISTAKES])
+        out = folder / f"out-{size}"
+        clock, processor = timed(partial(watch, grade_command(students, out)))
         print(
-            f"{size:,} submissions: {(time.perf_counter() - start) / size:.3f} s each; the grader "
-            f"holds {peak / 2**20:.0f} MB (target 500); "
+            f"{size:,} submissions: {clock / size:.3f} s each, {processor / size:.3f} s of CPU; "
+            f"the grader holds {max(peaks) / 2**20:.0f} MB (target 500); "
             f"the report is {(out / 'index.html').stat().st_size / 2**20:.1f} MB"
         )
 
