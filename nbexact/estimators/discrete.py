@@ -45,7 +45,8 @@ class _DiscreteNB(ExactNB):
         for name in ["force_alpha", "fit_prior"]:
             if not isinstance(getattr(self, name), bool | np.bool_):
                 raise NbexactError(f"{name} must be True or False; got {getattr(self, name)!r}")
-        values, kinds = [self.alpha], np.zeros(self.n_features_in_, np.intp)
+        values: Any = [self.alpha]
+        kinds = np.zeros(self.n_features_in_, np.intp)
         if np.ndim(self.alpha):
             if np.shape(self.alpha) != kinds.shape:
                 raise NbexactError(f"alpha must be one number, or {len(kinds)}: one a feature")
@@ -55,7 +56,7 @@ class _DiscreteNB(ExactNB):
         if not self.force_alpha and alphas.min() < LEAST_ALPHA:
             message = f"alpha too small; setting alpha = {LEAST_ALPHA} as force_alpha is False"
             warnings.warn(message, stacklevel=4)
-            alphas = np.maximum(alphas, Fraction(LEAST_ALPHA))
+            alphas = np.maximum(alphas, np.array(Fraction(LEAST_ALPHA)))
         priors = exact_priors(self.class_prior, classes)
         self._given_priors = priors or (
             None if self.fit_prior else [Fraction(1, classes)] * classes
@@ -111,9 +112,8 @@ class _DiscreteNB(ExactNB):
 
     def predict_joint_log_proba(self, X: Any) -> Array:
         """Return ln P(row, class) in plain doubles: close, but not correctly rounded."""
-        model, X = self._answers.model, self._checked(X)
-        model.prepare()
-        logs = np.vstack(list(in_blocks(lambda rows, _: model.joint_logs(self._encode(rows)), X)))
+        bounds, X = self._answers.model.bounds, self._checked(X)
+        logs = np.vstack(list(in_blocks(lambda rows, _: bounds.joint_logs(self._encode(rows)), X)))
         if np.isnan(logs).any():
             raise UndefinedError("a joint log probability is infinite, or beyond plain doubles")
         return logs

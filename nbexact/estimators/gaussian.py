@@ -34,7 +34,7 @@ class GaussianNB(ExactNB, naive_bayes.GaussianNB):  # type: ignore[misc]
 
     def _read_parameters(self, classes: int) -> None:
         priors = exact_priors(self.priors, classes)
-        if priors and abs(sum(priors) - 1) > 1.001e-5:
+        if priors and not np.isclose(float(sum(priors)), 1):
             raise NbexactError("The sum of the priors should be 1.")
         self._smoothing = exact_number(self.var_smoothing, "var_smoothing")
         self._given_priors = priors

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from nbexact.errors import UndefinedError
-from nbexact.fast import rounding
 from nbexact.fast.discrete import Discrete
 from nbexact.fast.gaussian import Gaussian
 from nbexact.fast.pairs import Array, Pair
-from nbexact.fast.rounding import Scores
+from nbexact.fast.rounding import Scores, contenders, log_probabilities, probabilities
 from nbexact.fast.rows import BLOCK, Rows, distinct, in_blocks, stored
 from nbexact.kernel.posterior import Posterior
 
@@ -32,29 +31,21 @@ class Answers:
 
     def labels(self, X: Rows, encode: Encode) -> Array:
         """Return the index of each row's first class with the greatest score."""
-        model, order = self.model, np.arange(self.model.classes, dtype=float)
-
-        def decide(scores: Scores) -> tuple[Array, Array]:
-            marks = rounding.contenders(scores)
-            return (order @ marks).astype(np.intp), marks.sum(axis=0) == 1
-
         labels, pending = np.zeros(X.shape[0], np.intp), np.arange(X.shape[0])
         if not self._is_small(X):
-            blocks = in_blocks(
-                lambda block, _: decide(model.rough(encode(block))),
-                X,
-                BLOCK,
-                4 * model.classes + model.split_cost // 2,
-            )
-            labels, decided = map(np.concatenate, zip(*blocks, strict=True))
-            pending = np.flatnonzero(~decided)
+            bounds, order = self.model.bounds, np.arange(self.model.classes, dtype=float)
+
+            def attempt(block: Rows, places: slice) -> Array:
+                marks = contenders(bounds.rough(encode(block)))
+                labels[places] = order @ marks
+                return marks.sum(axis=0) == 1
+
+            cost = 4 * len(order) + bounds.row_cost // 2
+            pending = pending[~np.concatenate(list(in_blocks(attempt, X, BLOCK, cost)))]
             if len(pending):
                 rows = encode(X[pending])
-                blocks = in_blocks(
-                    lambda block, _: (rounding.contenders(model.closer(block)),),
-                    *(rows, BLOCK, model.closer_cost),
-                )
-                marks = np.hstack([block[0] for block in blocks])
+                closer = in_blocks(lambda b, _: contenders(bounds.split(b)), rows, BLOCK, 2 * cost)
+                marks = np.hstack(list(closer))
                 labels[pending] = self._play_off(rows, marks)
                 self.kernel_rows += int((marks.sum(axis=0) != 1).sum())
                 pending = pending[~marks.any(axis=0)]
@@ -75,12 +66,12 @@ class Answers:
     def probabilities(self, X: Rows, encode: Encode, log: bool) -> Array:
         """Return the doubles nearest to the probabilities, or to their logarithms."""
         model = self.model
-        decide = rounding.log_probabilities if log else rounding.probabilities
+        decide = log_probabilities if log else probabilities
         values = np.empty((X.shape[0], model.classes))
         decided = np.zeros(values.shape, bool)
 
         def attempt(block: Rows, places: slice | Array, careful: bool) -> Array:
-            scores = (model.careful if careful else model.split)(encode(block))
+            scores = (model.bounds.careful if careful else model.bounds.split)(encode(block))
             if model.classes == 1:  # Give the only class an impossible rival.
                 rival = Pair(np.full_like(scores.logs.high, -np.inf), scores.logs.low)
                 scores = scores._replace(logs=Pair.joined([scores.logs, rival]))
@@ -92,12 +83,12 @@ class Answers:
 
         pending = np.arange(X.shape[0])
         if not self._is_small(X):
-            cost = 12 * model.classes + model.split_cost
+            cost = 12 * model.classes + model.bounds.row_cost
             blocks = in_blocks(lambda block, place: attempt(block, place, False), X, BLOCK, cost)
             pending = pending[~np.concatenate(list(blocks))]
             if len(pending):
                 rows = X[pending]
-                cost = 24 * model.careful_cost(rows)
+                cost = 24 * model.classes * model.bounds.careful_terms(rows)
                 blocks = in_blocks(lambda b, at: attempt(b, pending[at], True), rows, BLOCK, cost)
                 pending = pending[~np.concatenate(list(blocks))]
             self.kernel_rows += len(pending)
@@ -120,8 +111,5 @@ class Answers:
                 raise UndefinedError(f"row {places[0]} of X has no posterior: {error}") from None
 
     def _is_small(self, X: Rows) -> bool:
-        if self.factors <= SMALL:
-            self.factors += self.model.classes * (stored(X).size + X.shape[0] * self.model.row_size)
-            if self.factors > SMALL:
-                self.model.prepare()
-        return self.factors <= SMALL
+        self.factors += self.model.classes * (stored(X).size + X.shape[0] * self.model.row_size)
+        return bool(self.factors <= SMALL)

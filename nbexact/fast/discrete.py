@@ -10,7 +10,6 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -36,13 +35,8 @@ from nbexact.kernel.models import Complement, Multinomial, SparseRow
 from nbexact.kernel.posterior import compare
 from nbexact.kernel.score import ONE, Score
 
-
-class _Logs(NamedTuple):
-    linear: Linear
-    first: tuple[Array, float]
-    """The first class's weights and bias, which `linear` leaves out."""
-    zeros: tuple[Array | None, Array]
-    """Weights and a bias that give the power of zero in a score."""
+Tables = list[tuple[Estimates, int]]
+"""Each with its sign: 1 for, or −1 against. Only Bernoulli has both."""
 
 
 class Discrete:
@@ -52,23 +46,19 @@ class Discrete:
         self.classes, self._priors = len(priors), priors
         self._tables = [(table, sign) for table, sign in [(theta, 1), (against, -1)] if table]
         self._absent = theta and against
-        self._kernels = [
-            Multinomial([Fraction(1)] * len(priors), table.theta)
-            if sign > 0
-            else Complement(table.theta)
-            for table, sign in self._tables
-        ]
         self.row_size = self._absent.shape[1] if self._absent else 1
-        self.split_cost, self.closer_cost = 0, 8 * self.classes
+        ones = [Fraction(1)] * len(priors)
+        self._kernels = [Multinomial(ones, theta.theta)] if theta else []
+        self._kernels += [Complement(against.theta)] if against else []
 
     @cached_property
     def _empty(self) -> list[Score]:
         """The scores of a row of zeros."""
         scores = [ONE.times([(prior, 1)]) for prior in self._priors]
-        for index in range(self.classes if self._absent else 0):
-            levels, places = self._tables[1][0].levels(index, np.arange(self.row_size))
-            repeats = np.bincount(places).tolist()
-            scores[index] = scores[index].times(zip(levels, repeats, strict=True))
+        if self._absent:
+            for index, score in enumerate(scores):
+                levels, places = self._absent.levels(index, np.arange(self.row_size))
+                scores[index] = score.times(zip(levels, np.bincount(places).tolist(), strict=True))
         return scores
 
     def scores(self, row: SparseRow) -> list[Score]:
@@ -99,7 +89,6 @@ class Discrete:
                 signs.append(np.full(len(used), side))
         entries = np.concatenate(signs), (np.tile(used, len(signs)), np.concatenate(columns))
         powers = sparse.csr_array(entries, (rows.shape[1], len(known) + 1))
-        powers.eliminate_zeros()
         digits = Tally.of(rows.data).digits
         left = sparse.hstack([with_values(rows, d) @ powers for d in digits.values()], "csr")
         units = [Fraction(2) ** (BITS * place) if place else 1 for place in digits]
@@ -113,84 +102,76 @@ class Discrete:
         return np.array([compare(ratio, ONE) for ratio in ratios])[places]
 
     @cached_property
-    def _logs(self) -> _Logs:
-        """Build the weights in pieces that fit the cache."""
-        table = self._tables[0][0]
-        shape = table.shape[1], self.classes - 1
-        weights, first = Pair(empty_weights(*shape), empty_weights(*shape)), np.empty(shape[0])
-        zeros = np.zeros(table.shape[::-1], np.int8)
+    def bounds(self) -> "DiscreteBounds":
+        with np.errstate(all="ignore"):
+            return DiscreteBounds(Pair.of(np.array(self._priors)), self._tables)
+
+
+class DiscreteBounds:
+    """The weights are ln(for / against). A second set gives the power of zero in each score."""
+
+    row_cost = 0
+
+    def __init__(self, priors: Pair, tables: Tables) -> None:
+        (classes, width), self._is_bernoulli = tables[0][0].shape, len(tables) == 2
+        weights = Pair(empty_weights(width, classes - 1), empty_weights(width, classes - 1))
+        self._first, zeros = np.empty(width), np.zeros((width, classes), np.int8)
 
         def piece(features: slice) -> tuple[float, Pair, Array, float]:
-            parts = []
-            for table, sign in self._tables:
+            """Fill in weights. Return their error, then Σ ln(1 − θ), its zeros and its error."""
+            parts, errors = [], 0.0
+            for table, sign in tables:
                 logs, zero, error = table.logs(features)
-                parts.append((logs if sign > 0 else logs.scaled(-1), error))
+                parts.append(logs if sign > 0 else logs.scaled(-1))
+                errors += 3 * error  # Two classes' errors, and the sum and difference below.
                 if zero.any():
                     zeros[features] += sign * zero.T
-            own = parts[0][0] + parts[1][0] if self._absent else parts[0][0]
-            weights[features], first[features] = (own[1:] - own[0]).transposed(), own.high[0]
-            # The sum and the difference each add under a quarter to the tables' errors.
-            weight_error = 3 * sum(error for _, error in parts)
-            if not self._absent:
-                return weight_error, Pair(0.0), 0, 0.0
-            size = logs.high.shape[1]
-            error = size * error + total_error(shape[0] ** 2) * np.abs(logs.high).sum(axis=1).max()
-            return weight_error, logs.transposed().total()[None], zero.sum(axis=1), error
+            own = sum(parts[1:], parts[0])
+            weights[features], self._first[features] = (own[1:] - own[0]).transposed(), own.high[0]
+            if not self._is_bernoulli:
+                return errors, Pair(np.zeros((1, classes)), np.zeros((1, classes))), 0, 0.0
+            size = np.abs(logs.high).sum(axis=1).max()
+            error = logs.high.shape[1] * error + 2 * total_error(width) * size
+            return errors, logs.transposed().total()[None], zero.sum(axis=1), error
 
-        errors, sums, absent_zeros, sum_errors = zip(
-            *in_threads(piece, table.pieces()), strict=True
-        )
-        priors = Pair.of(np.array(self._priors))
-        bias = log_or_zero(priors)
-        error = LOG_ERROR * (2 + 2 * largest(bias.high)) + sum(sum_errors)
-        if self._absent:
-            bias += Pair.joined(list(sums)).total()
+        pieces = in_threads(piece, tables[0][0].pieces())
+        weight_errors, sums, absent_zeros, sum_errors = zip(*pieces, strict=True)
+        log_priors = log_or_zero(priors)
+        bias = log_priors + Pair.joined(list(sums)).total()
+        error = 2 * LOG_ERROR * (1 + largest(log_priors.high)) + sum(sum_errors)
         error = 2 * (error + 2 * PAIR_ERROR * largest(bias.high))
-        return _Logs(
-            Linear(weights, bias[1:] - bias[0], np.max(errors), error),
-            (first, bias.high[0]),
-            (
-                zeros.astype(float) if zeros.any() else None,
-                ((priors.high == 0) + sum(absent_zeros))[:, None],
-            ),
-        )
-
-    def prepare(self) -> None:
-        with np.errstate(all="ignore"):
-            _ = self._logs
+        self._linear = Linear(weights, bias[1:] - bias[0], np.max(weight_errors), error)
+        self._first_bias = bias.high[0]
+        self._zero_weights = zeros.astype(float) if zeros.any() else None
+        self._zero_bias = ((priors.high == 0) + sum(absent_zeros))[:, None]
 
     def rough(self, rows: Rows) -> Scores:
-        return self._with_zeros(rows, self._logs.linear.rough(rows))
+        return self._with_zeros(rows, self._linear.rough(rows))
 
     def split(self, rows: Rows) -> Scores:
-        return self._with_zeros(rows, self._logs.linear.split(rows))
+        return self._with_zeros(rows, self._linear.split(rows))
 
     def careful(self, rows: Rows) -> Scores:
-        return self._with_zeros(rows, self._logs.linear.careful(sparse.csr_array(rows)))
+        return self._with_zeros(rows, self._linear.careful(sparse.csr_array(rows)))
 
-    closer = split
-
-    def careful_cost(self, rows: Rows) -> int:
-        return int(np.max(lengths(rows))) * self.classes
+    def careful_terms(self, rows: Rows) -> int:
+        return int(np.max(lengths(rows)))
 
     def joint_logs(self, rows: Rows) -> Array:
-        """Return the log scores themselves, in plain doubles."""
-        weights, bias = self._logs.first
-        return (self.rough(rows).logs.high + (rows @ weights + bias)).T
+        """Return the log scores themselves, in plain doubles, by adding the first class's back."""
+        return (self.rough(rows).logs.high + (rows @ self._first + self._first_bias)).T
 
     def _with_zeros(self, rows: Rows, scores: Scores) -> Scores:
         """Mark a positive power of zero as impossible, and leave a negative one to the kernel.
 
         The power's sign is sure when its terms have one sign, or are small whole numbers.
         """
-        weights, powers = self._logs.zeros
-        if weights is not None:
-            values = stored(rows)
-            if values.min(initial=0) < 0 or (self._absent and values.dtype != bool):
-                unsure = (values != 0) & (values != 1) if self._absent else values < 0
-                values = np.where(unsure, np.nan, values)
-            powers = powers + products(with_values(rows, values.astype(float)), weights)
-        if powers.any():
-            high = np.where(powers == 0, scores.logs.high, np.where(powers > 0, -np.inf, np.nan))
-            return Scores(Pair(high, scores.logs.low), scores.error)
-        return scores
+        powers = self._zero_bias
+        if self._zero_weights is not None:
+            values = stored(rows).astype(float)
+            values[(values != 0) & (values != 1) if self._is_bernoulli else values < 0] = np.nan
+            powers = powers + products(with_values(rows, values), self._zero_weights)
+        if not powers.any():
+            return scores
+        high = np.where(powers == 0, scores.logs.high, np.where(powers > 0, -np.inf, np.nan))
+        return Scores(Pair(high, scores.logs.low), scores.error)

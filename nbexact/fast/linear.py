@@ -27,6 +27,7 @@ from nbexact.fast.rows import (
 )
 
 _WHOLE_BITS, _BITS = 38, 30
+"""The length of a weight's head, for short rows of whole numbers and for the others."""
 
 
 class Linear:
@@ -35,8 +36,9 @@ class Linear:
     def __init__(self, weights: Pair, bias: Pair, weight_error: float, bias_error: float) -> None:
         self._weights, self._bias = weights, bias[:, None]
         self._weight_error, self._bias_error = weight_error, bias_error
-        self.greatest = _power_above(largest(weights.high))
         self._greatest_bias = largest(bias.high)
+        self.greatest = _power_above(np.maximum(largest(weights.high), self._greatest_bias / 2**12))
+        """W. It is large enough that the bias has the size of at most 2^12 more values."""
 
     def rough(self, rows: Rows) -> Scores:
         """One product. Values, weights and bias are each rounded once, and so is the last sum."""
@@ -59,8 +61,7 @@ class Linear:
         floats = with_values(rows, values.astype(float, copy=False))
         size = count + np.zeros(rows.shape[0]) if values.dtype == bool else _magnitudes(floats)
         reach = np.fmax.reduce(size, initial=2.0**-200)
-        room = 2 ** (53 - _WHOLE_BITS) - 1 - self._greatest_bias / self.greatest
-        if lows is None and reach <= room and _is_whole(values):
+        if lows is None and reach + 2**12 <= 2 ** (53 - _WHOLE_BITS) and _is_whole(values):
             weights, bias = self._whole
             both = products(floats, weights)
             both += bias

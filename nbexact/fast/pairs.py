@@ -15,6 +15,7 @@ PAIR_ERROR = 2.0**-103
 """8u²: bounds the error of a ± b relative to |a| + |b|, and of a · b relative to |a · b|."""
 
 doubles = np.vectorize(nearest_double, otypes=[float])
+integer_ratios: Any = np.frompyfunc(lambda number: number.as_integer_ratio(), 1, 2)
 
 
 @dataclass(slots=True)
@@ -27,12 +28,12 @@ class Pair:
     @staticmethod
     def of_ratio(numerators: Array, denominators: Array) -> "Pair":
         """Divide Python integers, to a relative u². NaN stands for a result beyond 2^±960."""
-        high, low = np.frompyfunc(_divide, 2, 2)(numerators, denominators)
-        return Pair(np.asarray(high, float), np.asarray(low, float))
+        parts = np.frompyfunc(_divide, 2, 2)(numerators, denominators)
+        return Pair(*(np.asarray(part, float) for part in parts))
 
     @staticmethod
     def of(fractions: Array) -> "Pair":
-        return Pair.of_ratio(*np.frompyfunc(lambda x: x.as_integer_ratio(), 1, 2)(fractions))
+        return Pair.of_ratio(*integer_ratios(fractions))
 
     @staticmethod
     def joined(pairs: list["Pair"]) -> "Pair":
@@ -51,8 +52,10 @@ class Pair:
         return Pair(self.high * power_of_two, self.low * power_of_two)
 
     def where(self, condition: Array, other: "Pair") -> "Pair":
-        high = np.where(condition, self.high, other.high)
-        return Pair(high[()], np.where(condition, self.low, other.low)[()])
+        """A scalar condition gives scalars."""
+        high: Array = np.where(condition, self.high, other.high)
+        low: Array = np.where(condition, self.low, other.low)
+        return Pair(high[()], low[()])
 
     def __add__(self, other: "Pair") -> "Pair":
         """Two roundings, of terms below u and 2u of |a| + |b|, lose about 3u² of it."""

@@ -58,13 +58,13 @@ class _Race:
         self.odds = self.shares.total()
         self.total = self.odds.scaled(1 / SCALE) + Pair(1.0)
 
-        # Negligible odds stay so, whatever an error below 1 does. Otherwise the error must be small
-        # enough that e^error − 1 < 1.001 · error, and the low parts must not upset the lead by much.
+        # Negligible odds stay so, whatever an error below 1 does. Otherwise the error must be
+        # so small that e^error − 1 < 1.001 · error, and the low parts must barely upset the lead.
         error *= (self.odds.high > _NEGLIGIBLE / 8) | (error > 1)
         known = np.isfinite(top) & (error < 2.0**-10) & (gaps.high.max(axis=0) < 2.0**-10)
         own = elementary.CAREFUL_EXP_ERROR if careful else elementary.EXP_ERROR
         self.relative = np.where(known, 1.01 * (error + own), np.nan)[()]
-        """The error of shares and odds, but for _NEGLIGIBLE, with room for a few Pair operations."""
+        """The error of shares and odds, but for _NEGLIGIBLE, with room for some Pair operations."""
 
     def traded(self, values: Array) -> Array:
         """Swap each leader with the first class, in place."""

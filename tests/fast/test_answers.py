@@ -83,7 +83,7 @@ def test_every_bound_holds(name, seed):
         truths = [oracle.log_scores(scores(row)) for row in rows]
     except oracle.Undefined:
         return
-    fast = model._answers.model
+    fast = model._answers.model.bounds
     for tier in fast.rough, fast.split, fast.careful:
         with np.errstate(all="ignore"):
             logs, errors, slope = tier(model._encode(shown))
