@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from nbexact.cli.options import Number
 from nbexact.errors import NbexactError, printable, quoted
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from nbexact.grading.policy import Grade
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+POSITIVE = Number(0.01, 10_000)
 EXAMPLES = """\b
 Examples:
   nbexact grade votes submissions/* --out grades
@@ -33,12 +35,6 @@ def _due(context: click.Context, option: click.Parameter, text: str | None) -> d
     if due.tzinfo is None:
         raise NbexactError(f"--due has no time zone; {expected}")
     return due
-
-
-def _positive(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not 0.01 <= value <= 10_000:
-        raise NbexactError(f"{option.opts[0]} is {value:g}; expected a number from 0.01 to 10,000")
-    return value
 
 
 def _program(context: click.Context, option: click.Parameter, name: str | None) -> Path | None:
@@ -61,9 +57,7 @@ def _program(context: click.Context, option: click.Parameter, name: str | None) 
 )
 @click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="[default: one a core]")
 @click.option("--seed", type=int, help="For the secret cases.  [default: the last one, or random]")
-@click.option(
-    "--timeout", type=float, callback=_positive, metavar="SECONDS", help="For one run of a program."
-)
+@click.option("--timeout", type=POSITIVE, metavar="SECONDS", help="For one run of a program.")
 @click.option(
     "--isolation",
     type=click.Choice(["auto", "bubblewrap", "landlock", "none"]),
@@ -85,7 +79,7 @@ def _program(context: click.Context, option: click.Parameter, name: str | None) 
 )
 @click.option("--gradebook", type=FILE, help="The site's exported grades, to fill in.")
 @click.option("--column", metavar="NAME", help="The gradebook's column for this assignment.")
-@click.option("--out-of", type=float, callback=_positive, metavar="N", help="Rescale the grades.")
+@click.option("--out-of", type=POSITIVE, metavar="N", help="Rescale the grades.")
 @click.option("--due", callback=_due, metavar="TIME", help="Such as 2019-11-27T23:59-05:00.")
 @click.option("--adjust", type=FILE, help="A CSV file of marks and decisions given by people.")
 def command(assignment: str, out: Path | None, **options: Any) -> None:

@@ -9,11 +9,20 @@ from pathlib import Path
 
 from nbexact.errors import InputError, quoted
 from nbexact.grading.rubric import Rubric
-from nbexact.grading.sheet import Sheet, number, plain
+from nbexact.grading.sheet import Sheet, number, plain, whole_number
 
 HEADINGS = {
     "student": ["student id", "id", "sid", "identifier", "user id", "username", "student", "name"],
-    "name": ["name", "full name", "student name", "student", "first name", "last name", "email"],
+    "name": [
+        "name",
+        "full name",
+        "student name",
+        "student",
+        "first name",
+        "last name",
+        "email",
+        "section",
+    ],
     "report": ["report", "report points"],
     "questions": ["questions", "question", "question points", "questions points"],
     "extra credit": ["extra credit", "extra", "bonus"],
@@ -132,4 +141,4 @@ def _typed(student: str) -> str:
     ('4107', '4107', 'ada okoro')
     """
     text = " ".join(unicodedata.normalize("NFC", student).casefold().replace("\u2019", "'").split())
-    return re.sub(r"^(?:participant )?0*(\d+)(?:\.0+)?$", r"\1", text.removeprefix("'"))
+    return whole_number(text.removeprefix("'").removeprefix("participant "))

@@ -101,8 +101,19 @@ def number(text: str) -> Decimal | None:
     >>> number("37,5"), number("n/a")
     (Decimal('37.5'), None)
     """
-    text = text.replace(",", ".").replace("−", "-")
-    return Decimal(text) if re.fullmatch(r"[-+]?(\d{1,6}(\.\d*)?|\.\d+)", text) else None
+    text = unicodedata.normalize("NFKC", text).replace(",", ".").replace("−", "-")
+    spelling = r"[-+]?(\d{1,6}(\.\d*)?|\.\d+)([Ee][-+]?0?\d)?"
+    return Decimal(text) if re.fullmatch(spelling, text) else None
+
+
+def whole_number(text: str) -> str:
+    """Undo what a spreadsheet does to an id that it takes for a number.
+
+    >>> whole_number("004107"), whole_number("4,000"), whole_number("4107.0"), whole_number("ab1")
+    ('4107', '4000', '4107', 'ab1')
+    """
+    match = re.fullmatch(r"(\d{1,3}(?:[,.\s]\d{3})+|\d+)(?:[.,]00?)?", text)
+    return re.sub(r"\D|^0+(?=\d)", "", match[1]) if match else text
 
 
 def points(value: float | Decimal | None) -> str:

@@ -146,7 +146,7 @@ def digest(*values: object) -> str:
 def digest_files(paths: Iterable[Path]) -> str:
     """Sum up the names and contents of files and folders, following no link inside a folder."""
     found = []
-    pending = [(path.name, path.resolve()) for path in paths]
+    pending = [("" if path.is_dir() else path.name, path.resolve()) for path in paths]
     while pending:
         name, path = pending.pop()
         content = ""

@@ -111,6 +111,7 @@ def test_adjustments_survive_regrades_with_or_without_the_file(adjust, write):
     "text",
     [
         "student,report,questions\n007,37.5,10\n",
+        "student,section,report,questions\nParticipant 7,A,3.75E+01,10\n",
         "\ufeffStudent;Report;Questions;;\r\n7;37,5;10;;\r\n;;;;\r\n",
         "Homework 5 marks\n\nName\tID\tReport (40)\tQuestion points / 18\nBond\t7.0\t37.50\t10\n",
         'REPORT, QUESTIONS, STUDENT, # who marked\r 37.5 , "10", \'007, "Lee, A"\r',

@@ -38,10 +38,11 @@ CANVAS = {
     "okoroada_4107_99013_2019_11_notes.tar-1.gz": "",
     "núñezjosé_LATE_4108_99020_answer-0b0e7c52-9c1a-4a55-8a55-0123456789ab.txt": "30",
     "oneilkai_4109_text.html": "<p>My laptop broke.</p>",
-    "team_4107_4110_99040_answer.txt": "21",
+    "team_1_4110_99040_answer.txt": "21",
     "satolena_4112_99050_answer.txt": "review",
     "parkbo_4113_99060_answer.txt": "10",
     "droppedsam_5000_99070_answer.txt": "5",
+    "droppedsam_5000_4111_2019_notes.txt": "",
 }
 GRADEBOOK = """\
 \ufeffStudent,ID,SIS User ID,SIS Login ID,Section,HW4 (811),HW5 (812),Final Score
@@ -64,7 +65,7 @@ def test_canvas(grade, marked):
     assert marked["4107"] == ["2019_11_notes.tar.gz", "answer.txt"]
     assert results()["4108"]["name"] == "Núñez, José"
     assert "Only text" in results()["4109"]["notes"][0]
-    for listed in ("droppedsam (5000)", "Lind, Noor (4111)", "team_4107, under Rao", "had 1.00"):
+    for listed in ("droppedsam (5000)", "Lind, Noor (4111)", "team_1, under Rao", "had 1.00"):
         assert listed in run.err
 
 
@@ -90,7 +91,7 @@ def test_a_doubtful_column_or_maximum_stops_before_grading(grade, marked, option
 
 
 def test_a_gradebook_with_decimal_commas_gets_them_back(grade):
-    book = "Student;ID;Section;HW5 (812)\nPoints Possible;;;10,00\nOkoro, Ada;4107;A;{}\n"
+    book = "Student;ID;Section;HW5 (812)\nPoints Possible;;;10,00\nOkoro, Ada;4.107;A;{}\n"
     files = {"okoroada_4107_1_answer.txt": "21.5"}
     grade("canvas", files, "--out-of", 10, gradebook=book.format(""))
     assert upload("canvas.csv") == book.format("5,12")
@@ -184,6 +185,14 @@ def test_a_moodle_group_is_marked_once_and_never_taken_for_a_participant(grade, 
     run = grade("moodle", files, gradebook=book)
     assert [row[4] for row in rows(upload("moodle.csv"))[1:]] == ["40", "40", "", "7"]
     assert len(marked) == 3 and "Old team_1" in run.err
+
+
+def test_a_moodle_number_under_another_name_is_trusted_only_if_the_site_hides_names(grade):
+    stranger = {"Team Z_15_assignsubmission_file/answer.txt": "1"}
+    grade("moodle", MOODLE | stranger, gradebook=WORKSHEET)
+    assert rows(upload("moodle.csv"))[5][4] == "" and scores()["Team Z_15"] == 1
+    grade("moodle", {"s0815_15_assignsubmission_file/answer.txt": "2"}, gradebook=WORKSHEET)
+    assert rows(upload("moodle.csv"))[5][4] == "2"
 
 
 def test_a_worksheet_in_another_language(grade):
@@ -328,5 +337,4 @@ def test_any_names_are_read_or_refused_and_stay_in_their_folder(tmp_path, site, 
         except InputError:
             return
         assert export.submissions
-        for file in download.scratch.glob("*/*"):
-            assert file.name == "files"
+        assert all(p.name == "grades.csv" or p.name.isdigit() for p in download.scratch.iterdir())

@@ -7,7 +7,7 @@ from pathlib import Path
 from nbexact.errors import quoted
 from nbexact.grading.policy import Grade
 from nbexact.grading.record import Submission
-from nbexact.grading.sheet import Sheet, plain
+from nbexact.grading.sheet import Sheet, plain, whole_number
 from nbexact.grading.sites.export import Export, Gradebook, find_header
 
 ENDING = r"_(?:\d+_(?P<file>.+)|text\.html|link\.html)"
@@ -16,6 +16,11 @@ ANONYMOUS = re.compile(rf"(?P<late>late_)?(?P<id>anon_[a-z0-9]+){ENDING}", re.I 
 # Source files keep their -1 here: `find` takes it off, unless another file loads them by it.
 RENAMING = re.compile(r"-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=\.tar)-\d+|-\d(?=\.txt$)")
 ASSIGNMENT_ID = re.compile(r"\s\((\d+)\)$")
+OTHER = re.compile(
+    r"^(Student|LastName|FirstName|Section|Root Account|Notes|(.* )?ID|)$"
+    r"|(Current|Final|Override) (Score|Points|Grade|Status)$",
+    re.IGNORECASE,
+)
 
 
 class Site(Export):
@@ -27,13 +32,14 @@ class Site(Export):
         sheet = Sheet(path)
         header = find_header(sheet, ["ID"], "the gradebook as Canvas exports it")
         grades, ids = _column(sheet, header, column), sheet.column(header, "ID")
+        names = [sheet.column(header, heading) for heading in ("Student", "LastName", "FirstName")]
         rows = range(header + 1, len(sheet.rows))
-        maxima = [row for row in rows if plain(sheet.cell(row, 0)) == "pointspossible"]
+        maxima = [row for row in rows if sheet.column(row, "Points Possible") is not None]
         maxima = [row for row in maxima if not sheet.cell(row, ids)]
         gradebook = Gradebook(sheet, grades, sheet.cell(maxima[0], grades) if maxima else "")
         for row in rows:
-            name = ", ".join(filter(None, sheet.rows[row][:ids]))
-            gradebook.enrol(sheet.cell(row, ids), name, row)
+            name = ", ".join(filter(None, (sheet.cell(row, column) for column in names)))
+            gradebook.enrol(whole_number(sheet.cell(row, ids)), name, row)
         return gradebook
 
     def read_submissions(self) -> list[str]:
@@ -67,35 +73,32 @@ class Site(Export):
     def _parse(self, name: str) -> tuple[str, re.Match[str]] | None:
         """Return the name part of a file's name, and the rest.
 
-        The first number is the id, unless a group's name ends in one (team_1_4107_99012_a.py)
-        and the gradebook knows the next.
+        The first number is the id, unless it ends a group's name (team_1_4107_99012_a.py): it is
+        then short, and the gradebook knows the next one.
         """
         if anonymous := ANONYMOUS.fullmatch(name):
             return "", anonymous
         readings = [(name[: match.start()], match) for match in NAMED.finditer(name)][:2]
-        known = [(who, match) for who, match in readings if match["id"] in self.names]
-        named = [(who, match) for who, match in known if self._agrees(who, match["id"])]
-        return next(iter(named or known[::-1] or readings), None)
+        if len(readings) == 2:
+            (who, first), (_, second) = readings
+            own = self._agrees(who, first["id"])
+            if not own and len(first["id"]) <= 2 and second["id"] in self.names:
+                return readings[1]
+        return readings[0] if readings else None
 
     def _agrees(self, who: str, student: str) -> bool:
-        return sorted(plain(who)) == sorted(plain(self.names[student]))
+        return sorted(plain(who)) == sorted(plain(self.names.get(student, "")))
 
 
 def _column(sheet: Sheet, header: int, wanted: str | None) -> int:
     """Find the assignment by its heading, title or id. Totals have no id, and are never chosen."""
     headings = sheet.rows[header]
-    first = (sheet.column(header, "Section", "ID") or 0) + 1
-    others = list(range(first, len(headings)))
-    totals = re.compile(r"(Current|Final|Override) (Score|Points|Grade|Status)$|^Notes$|^$")
-    columns = [column for column in others if ASSIGNMENT_ID.search(headings[column])]
-    columns = found = columns or [c for c in others if not totals.search(headings[c])]
+    columns = [column for column, text in enumerate(headings) if ASSIGNMENT_ID.search(text)]
+    columns = found = columns or [c for c, text in enumerate(headings) if not OTHER.search(text)]
     if wanted:
-        exact = [
-            c for c in columns if wanted.strip() in (headings[c], *ASSIGNMENT_ID.split(headings[c]))
-        ]
-        found = exact or [
-            c for c in columns if plain(wanted) == plain(ASSIGNMENT_ID.sub("", headings[c]))
-        ]
+        titles = {column: ASSIGNMENT_ID.split(headings[column]) for column in columns}
+        found = [c for c in columns if wanted.strip() in (headings[c], *titles[c])]
+        found = found or [c for c in columns if plain(wanted) == plain(titles[c][0])]
     if len(found) == 1:
         return found[0]
     if not columns:

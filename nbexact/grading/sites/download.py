@@ -64,7 +64,7 @@ class Download:
 
         Each file has its name in the download, then the name that the student gave it.
         """
-        folder, unpacker = self.scratch / str(next(self._numbers)) / "files", Unpacker()
+        folder, unpacker = self.scratch / str(next(self._numbers)), Unpacker()
         try:
             for name, original in files:
                 unpacker.write((original, self._openers[name]), folder)

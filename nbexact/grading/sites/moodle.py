@@ -1,7 +1,8 @@
 """Moodle: a folder or a prefix for each participant, and the offline grading worksheet."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -35,36 +36,37 @@ class Site(Export):
         rows = [row for row in range(header + 1, len(sheet.rows)) if any(sheet.rows[row])]
         if not rows:
             raise sheet.error(header, "no participant follows the headings")
+        identifiers = sheet.column(header, "Identifier") or 0
         maximum = sheet.column(header, "Maximum grade") or grades + 1
         gradebook = Gradebook(sheet, grades, sheet.cell(rows[0], maximum))
         if not gradebook.maximum:
             found = quoted(sheet.cell(rows[0], maximum))
             raise sheet.error(rows[0], f"the maximum is {found}; expected a grade in points")
         for row in rows:
-            identifier = sheet.cell(row, sheet.column(header, "Identifier") or 0)
-            if student := re.search(r"\d+$", identifier):
+            if student := re.search(r"\d+$", sheet.cell(row, identifiers)):
                 gradebook.enrol(student[0], self._cell(row, "Full name"), row)
         return gradebook
 
     def read_submissions(self) -> list[str]:
-        uploads = defaultdict(list)
+        uploads, strays = defaultdict(list), []
         for name in self.download.names:
-            match = NAME.fullmatch(name)
-            uploads[match and match["prefix"]].append((name, match))
-        strays = [name for name, _ in uploads.pop(None, [])]
-        groups: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        for student in self.names:
-            if group := self._cell(self._row(student), "Group"):
-                groups[plain(group)][group].append(student)
-        for files in uploads.values():
-            matches = [(name, match) for name, match in files if match]
+            if match := NAME.fullmatch(name):
+                uploads[match["who"], match["id"] or ""].append(match)
+            else:
+                strays.append(name)
+        groups = self._groups()
+        # A group's number may by chance be some participant's, so the name must agree as well,
+        # unless this site's prefixes hold no names.
+        named = {key for key in uploads if self._agrees(*key, all if groups else any)}
+        for (who, number), matches in uploads.items():
             paths, notes = self.download.unpack(
-                (name, match["file"]) for name, match in matches if match["kind"] != "onlinetext"
+                (match[0], match["file"]) for match in matches if match["kind"] != "onlinetext"
             )
-            match = matches[0][1]
-            for student in self._owners(match, groups):
+            doubtful = (groups or named) and (who, number) not in named and number in self.names
+            alone = number if number and not doubtful else matches[0]["prefix"]
+            for student in groups.get(plain(who)) or [alone]:
                 late = self._late(self._row(student)) if student in self.names else None
-                self.add(Submission(student, paths, match["who"], late=late, notes=notes), True)
+                self.add(Submission(student, paths, who, late=late, notes=notes), text=True)
         return strays
 
     def fill(self, gradebook: Gradebook, grade: Grade) -> str | None:
@@ -83,15 +85,20 @@ class Site(Export):
             self._sheet.change(row, comments, with_feedback(self._sheet.cell(row, comments), grade))
         return gradebook.fill(grade.student, score)
 
-    def _owners(self, match: re.Match[str], groups: dict[str, dict[str, list[str]]]) -> list[str]:
-        """Return whose work this is. A group's number may equal some participant's, by chance."""
-        who, student = match["who"], match["id"]
-        if not groups or not student:
-            return _members(who, groups) or [student or who]
-        name = plain(self.names.get(student, ""))
-        return _members(who, groups) or [
-            student if name and name in plain(who) else match["prefix"]
-        ]
+    def _groups(self) -> dict[str, list[str]]:
+        """Return each group's members by its plain name, as a file name loses some punctuation."""
+        members = defaultdict(list)
+        for student in self.names:
+            if group := self._cell(self._row(student), "Group"):
+                members[group].append(student)
+        uses = Counter(map(plain, members))
+        return {
+            plain(group): members[group] if uses[plain(group)] == 1 else [] for group in members
+        }
+
+    def _agrees(self, who: str, student: str, enough: Callable[[list[bool]], bool]) -> bool:
+        found = [plain(word) in plain(who) for word in self.names.get(student, "").split()]
+        return who == "Participant" or (bool(found) and enough(found))
 
     def _late(self, row: int) -> bool | None:
         """The worksheet's times have no zone, so they only raise a doubt and never cost points."""
@@ -110,9 +117,3 @@ class Site(Export):
 
     def _cell(self, row: int, heading: str) -> str:
         return self._sheet.cell(row, self._sheet.column(self._header, heading))
-
-
-def _members(who: str, groups: dict[str, dict[str, list[str]]]) -> list[str]:
-    """Moodle drops some punctuation from a group's name; it must still fit one group only."""
-    alike = groups.get(plain(who), {})
-    return next(iter(alike.values())) if len(alike) == 1 else []

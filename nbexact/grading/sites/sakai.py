@@ -18,6 +18,8 @@ NAME = re.compile(
     r"(?P<folder>(?P<who>[^/]*?)\((?P<id>[^()/]+)\)|[^/]+(?=/))[/_](?P<file>.+)", re.S
 )
 ATTACHMENT = re.compile(r"(?!feedback)(?:submission attachment\(s\)_|[^/]+/)(.+)", re.I | re.S)
+INTERNAL_ID = re.compile(r"[-0-9a-f]{36}")
+"""Stands in for an id that a file name cannot hold."""
 HEADER, ID = 2, 1
 """Sakai imports by position: students start on the fourth row, with the id second."""
 LATE = {"late": True, "ontime": False}
@@ -62,15 +64,9 @@ class Site(Export):
         unclaimed = self.names.keys() - {student for _, _, student in folders}
         self._comments: dict[str, tuple[str, bytes]] = {}
         for (folder, who, student), files in folders.items():
-            if student not in self.names:
-                # An internal id stands in for one that a file name cannot hold.
+            if student not in self.names and INTERNAL_ID.fullmatch(student):
                 alike = [other for other, name in self.names.items() if plain(name) == plain(who)]
-                if (
-                    len(alike) == 1
-                    and alike[0] in unclaimed
-                    and re.fullmatch(r"[-0-9a-f]{36}", student)
-                ):
-                    student = alike[0]
+                student = alike[0] if len(alike) == 1 and alike[0] in unclaimed else student
             attachments = ((name, ATTACHMENT.fullmatch(file)) for file, name in files.items())
             paths, notes = self.download.unpack((name, m[1]) for name, m in attachments if m)
             stamp, comment = (
