@@ -8,18 +8,19 @@ from pathlib import Path
 
 HEADER = ["Job", "Peer, s", "nbexact, s", "Times faster", "Peer, MB", "nbexact, MB"]
 ROOT = Path(__file__).parents[2]
-RECORDS = ROOT / "golden/votes/real-records/training.data"
+RECORDS = ROOT / "golden/votes/real-records"
+FILES = ["training.data", "test.data"]
 
 VOTES_PEER = """
 import sys
 import pandas as pd
 from sklearn.naive_bayes import CategoricalNB
 
-votes = pd.CategoricalDtype(["n", "y", "?"])
-kinds = {0: "category", **dict.fromkeys(range(1, 17), votes)}
-training, test = (pd.read_csv(path, header=None, dtype=kinds) for path in sys.argv[1:])
+votes = dict.fromkeys(range(1, 17), pd.CategoricalDtype(["n", "y", "?"]))
+training = pd.read_csv(sys.argv[1], names=range(17), dtype={0: "category", **votes})
+test = pd.read_csv(sys.argv[2], names=range(1, 17), dtype=votes)
 def codes(frame):
-    return frame.iloc[:, 1:].apply(lambda column: column.cat.codes)
+    return frame[list(votes)].apply(lambda column: column.cat.codes)
 model = CategoricalNB().fit(codes(training), training[0].cat.codes)
 p = model.predict_proba(codes(test))
 answers = pd.DataFrame({"party": training[0].cat.categories[p.argmax(1)], "p": p.max(1)})
@@ -56,17 +57,17 @@ sys.exit(status != 0)
 """
 
 
-def write_votes(path, rows, seed):
+def write_votes(folder, name, rows):
     """Each row is a real record with two of its votes drawn afresh."""
-    records = [line.split(",") for line in RECORDS.read_text().split()]
-    draw = random.Random(seed)
-    with path.open("w") as file:
+    records = [line.split(",") for line in (RECORDS / name).read_text().split()]
+    draw = random.Random(name)
+    with (folder / name).open("w") as file:
         for _ in range(rows):
             fields = draw.choice(records).copy()
             for _ in range(2):
-                fields[draw.randint(1, 16)] = draw.choice("yn?")
+                fields[-draw.randint(1, 16)] = draw.choice("yn?")
             print(",".join(fields), file=file)
-    return path
+    return folder / name
 
 
 def run(arguments):
@@ -83,12 +84,12 @@ def cases(scale, course_data, folder):
         "Votes script, 435 rows",
         VOTES_PEER,
         [ROOT / "NaiveBayesClassifier.py"],
-        lambda: [RECORDS] * 2,
+        lambda: [RECORDS / name for name in FILES],
     )
     yield (
         f"`nbexact votes`, {rows:,} training and test rows",
         *(VOTES_PEER, [*nbexact, "votes"]),
-        lambda: [write_votes(folder / name, rows, name) for name in ["training", "test"]],
+        lambda: [write_votes(folder, name, rows) for name in FILES],
     )
     if course_data:
         reviews = [course_data / "reviews"]

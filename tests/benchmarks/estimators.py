@@ -1,25 +1,27 @@
 """Time nbexact.estimators beside scikit-learn's, in one process, on the same input."""
 
 import tracemalloc
-from functools import cache, partial
+from functools import lru_cache, partial
 from time import perf_counter, process_time
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn import naive_bayes
+from sklearn.datasets import load_digits
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
 from nbexact import estimators
 
 HEADER = [
     *["Input", "Model", "Job", "scikit-learn, ms", "nbexact, ms", "Times faster", "By CPU time"],
-    *["nbexact, MB", "Rows left to the kernel", "scikit-learn's error, ULP: median, worst"],
+    *["nbexact, MB", "Rows left to the kernel", "scikit-learn's error, ULP: median; worst"],
 ]
-PREDICTIONS = ["predict", "predict_proba", "predict_log_proba", "fit, predict_proba"]
+METHODS = ["predict", "predict_proba", "predict_log_proba"]
+PREDICTIONS = ["predict", "predict_proba", "fit, predict_proba"]
 
 
-@cache
+@lru_cache(2)
 def synthetic(rows, classes=2, words=50_000, length=120):
     """Words follow Zipf's law. One in ten is moved along the vocabulary, by the class."""
     random = np.random.default_rng(1)
@@ -34,7 +36,7 @@ def synthetic(rows, classes=2, words=50_000, length=120):
     return X, y
 
 
-@cache
+@lru_cache(1)
 def real_text(rows, course_data):
     """Each document is a run of 1 to 12 sentences from the reviews."""
     paths = sorted((course_data / "reviews").glob("*/*/*.txt"))
@@ -73,6 +75,12 @@ def measurements(rows, classes):
     return random.normal(random.normal(10, 0.3, (classes, 30))[y], 1 + y[:, None] / 20), y
 
 
+def digits(rows):
+    """Many pixels are constant within a class, which is the slowest kind of Gaussian input."""
+    X, y = load_digits(return_X_y=True)
+    return np.resize(X, (rows, 64)), np.resize(y, rows)
+
+
 def as_frame(X, y):
     return pd.DataFrame(X).add_prefix("word "), y
 
@@ -86,7 +94,7 @@ def tied(rows):
 def cases(rows, course_data):
     """Yield a name, the model, its parameters, a function that makes the data, and the jobs."""
     text = partial(synthetic, rows)
-    everything = [*PREDICTIONS, "one row", "100 batches"]
+    everything = [*METHODS, "fit, predict_proba", "200 single rows", "100 batches"]
     for model in ["Multinomial", "Bernoulli"]:
         yield "synthetic text", model, {}, text, everything
         if course_data:
@@ -110,6 +118,7 @@ def cases(rows, course_data):
         yield f"alpha={alpha}", "Multinomial", {"alpha": alpha}, text, PREDICTIONS
     yield "30 measurements", "Gaussian", {}, partial(measurements, rows, 2), everything
     yield "10 classes", "Gaussian", {}, partial(measurements, rows, 10), PREDICTIONS
+    yield "8 × 8 pixel digits", "Gaussian", {}, partial(digits, rows // 5), PREDICTIONS
 
 
 def jobs(make_model, X, y, weights=None):
@@ -124,9 +133,9 @@ def jobs(make_model, X, y, weights=None):
             learner.partial_fit(X[start : start + size], y[start : start + size], classes)
         return learner.predict(singles[0])
 
-    return model, {name: partial(getattr(model, name), X) for name in PREDICTIONS[:3]} | {
+    return model, {name: partial(getattr(model, name), X) for name in METHODS} | {
         "fit, predict_proba": lambda: make_model().fit(X, y, weights).predict_proba(X),
-        "one row": lambda: [model.predict_proba(row) for row in singles],
+        "200 single rows": lambda: [model.predict_proba(row) for row in singles],
         "100 batches": batches,
     }
 
@@ -149,26 +158,27 @@ def distance(theirs, exact):
     """Count wrong labels, or units in the last place from the correctly rounded values."""
     if exact.ndim == 1:
         return f"{(theirs != exact).sum():,} wrong labels"
-    with np.errstate(all="ignore"):
-        units = np.where(theirs == exact, 0, abs(theirs - exact) / abs(np.spacing(exact)))
-    return f"{np.median(units):.2g}, {units.max():.2g}"
+    units = np.where(theirs == exact, 0, abs(theirs - exact) / abs(np.spacing(exact)))
+    return "; ".join(
+        f"{n:,.0f}" if n < 1e6 else f"{n:.0e}" for n in (np.median(units), units.max())
+    )
 
 
 def table(scale, course_data, repeats, only):
+    np.seterr(all="ignore")  # scikit-learn takes the logarithm of zero.
     for name, model, options, make_data, chosen in cases(int(100_000 * scale), course_data):
         chosen = [job for job in chosen if only.search(f"{name} {model} {job}")]
         if not chosen:
             continue
         data = make_data()
-        with np.errstate(all="ignore"):
-            (_, theirs), (fitted, ours) = (
-                jobs(partial(getattr(module, f"{model}NB"), **options), *data)
-                for module in (naive_bayes, estimators)
-            )
+        (_, theirs), (fitted, ours) = (
+            jobs(partial(getattr(module, f"{model}NB"), **options), *data)
+            for module in (naive_bayes, estimators)
+        )
         for job in chosen:
             notes, before = ["", ""], fitted._answers.kernel_rows
             results = theirs[job](), ours[job]()
-            if job in PREDICTIONS[:3]:
+            if job in METHODS:
                 share = (fitted._answers.kernel_rows - before) / len(data[1])
                 notes = [f"{100 * share:.3g}%", distance(*results)]
             runs = [(seconds(theirs[job]), seconds(ours[job])) for _ in range(repeats)]
