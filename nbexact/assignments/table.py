@@ -1,6 +1,7 @@
 """Any small table of categories: a CSV with a header, one of whose columns is the class."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,10 @@ from nbexact.errors import InputError, LimitError, UndefinedError, quoted
 from nbexact.files import Row, StrPath, read_rows
 
 UNKNOWN_SPELLINGS = {"", "?", "na"}
+MAX_TITLES = 20
 SHORT_WORDS = {"y", "n", "no"}
+BLANK = re.compile(",*(:?-{3,}:?(,+|$))*")
+"""An empty row, or the rule under a Markdown header."""
 MAX_PARAMETERS = 10_000_000
 
 
@@ -48,9 +52,10 @@ class Table:
         counts = Counts(classes, header, [len(group) for group in groups.values()], matches)
         self.classifier = Classifier(counts, CONVENTIONS[convention].rules)
 
-    def given(self, text: str) -> list[str]:
+    def given(self, texts: Sequence[str]) -> list[str]:
         """Return the row that `a=1,b=1` stands for. Other columns are unknown."""
-        pairs = [part.partition("=") for part in next(csv.reader(text.splitlines()[:1]), [])]
+        lines = "\n".join(texts).splitlines()
+        pairs = [part.partition("=") for parts in csv.reader(lines) for part in parts]
         pairs = [pair for pair in pairs if "".join(pair).strip()]
         names, values = ([pair[i].strip() for pair in pairs] for i in (0, 2))
         known, folded = [*map(str.casefold, self.features)], [*map(str.casefold, names)]
@@ -76,7 +81,7 @@ class Table:
     def _row(self, cells: dict[str, str]) -> list[str]:
         values = (cells.get(name.casefold(), UNKNOWN) for name in self.features)
         return [
-            UNKNOWN if (key := value.casefold()) in UNKNOWN_SPELLINGS else known.get(key, value)
+            UNKNOWN if (key := _key(value)) in UNKNOWN_SPELLINGS else known.get(key, value)
             for value, known in zip(values, self._spellings, strict=True)
         ]
 
@@ -84,7 +89,7 @@ class Table:
         return [
             f"{quoted(name)} is never {quoted(value)} in training"
             for name, value, known in zip(self.features, row, self._spellings, strict=True)
-            if value != UNKNOWN and value.casefold() not in known
+            if value != UNKNOWN and _key(value) not in known
         ]
 
     @contextmanager
@@ -100,17 +105,28 @@ class Table:
             raise InputError(source, problem, line) from None
 
 
+def _key(value: str) -> str:
+    """Return what two spellings of one value share. pandas writes 1 as 1.0 beside an empty cell."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", value) if value.endswith(".0") else value.casefold()
+
+
 def _listed(names: Sequence[str]) -> str:
     return ", ".join(map(quoted, names[:8])) + ", ..." * (len(names) > 8)
 
 
 def _read(path: StrPath, wanted: Sequence[str]) -> tuple[list[str], list[Row]]:
-    """Return the header, which is the first row to name a wanted column, and the rows below it."""
+    """Return the header and the rows below it.
+
+    The header is the first row to name a wanted column, though a lone cell may be just a title.
+    """
     rows = [(line, [cell.strip() for cell in cells]) for line, cells in read_rows(path)[0]]
-    rows = [(line, cells) for line, cells in rows if any(cells)]
+    rows = [(line, cells) for line, cells in rows if not BLANK.fullmatch(",".join(cells))]
     keys = {name.strip().casefold() for name in wanted} - {""}
-    naming = (i for i, (_, cells) in enumerate(rows) if keys & {*map(str.casefold, cells)})
-    if (start := next(naming, None)) is None:
+    naming = [
+        i for i, (_, cells) in enumerate(rows[:MAX_TITLES]) if keys & {*map(str.casefold, cells)}
+    ]
+    start = min(naming, key=lambda i: sum(map(bool, rows[i][1])) == 1, default=None)
+    if start is None:
         found = f"found {_listed(rows[0][1])}" if rows else "the file is empty"
         raise InputError(path, f"{found}; expected a header with {_listed(wanted)}")
     first, header = rows[start]
@@ -135,11 +151,12 @@ def _spellings(path: StrPath, name: str, rows: Sequence[Row], position: int) -> 
     """
     values: dict[str, str] = {}
     for line, cells in rows:
-        key = (value := cells[position]).casefold()
+        key = _key(value := cells[position])
         if key in UNKNOWN_SPELLINGS or (first := values.setdefault(key, value)) == value:
             continue
         word = len(key) > 2 or key in SHORT_WORDS
-        if not (word and {first, value} <= {key, key.upper(), key.title(), key.capitalize()}):
+        usual = {first, value} <= {key, key.upper(), key.title(), key.capitalize()}
+        if key != key.upper() and not (word and usual):
             both = f"{quoted(name)} has both {quoted(first)} and {quoted(value)}"
             wanted = "one letter case for one value, or names that differ by more than case"
             raise InputError(path, f"{both}; expected {wanted}", line)

@@ -11,8 +11,8 @@ from nbexact.check.report import errors
 from nbexact.errors import quoted
 from nbexact.kernel.posterior import nearest_double
 
-_DECIMAL = re.compile(r"[-+]?(?=\.?\d)(\d*+)\.?(\d*+)(?:e([-+]?\d{1,9}))?", re.I | re.A)
-_FRACTION = re.compile(r"(\d{1,400000}+)/(?=0*+[1-9])(\d{1,400000}+)", re.A)
+_DECIMAL = re.compile(r"[-+]?(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,9}))?", re.I | re.A)
+_FRACTION = re.compile(r"(\d{1,400000})/(?=0*[1-9])(\d{1,400000})", re.A)
 _NOT_FINITE = re.compile(r"[-+]?(nan(\(\w*\))?|na|inf|infinity)", re.I | re.A)
 
 
@@ -43,7 +43,7 @@ def read_number(text: str) -> tuple[float, int, int] | None:
     ((0.5, 2, 2), (0.0125, 4, 3), None)
     """
     if found := _DECIMAL.fullmatch(text):
-        whole, part, exponent = found.groups()
+        whole, part, exponent = found.groups("")
         return float(text), max(len(part) - int(exponent or 0), 0), len((whole + part).lstrip("0"))
     if found := _FRACTION.fullmatch(text):
         return nearest_double(int(Decimal(found[1])), int(Decimal(found[2]))), 400, 400

@@ -92,6 +92,7 @@ def _read(path: StrPath, table: Table, rows: int) -> Printed:
     started = False
     for line, cells in read_rows(path)[0]:
         cells = [cell.strip() for cell in cells if cell.strip()]
+        cells = cells[len(cells) == 3 and cells[1].casefold() in names :]  # A row name.
         label = names.get(cells[0].casefold()) if cells else None
         started = started or bool(label or (cells and read_number(cells[-1])))
         lines += [""] * (line - 1 - len(lines))

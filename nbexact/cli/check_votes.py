@@ -1,3 +1,5 @@
+import os
+from shutil import which
 from typing import Any
 
 import click
@@ -32,7 +34,7 @@ def command(files: list[str], program: list[str], format: str, **chosen: Any) ->
     COMMAND is run with two paths appended, on built-in cases unless TRAIN and TEST are given.
     With no command and no output, nbexact's own float path is checked.
     """
-    if len(files) not in (0, 2):
+    if len(files) not in (0, 2) or (files and not os.path.exists(files[0]) and which(files[0])):
         raise click.UsageError("Expected TRAIN and TEST, or neither. Put -- before a command.")
     if chosen["output"] is not None and (program or not files):
         raise click.UsageError("--output goes with TRAIN and TEST, and with no command.")

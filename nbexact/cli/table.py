@@ -5,13 +5,20 @@ import click
 
 from nbexact.assignments.table import Table
 from nbexact.cli import options
-from nbexact.errors import printable
+from nbexact.errors import InputError, describe
+
+MOST_NOTES = 10
 
 
 @click.command("table", epilog="Example: nbexact table data.csv --target G --given a=1,b=1")
 @click.argument("train")
 @options.target
-@click.option("--given", metavar="a=1,b=1", help="Print every class's probability for this row.")
+@click.option(
+    "--given",
+    multiple=True,
+    metavar="a=1,b=1",
+    help="Print every class's probability for this row.",
+)
 @click.option("--test", metavar="FILE", help="Print class,probability for each row of this CSV.")
 @options.convention
 @click.option(
@@ -24,7 +31,7 @@ from nbexact.errors import printable
 def command(
     train: str,
     target: str,
-    given: str | None,
+    given: list[str],
     test: str | None,
     convention: str,
     format: str | None,
@@ -34,20 +41,19 @@ def command(
 
     TRAIN is a CSV with a header. An empty cell, ? and NA are unknown.
     """
-    if (given is None) == (test is None):
+    if bool(given) != (test is None):
         raise click.UsageError("Expected either --given or --test.")
     format = format or ("fraction" if test is None and not chosen["digits"] else "float")
     style = options.style(format, arithmetic="exact", **chosen)
     table = Table(train, target, convention)
-    if test is None:
-        row = table.given(given or "")
-        with table.answering(row, "--given", None):
-            print(style.answer(table.classifier, row, every_class=True))
-        for reason in table.unseen(row):
-            print(f"note: {printable(reason)}", file=sys.stderr)
-        return
+    rows = [(0, table.given(given))] if test is None else table.test_rows(test)
     answers = []
-    for line, row in table.test_rows(test):
-        with table.answering(row, test, line):
-            answers.append(style.answer(table.classifier, row))
-    sys.stdout.write(style.document(answers))
+    notes: dict[str, InputError] = {}
+    for line, row in rows:
+        with table.answering(row, test or "--given", line):
+            answers.append(style.answer(table.classifier, row, every_class=test is None))
+        for reason in table.unseen(row):
+            notes.setdefault(reason, InputError(test or "--given", f"note: {reason}", line))
+    sys.stdout.write(f"{answers[0]}\n" if test is None else style.document(answers))
+    for note in list(notes.values())[:MOST_NOTES]:
+        print(describe(note), file=sys.stderr)

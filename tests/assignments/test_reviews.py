@@ -94,6 +94,9 @@ def test_transfer(tmp_path):
     (tmp_path / "r").write_bytes(b"\xef\xbb\xbfloved Love\r\nbad caf\xe9 loving\t? UNK gloves")
     assert nb.transfer(tmp_path / "r", ["UNK", "love", "?", "bad"]) == [4, 2, 1, 1]
     assert nb.transfer(tmp_path / "r", ["love", "loved"]) == [1, 1]
+    assert nb.transfer(tmp_path / "r", {"UNK": 1, "love": 0}) == [2, 6]
+    with pytest.raises(NbexactError, match="list of words"):
+        nb.transfer(tmp_path / "r", "handout")
 
 
 def test_a_review_of_200000_tokens(tmp_path):
@@ -131,7 +134,15 @@ def test_bad_folders(cli, write):
 
 
 @pytest.mark.parametrize(
-    "text", ["bad\n,\nUNK\n", "\ufeffbad \r\n\r\n,\r\n", '"bad",\n","\nunk', 'bad;\n","\n']
+    "text",
+    [
+        "bad\n,\nUNK\n",
+        "\ufeffbad \r\n\r\n,\r\n",
+        '"bad",\n","\nunk',
+        'bad;\n","\n',
+        '["bad", ",", "UNK"]\n',
+        "{\n'bad',\n,\n}",
+    ],
 )
 def test_a_dictionary_as_people_save_it(cli, write, text):
     record = cli("reviews", SMALL, "--vocabulary", write("words", text), "--format", "json").json

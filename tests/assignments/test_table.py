@@ -22,6 +22,9 @@ ASK = ["--target", "G", "--given", "a=1,b=1"]
         QUESTION.replace(",", "\t"),
         QUESTION.replace(",", " , "),
         QUESTION * 2,
+        "G\n" + QUESTION.replace("\n1,", "\n1.0,"),
+        "|"
+        + QUESTION.replace("G\n", "G\n---,:---,---,---\n").replace(",", "|").replace("\n", "|\n|"),
         "Question 1, part a\n\n" + QUESTION.replace("\n", ",\n,,,,\n"),
         "".join(f'"{n or ""}",{line}\n' for n, line in enumerate(QUESTION.split())),
     ],
@@ -33,6 +36,13 @@ def test_question_1a_however_it_is_saved(cli, write, text):
 def test_a_word_is_one_value_in_any_letter_case(cli, write):
     write("t.csv", "a,G\nHigh,yes\nHIGH,Yes\nhigh,no\nlow,NO\n")
     assert cli("table", "t.csv", "--target", "g", "--given", "A=high").out == "no,1/3\nyes,2/3\n"
+
+
+def test_every_given_counts_and_a_new_value_is_noted(cli, write):
+    command = ["table", write("t.csv", QUESTION), "--target", "G"]
+    assert cli(*command, "--given", "b=1", "--given", "a=1").out == "0,2/3\n1,1/3\n"
+    run = cli(*command, "--test", write("q.csv", "a\n1\n7\n7\n"), "--convention", "laplace")
+    assert (run.status, run.err) == (0, "q.csv:3: note: 'a' is never '7' in training\n")
 
 
 cell = st.sampled_from(["p", "q", "r", "?", "NA", ""])

@@ -93,6 +93,7 @@ SAVED = {
     "empty last column": lambda text: text.replace("\n", ",\n"),
     "header": header,
     "title and header": lambda text: "Democrat and republican votes (y/n), 1984\n\n" + header(text),
+    "header of alike names": lambda text: "Party,Vote,Vote,Vote\n" * ("democrat" in text) + text,
     "class last": each_line(lambda cells: ",".join(sorted(cells, key=len))),
 }
 
@@ -111,6 +112,9 @@ def test_a_file_as_people_save_it(cli, write, save):
         ("demcrat,y,y,n\n" + TRAIN, TEST, "train:1: the party is 'demcrat'"),
         ("democrat,1,0,2\n" + TRAIN, TEST, "train:1: vote 1 is '1'"),
         ("democratyyn\n" + TRAIN, TEST, "train:1: the party is 'democratyyn'"),
+        ("democrat,true,false,yep\n" + TRAIN, TEST, "train:1: vote 1 is 'true'"),
+        ("Dem,1,0,2\n" + TRAIN, TEST, "train:1: the party is 'dem'"),
+        (TRAIN + "republican,n\n", TEST, "train:6: 1 vote; expected 3"),
         ("democrat\n", TEST, "train:1: 0 votes; expected votes after the party"),
         (TRAIN, "yes,no,yes\n" + TEST, "test:1: vote 1 is 'yes'"),
         (TRAIN, "y,x,z\n" + TEST, "test:1: vote 2 is 'x'"),

@@ -27,6 +27,8 @@ SURE = Expected("a", {"a": 1.0, "b": 1e-200}, loss=1e-12)
         (CLEAR, "a", [0.0], "underflow"),
         (CLEAR, "a", [0.0, 0.0], "underflow"),
         (CLEAR, "a", [1.0, 1.0], "sum"),
+        (CLEAR, "a", [0.5, 0.0], "sum"),
+        (SURE._replace(probabilities={"a": 1.0, "b": 2e-308}), "a", [1.0, 0.0], "last-digits"),
         (CLEAR, "b", [0.1, 0.1], "sum"),
         (CLEAR, "a", [math.inf], "nan"),
         (CLEAR, "b", [0.75, math.nan], "nan"),
@@ -60,6 +62,11 @@ def test_a_fixed_tolerance_replaces_the_default():
     assert (kind(0.125, 0.875), kind(0.124, 0.875)) == ("last-digits", "error")
     assert (kind(0, 0.75, 0.25), kind(0, math.nextafter(0.75, 1))) == ("exact", "error")
     assert (kind(0.01, 0.759, 0.259), kind(0.01, 0.761, 0.261)) == ("last-digits", "sum")
+
+
+def test_the_digits_of_an_unprinted_or_infinite_value():
+    assert Tolerance(decimals=2).hidden(0.5) == Tolerance(significant=2).hidden(0.5) == 0
+    assert Tolerance(None, 2, 2).hidden(math.inf) == 0.01
 
 
 def test_the_three_errors():

@@ -43,6 +43,9 @@ def test_scikit_learns_gaussian_sum_of_two_is_found():
         (samples.SampleVariance, "gaussian", ["sample-variance", "no-variance-smoothing"]),
         (samples.OffByOne, "bernoulli", []),
         (samples.NoLogs, "bernoulli", []),
+        (samples.NotBinarised, "bernoulli", []),
+        (samples.Indices, "bernoulli", []),
+        (samples.SortedRows, "bernoulli", []),
         (samples.OneColumn, "bernoulli", []),
     ],
 )

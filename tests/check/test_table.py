@@ -46,6 +46,7 @@ def test_answers_as_r_saves_them(cli, write):
     lines = (FRUIT / "expected.plain.txt").read_text().upper().split()
     text = "".join('"{}";{}\r\n'.format(*line.split(",")) for line in ["class,p", *lines])
     assert cli(*CHECK, "--output", write("out", text)).status == 0
+    assert cli(*CHECK, "--output", write("out", text.strip().replace("\n", '\n"7";'))).status == 0
     run = cli(*CHECK, "--output", write("out", text.replace("LIME", "lim", 1)))
     assert run.status == 1 and "line 2 is 'lim," in run.out
     run = cli(*CHECK, "--output", write("out", text.replace("1.0", "0.9")))

@@ -105,6 +105,29 @@ def test_a_name_does_not_hang_on_degenerate_cases_or_an_unrelated_crash():
     assert len(marks.failed) == 3 and not marks.mistakes
 
 
+@pytest.mark.parametrize("stderr", ["", "NameError: name 'rowz' is not defined"])
+def test_trouble_in_the_smoothing_branch_is_not_called_no_smoothing(stderr):
+    broken = Outcome("crashed" if stderr else "ok", 0, "smoothing\n", stderr, 0)
+
+    def run(case):
+        zero = any(0 in tally.values() for own in case.counts.matches for tally in own)
+        return broken if zero else sample("")(case)
+
+    assert marked(run).failed and not marked(run).mistakes
+
+
+def test_a_name_shows_through_low_precision():
+    for style in ("float32", "two-places"):
+        assert [*marked(sample(f"laplace {style}")).mistakes] == ["laplace"]
+    assert "less precise" in marked(sample("float32")).notes[0]
+
+
+def test_a_program_that_trips_only_on_the_form_of_the_files(cli, write):
+    train, test = files("real-first-20")
+    run = cli("check", "votes", write("a", train.read_text().upper()), test, "--", *SAMPLE)
+    assert run.status == 1 and "plain format" in run.out and "check votes a " in run.out
+
+
 def test_one_reading_must_hold_throughout():
     marks = marked(lambda case: sample("known-votes" * ("real" in case.name))(case))
     assert marks.failed and "mixes the two readings" in marks.notes[0]
@@ -139,7 +162,7 @@ def test_a_command_is_checked_and_its_failure_can_be_reproduced(cli):
     assert run.status == 1 and "Mistake laplace: You add one" in run.out
     assert Path("kept/training.data").read_text().count("\n") <= 3
     again = cli(*shlex.split(Path("kept/reproduce.sh").read_text().splitlines()[1])[1:])
-    assert again.status == 1
+    assert again.status == 1 and "Mistake laplace" in again.out
     testing.assert_votes_program([*SAMPLE, "logs"])
 
 

@@ -75,7 +75,7 @@ def test_gaussian_tie_between_a_prior_and_a_root():
 
 def test_gaussian_needs_a_variance():
     with pytest.raises(UndefinedError, match="variance zero"):
-        Gaussian([Fraction(1)], [[Fraction(0)] * 2], [[Fraction(1), Fraction(0)]])
+        Gaussian([1, 1], [[0, 0], [0, 0]], [[1, 1], [1, 0]])
 
 
 @given(st.integers(2, 10**6), st.integers(2, 9), st.integers(-5, 5))

@@ -39,7 +39,7 @@ class Multinomial(Sound):
 
 class Bernoulli(Sound):
     def terms(self, group, x):
-        theta = (group.sum(axis=0) + 1) / (len(group) + 2)
+        theta = ((group > 0).sum(axis=0) + 1) / (len(group) + 2)
         return np.log(np.where(x > 0, theta, 1 - theta))
 
 
@@ -69,6 +69,22 @@ class NoLogs(Bernoulli):
 class OffByOne(Bernoulli):
     def terms(self, group, x):
         return super().terms(group[1:], x)
+
+
+class NotBinarised(Bernoulli):
+    def terms(self, group, x):
+        theta = (group.sum(axis=0) + 1) / (len(group) + 2)
+        return np.log(np.where(x > 0, theta, 1 - theta))
+
+
+class Indices(Bernoulli):
+    def predict(self, x):
+        return self.predict_proba(x).argmax(axis=1)
+
+
+class SortedRows(Bernoulli):
+    def fit(self, x, y):
+        return super().fit(x, np.sort(y))
 
 
 class OneColumn(Bernoulli):

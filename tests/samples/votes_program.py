@@ -8,6 +8,7 @@ bug. To make a submission, copy this file and fill in OPTIONS.
 
 import math
 import sys
+from array import array
 from decimal import Decimal
 
 OPTIONS = ""
@@ -78,7 +79,10 @@ def answers(training, test, on):
         value = democrat if wins or "democrat-probability" in on else republican
         if "unnormalised" not in on:
             value = value / (democrat + republican) if democrat + republican else math.nan
-        yield f"{PARTIES[not wins]},{f'{value:.6f}' if 'six-places' in on else value}"
+        if "float32" in on:
+            [value] = array("f", [value])
+        form = ".6f" if "six-places" in on else ".2f" if "two-places" in on else ""
+        yield f"{PARTIES[not wins]},{value:{form}}"
 
 
 if __name__ == "__main__":

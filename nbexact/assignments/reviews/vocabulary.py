@@ -39,6 +39,10 @@ class Vocabulary(list[str]):
     def __init__(
         self, words: Iterable[str], folds: Mapping[str, str] = FOLDS, stemmed: bool = False
     ) -> None:
+        if isinstance(words, str):
+            raise NbexactError("expected the vocabulary as a list of words, not as one string")
+        if isinstance(words, dict) and {*words.values()} == {*range(len(words))}:
+            words = sorted(words, key=words.__getitem__)
         super().__init__(words)
         own = {word: position for position, word in enumerate(self)}
         self._positions = {form: own[word] for form, word in folds.items() if word in own} | own
@@ -104,12 +108,14 @@ def _stemmer() -> Any:
 def _words_on(line: str) -> list[str]:
     """Split at separators, but not in quotes or in a number. One character alone is a word."""
     cells = re.findall(r'"((?:[^"]|"")+)"|((?:[^\s,;]|(?<=\d),(?=\d))+)', line)
-    return [line] if len(line) == 1 else [bare or word.replace('""', '"') for word, bare in cells]
+    words = [word.replace('""', '"') or re.sub("^'(.+)'$", r"\1", bare) for word, bare in cells]
+    return [line] if len(line) == 1 else words
 
 
 def read_dictionary(path: StrPath) -> Vocabulary:
-    """Read one word a line, or all of them on one line. UNK is added if it is not there."""
-    found = [(number, _words_on(line.strip())) for number, line in enumerate(read_lines(path), 1)]
+    """Read one word a line, or a list of them on one line. UNK is added if it is not there."""
+    text = re.sub(r"(?s)\A(\s*)[\[{](.*)[\]}]\s*\Z", r"\1\2", "".join(read_lines(path)))
+    found = [(number, _words_on(line.strip())) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, cells) for number, cells in found if cells]
     words: dict[str, int] = {}
     for number, cells in lines:
@@ -123,4 +129,4 @@ def read_dictionary(path: StrPath) -> Vocabulary:
             words[word] = number
     if not words:
         raise InputError(path, "no words; expected one word a line")
-    return Vocabulary({**words, UNK: 0})
+    return Vocabulary([*{**words, UNK: 0}])

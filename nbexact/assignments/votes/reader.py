@@ -14,6 +14,8 @@ MAX_TITLE_LINES = 10
 PADDING = " \t\xa0\ufeff\"'"
 VALUES = (*VOTES, UNKNOWN)
 VOTE_LIKE = {*VALUES, "yes", "no", "yea", "nay"}
+PARTY_LIKE = {*PARTIES, "dem", "rep"}
+CLASS_HEADINGS = {"party", "class", "label"}
 SWAPPED = "the training file comes first, then the test file"
 
 
@@ -57,7 +59,7 @@ class VotesFile:
                     continue
                 self._separator = next((s for s in SEPARATORS if s in line.strip()), " ")
                 cells = self._cells(line)
-                if _looks_like_votes(cells):
+                if _looks_like_votes(cells, prose=self._separator == " "):
                     self._blocks = chain([(number, line + lines.read())], self._blocks)
                     return line
                 self.header, titles = cells, titles + 1
@@ -77,16 +79,16 @@ class VotesFile:
 
     def __iter__(self) -> Iterator[list[str]]:
         vote, party = "[yn?]", "(?:democrat|republican)"
-        row = f"{vote}(?:,{vote}){{{self.width - 1}}}+"
+        row = f"{vote}(?:,{vote}){{{self.width - 1}}}"
         if not self.training:
             row = f"{row},{party}" if self._party_column else f"{party},{row}"
-        good_lines = re.compile(f"(?:,*+(?:{row},*+)?+\n)*+")
+        # No possessive quantifiers: early releases of Python 3.11 match them wrongly.
+        bad_line = re.compile(f"\n(?!,*(?:{row},*)?$)(.*)", re.MULTILINE)
         for number, block in self._blocks:
-            plain = self._plain(block) + "\n"
-            end = next(good_lines.finditer(plain)).end()
-            if end < len(plain):
-                cells = plain[end : plain.index("\n", end)].strip(",").split(",")
-                raise InputError(self.path, self._fault(cells), number + plain.count("\n", 0, end))
+            plain = "\n" + self._plain(block)
+            if bad := bad_line.search(plain):
+                fault = self._fault(bad[1].strip(",").split(","))
+                raise InputError(self.path, fault, number + plain.count("\n", 0, bad.start()))
             yield plain.replace(",", "").split()
 
     def _fault(self, cells: list[str]) -> str:
@@ -105,7 +107,7 @@ class VotesFile:
         return f"{len(cells)} vote{'s' * (len(cells) != 1)}; expected {wanted}"
 
 
-def _looks_like_votes(cells: list[str]) -> bool:
+def _looks_like_votes(cells: list[str], prose: bool = False) -> bool:
     """Tell a row of votes, however mistyped, from a title or a header.
 
     >>> rows = ["demcrat,y", "0,1,1", "ynn?", "x", "party,vote1", "1,2,3", "votes(y/n)"]
@@ -115,10 +117,12 @@ def _looks_like_votes(cells: list[str]) -> bool:
     text = "".join(cells).replace(PARTIES[0], "").replace(PARTIES[1], "")
     letters = "".join(letter for letter in text if letter.isalnum() or letter == UNKNOWN)
     names = [cell for cell in cells if cell]
-    return (
+    ends = {cells[0], cells[-1]}
+    headed = ends & CLASS_HEADINGS and len({*names} - {*VALUES}) > 1
+    return not headed and (
         3 * sum(cell in VOTE_LIKE for cell in cells) >= len(cells)
         or 2 * sum(map(letters.count, VALUES)) > len(letters)
         or 2 * len({*names}) <= len(names) + 1 > 2  # A header does not keep repeating itself.
-        or (cells[0] in PARTIES and len(letters) < 2 * len(cells))
+        or (bool(ends & PARTY_LIKE) and (not prose or len(letters) < 2 * len(cells)))
         or len(letters) == 1
     )

@@ -20,6 +20,10 @@ class Problem(NamedTuple):
     float32: bool = False
     ordinary: bool = False
     """Whether a difference here points to a convention, and not to an edge."""
+    optional: bool = False
+    """Whether a class may refuse it, by raising an error."""
+    first_label: int = 0
+    """Added to each label on its way to the class, and taken off again."""
 
 
 def problems(model: str, seed: int) -> Iterator[Problem]:
@@ -32,6 +36,7 @@ def problems(model: str, seed: int) -> Iterator[Problem]:
     def made(name: str, sizes: Sequence[int], width: int = 5) -> Problem:
         """Every column holds its greatest value, so that no query has a new category."""
         y = [label for label, size in enumerate(sizes) for _ in range(size)]
+        y.sort(key=lambda _: random.random())
         x = [*rows(len(y) - 1, width), [(MODELS[model] - 1) / (8 if gaussian else 1)] * width]
         return Problem(name, x if gaussian else _mapped(x, int), y, rows(6, width), ordinary=True)
 
@@ -42,6 +47,7 @@ def problems(model: str, seed: int) -> Iterator[Problem]:
     yield from (two, three, made("unbalanced classes", [120, 3]))
     yield from (three._replace(name="usual parameters", parameters=usual) for usual in USUAL)
 
+    yield three._replace(name="labels from 5", ordinary=False, optional=True, first_label=5)
     mirrored = [*two.x, *(row[::-1] for row in two.x)]
     palindromes = [[*row[:3], *row[1::-1]] for row in two.queries]
     yield Problem("exact ties", mirrored, [0] * len(two.x) + [1] * len(two.x), palindromes)
@@ -66,6 +72,11 @@ def problems(model: str, seed: int) -> Iterator[Problem]:
     telling = [[*row, label] for row, label in zip(two.x, two.y, strict=True)]
     either = [[*row, last] for row in two.queries for last in (0, 1)]
     yield edge("zero smoothing", telling, either, two, parameters={"alpha": 0.0})
+    yield edge("a value that one class lacks", telling, either, two)
+    if model != "categorical":
+        factor = 3 if model == "bernoulli" else 0.375
+        scaled = (_mapped(matrix, lambda cell: cell * factor) for matrix in (two.x, two.queries))
+        yield edge(f"counts times {factor}", next(scaled), next(scaled), two, optional=True)
     if model == "categorical":
         gaps = (_mapped(matrix, lambda code: 2 * code) for matrix in (two.x, two.queries))
         yield edge("unused category codes", next(gaps), next(gaps), two, ordinary=True)

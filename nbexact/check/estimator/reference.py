@@ -103,7 +103,9 @@ def _complement(classes: Columns, priors: list[Fraction], formulas: Formulas) ->
 
 def _bernoulli(classes: Columns, priors: list[Fraction], formulas: Formulas) -> Scorer:
     alpha, floor = Fraction(formulas.alpha), Fraction(formulas.factor_added)
-    theta = [[(sum(on) + alpha) / (len(on) + 2 * alpha) for on in own] for own in classes]
+    theta = [
+        [(sum(map(bool, on)) + alpha) / (len(on) + 2 * alpha) for on in own] for own in classes
+    ]
     # Adding the floor to both θ and 1 − θ scales every class alike by 1 + 2·floor.
     floored = [[(value + floor) / (1 + 2 * floor) for value in own] for own in theta]
     return _discrete(Bernoulli(priors, floored))

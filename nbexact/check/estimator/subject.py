@@ -43,19 +43,23 @@ class Local:
 
         dtype = "float32" if problem.float32 else None
         x, queries = numpy.array(problem.x, dtype), numpy.array(problem.queries, dtype)
+        first = problem.first_label
+        y = numpy.array(problem.y) + first
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             try:
                 model = self._estimator(**problem.parameters)
-                model.fit(x, numpy.array(problem.y))
+                model.fit(x, y)
                 labels, table = model.predict(queries.copy()), model.predict_proba(queries)
             except (Exception, SystemExit) as error:
+                if problem.optional and isinstance(error, ValueError | TypeError):
+                    return Reply([])
                 return Reply([], "crashed", f"{type(error).__name__}: {quoted(str(error), 200)}")
         try:
-            names = [str(int(c)) for c in getattr(model, "classes_", sorted({*problem.y}))]
+            names = [str(int(c) - first) for c in getattr(model, "classes_", numpy.unique(y))]
             answers = [
-                Answer(str(int(label)), dict(zip(names, map(float, row), strict=True)))
-                for label, row, _ in zip(labels, numpy.asarray(table), queries, strict=True)
+                Answer(str(int(label) - first), dict(zip(names, map(float, row), strict=True)))
+                for label, row, _ in zip(labels, numpy.asarray(table, float), queries, strict=True)
             ]
             if sorted(names) == sorted({*map(str, problem.y)}):
                 return Reply(answers)

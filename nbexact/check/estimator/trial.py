@@ -53,7 +53,7 @@ class Examiner:
         )
         ordinary = [trial for trial in trials if trial.problem.ordinary]
         if any(trial.fault for trial in ordinary):
-            names = self._convention(ordinary)
+            names = self._convention(ordinary + [trial for trial in trials if not trial.fault])
             report.mistakes = {name: CONVENTIONS[name].description for name in names}
             report.notes.append(
                 "That is a convention other than scikit-learn's, whose formulas this check uses."
@@ -129,8 +129,12 @@ class Examiner:
             return f"{len(problem.x)} rows of {len(problem.x[0])} columns; --format json holds them"
         return (
             f"model = {self.subject.name.rpartition(':')[2]}({arguments})\n"
-            f"model.fit({x}, numpy.array({problem.y}))\nmodel.predict_proba({queries})"
+            f"model.fit({x}, numpy.array({_labels(problem)}))\nmodel.predict_proba({queries})"
         )
+
+
+def _labels(problem: Problem) -> list[int]:
+    return [label + problem.first_label for label in problem.y]
 
 
 def _severity(trial: Trial) -> tuple[int, int]:
@@ -141,15 +145,15 @@ def _severity(trial: Trial) -> tuple[int, int]:
 
 def _finding(trial: Trial) -> Finding:
     problem = trial.problem
-    shown = {"X": problem.x, "y": problem.y, "queries": problem.queries}
+    shown = {"X": problem.x, "y": _labels(problem), "queries": problem.queries}
     record = shown | {"parameters": problem.parameters, "float32": problem.float32}
     where = problem.name + "".join(f", {k}={v}" for k, v in problem.parameters.items())
     if not trial.judgements:
         return Finding(trial.fault, where, trial.reply.problem, record)
     worst = trial.judgements[trial.row]
     expected, actual = (
-        f"class {own.label} with {[own.probabilities[c] for c in sorted(own.probabilities)]}"
-        for own in (trial.key[trial.row], trial.reply.answers[trial.row])
+        f"class {int(label) + problem.first_label} with {[shares[c] for c in sorted(shares)]}"
+        for label, shares in (trial.key[trial.row][:2], trial.reply.answers[trial.row])
     )
     sizes = errors(worst) if trial.fault == "error" else ""
     return Finding(trial.fault, where, f"expected {expected}, got {actual}{sizes}", record, worst)

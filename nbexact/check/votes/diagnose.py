@@ -1,6 +1,7 @@
 """Name a program's mistakes by finding the variant of the handout that prints what it printed."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, product
 from math import exp, inf, isnan
 from typing import NamedTuple
@@ -15,7 +16,10 @@ from nbexact.corpus.votes import VotesCase
 
 MOST_MISTAKES = 2
 CLOSE = 1e-9
-"""Variants are simulated in float64, as the programs are; this covers the losses of both."""
+"""Variants are simulated in float64, as most programs are; this covers the losses of both."""
+MANY_ROWS, FLOAT32_LOSS, MOST_HIDDEN = 100, 5e-5, 0.01
+"""Many rows identify a variant even through float32, or through two printed places."""
+MET_ZERO = re.compile("domain error|positive input|by zero|ZeroDiv|Division undefined|NaN|Infinit")
 
 
 class Variant(NamedTuple):
@@ -95,17 +99,26 @@ def diagnose(
 ) -> list[Variant]:
     """Return the variants with the fewest mistakes that reproduce the outputs.
 
-    A case with no answers is best explained by a zero count, as log(0) stops many programs. If no
-    variant explains it so, it is set aside: something else went wrong there.
+    Cases with no answers are set aside. But log(0) and 0/0 stop many programs, so a variant that
+    explains such crashes is preferred, even if it has one more mistake.
     """
     evidence = [(case, output) for case, output in outputs if not degenerate(case)]
     evidence.sort(key=lambda pair: len(pair[0].training))
     answered = [(case, output) for case, output in evidence if output.answers]
+    stopped = [
+        c for c, out in evidence if out.failure == "crashed" and MET_ZERO.search(out.problem)
+    ]
+    many = sum(len(case.test) for case, _ in answered) >= MANY_ROWS
+
+    def allowed(value: float) -> float:
+        if many:
+            return value * FLOAT32_LOSS + min(tolerance.hidden(value), MOST_HIDDEN)
+        return tolerance._replace(fixed=None).allowed(value, CLOSE)
+
     fallback: list[Variant] = []
     for size in range(most + 1 if answered else 0):
-        fitting = [variant for variant in variants(size) if _fits(variant, answered, tolerance)]
-        silent = [case for case, output in evidence if not output.answers]
-        if whole := [v for v in fitting if all(_has_zero(v, case) for case in silent)]:
+        fitting = [variant for variant in variants(size) if _fits(variant, answered, allowed)]
+        if whole := [v for v in fitting if all(_has_zero(v, case) for case in stopped)]:
             return whole
         if fallback:
             break
@@ -119,7 +132,9 @@ def _has_zero(variant: Variant, case: VotesCase) -> bool:
 
 
 def _fits(
-    variant: Variant, outputs: Sequence[tuple[VotesCase, Printed]], tolerance: Tolerance
+    variant: Variant,
+    outputs: Sequence[tuple[VotesCase, Printed]],
+    allowed: Callable[[float], float],
 ) -> bool:
     """Where a variant has 0/0, programs print NaN or make something up, which proves little."""
     proven = unproven = 0
@@ -130,9 +145,7 @@ def _fits(
             actual = printed.probabilities[printed.label]
             values = [answer.probabilities.get(printed.label, inf) for answer in possible]
             undefined = any(isnan(answer.probabilities[answer.label]) for answer in possible)
-            if any(
-                abs(actual - value) <= tolerance.allowed(value, CLOSE) < inf for value in values
-            ):
+            if any(abs(actual - value) <= allowed(value) < inf for value in values):
                 proven += 1
             elif (met_zero and isnan(actual)) or (undefined and actual in (0, 0.5, 1)):
                 unproven += 1

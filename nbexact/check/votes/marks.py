@@ -7,6 +7,7 @@ from nbexact.check.lines import tolerance_for
 from nbexact.check.votes.case import MARGIN, Key, Mark, mark_case, read_outcome
 from nbexact.check.votes.diagnose import MOST_MISTAKES, diagnose
 from nbexact.check.votes.mistakes import MISTAKES
+from nbexact.corpus.votes import VotesCase
 from nbexact.runner import Outcome
 
 
@@ -14,12 +15,18 @@ class Marks:
     """One reading of ? holds throughout: the one under which the program does best.
 
     An outcome of None is a case that was not run. A `fixed` tolerance replaces the default.
+    `more` holds further runs, which count only as evidence for naming the mistakes.
     """
 
     def __init__(
-        self, keys: Sequence[Key], outcomes: Sequence[Outcome | None], fixed: float | None = None
+        self,
+        keys: Sequence[Key],
+        outcomes: Sequence[Outcome | None],
+        fixed: float | None = None,
+        more: Sequence[tuple[VotesCase, Outcome | None]] = (),
     ) -> None:
         printed = [read_outcome(key.case, own) for key, own in zip(keys, outcomes, strict=True)]
+        evidence = [(case, read_outcome(case, outcome)) for case, outcome in more]
         self.tolerance = tolerance_for(printed, fixed)
         self._readings: dict[str, list[Mark]] = {}
         passed = {}
@@ -36,10 +43,11 @@ class Marks:
         # Among a thousand pairs of mistakes, one would fit a few short numbers by chance.
         marks = self._readings[best[0]]
         wrong = {j.actual for mark in marks for j in mark.judgements if not j.passed}
-        most = MOST_MISTAKES if len(wrong) > 2 or self.tolerance.hidden(0.5) < MARGIN else 1
-        ran = [(mark.key.case, mark.printed) for mark in marks if mark.kind != "skipped"]
+        evidence += [(mark.key.case, mark.printed) for mark in marks]
+        digits = tolerance_for([output for _, output in evidence], None)
+        most = MOST_MISTAKES if more or len(wrong) > 2 or digits.hidden(0.5) < MARGIN else 1
         failed = any(mark.failed for mark in marks)
-        variants = diagnose(ran, self.tolerance._replace(fixed=None), most) if failed else []
+        variants = diagnose(evidence, digits, most) if failed else []
         variants.sort(key=lambda variant: variant.reading not in best)
 
         self.rivals = list(dict.fromkeys(variant.mistakes for variant in variants))
@@ -64,6 +72,8 @@ class Marks:
             return []
         if all(j.kind == "error" and j.absolute <= self.tolerance.hidden(j.exact) for j in off):
             return ["The numbers are right as far as they go. Print at least six digits."]
+        if self.rivals == [()] and all(j.kind == "error" and j.absolute < 1e-4 for j in off):
+            return ["The method is right, but it is less precise than float64 allows."]
         if all(any(own[i].kind == "passed" for own in self._readings.values()) for i in wrong):
             return ["It mixes the two readings of ?. Divide by the same thing throughout."]
         if len(self.rivals) > 1:

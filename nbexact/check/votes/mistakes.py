@@ -145,8 +145,8 @@ MISTAKES = {
         [{"printed_class": 0}],
     ),
     "last-vote-lost": Mistake(
-        "The line end stays on your last vote, so that vote is misread. Strip each line before "
-        "you split it.",
+        "Your last vote is lost or misread, most often because the line end stays on it. Strip "
+        "each line before you split it, and loop over all the votes.",
         [
             {"reread_last": lambda vote: UNKNOWN},
             {"reread_last": lambda vote: "n"},

@@ -3,6 +3,7 @@
 import shlex
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from nbexact.assignments.categorical import Classifier
@@ -10,11 +11,11 @@ from nbexact.assignments.output import Style
 from nbexact.assignments.votes.model import HANDOUT
 from nbexact.check.report import Finding, Report, example_folder, save_command, titled
 from nbexact.check.shrink import Budget
-from nbexact.check.votes.case import Key, Mark
+from nbexact.check.votes.case import FAILURES, Key, Mark
 from nbexact.check.votes.example import Run, small_example
 from nbexact.check.votes.marks import Marks
 from nbexact.corpus.golden import votes_suite
-from nbexact.corpus.votes import VotesCase
+from nbexact.corpus.votes import WIDTH, VotesCase
 from nbexact.files import StrPath, read_lines
 from nbexact.runner import Limits, Outcome, run
 
@@ -49,6 +50,8 @@ def check_votes(
         subject, program, outcomes = str(output), None, [_printed("".join(read_lines(output)))]
 
     marks = Marks([*map(Key, cases)], outcomes, tolerance)
+    if marks.failed and command and files:
+        marks = _second_opinion(marks, outcomes, run_command, seed)
     failed = sorted(marks.failed, key=_severity, reverse=True)
     report = Report(
         subject,
@@ -63,13 +66,29 @@ def check_votes(
         report.example = _example_text(small, simulated=not program and small not in failed)
         report.extra["example"] = _input(small)
         folder = example_folder(save)
-        paths = small.key.case.write(folder)
+        paths: Sequence[StrPath] = small.key.case.write(folder)
+        paths = files if files and small.key.case is cases[0] else paths
         (folder / "expected.txt").write_text(small.expected)
         (folder / "output.txt").write_text(small.actual, "utf-8")
         source = ["--", *command] if command else ["--output", folder / "output.txt"]
         given = [] if tolerance is None else ["--tolerance", tolerance]
         report.example += "\n\n" + save_command(folder, ["check", "votes", *paths, *given, *source])
     return report
+
+
+def _second_opinion(marks: Marks, outcomes: Sequence[Outcome | None], run: Run, seed: int) -> Marks:
+    """One pair of files is thin evidence for a name, and it is not always the cause."""
+    [mark], fixed = marks.cases, marks.tolerance.fixed
+    case = mark.key.case
+    if mark.kind in FAILURES.keys() - {"crashed"}:
+        return marks
+    if not Marks([mark.key], [run(replace(case))], fixed).failed:
+        marks.variant, marks.mistakes, marks.rivals = None, {}, []
+        marks.notes = ["It is right on the same rows in the handout's plain format."]
+    elif len(case.training[0][1]) == WIDTH:
+        suite = votes_suite(seed)
+        marks = Marks([mark.key], outcomes, fixed, [*zip(suite, _run_all(run, suite), strict=True)])
+    return marks
 
 
 def _printed(text: str) -> Outcome:
