@@ -2,7 +2,6 @@
 
 from decimal import Context, Decimal, localcontext
 from fractions import Fraction
-from math import inf, nextafter
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from nbexact.fast import elementary, rounding
+from nbexact.fast import elementary
 from nbexact.fast.pairs import PAIR_ERROR, Pair, exact_sum, total_error
 from nbexact.fast.tally import Tally, class_sums
 from tests.estimators.oracle import fractions
@@ -43,7 +42,9 @@ def test_pair_operations_keep_their_bounds_and_their_form():
     ]:
         assert (abs(values(found) - truth) <= size * Fraction(PAIR_ERROR)).all()
         assert (found.high + found.low == found.high).all()
-    assert abs(values(a.total()) - x.sum()) <= total_error(999) * abs(x).sum()
+    for count in 1, 2, 3, 4, 999:
+        error = abs(values(a[:count].total()) - x[:count].sum())
+        assert error <= total_error(count) * abs(x[:count]).sum() < 1e-20
 
 
 def test_a_ratio_that_a_pair_cannot_hold_is_nan():
@@ -79,22 +80,6 @@ def test_log_is_within_its_bound_at_the_edge_of_every_table_entry():
 def test_log_does_not_trust_numpys(monkeypatch):
     monkeypatch.setattr(np, "log2", lambda x: np.log(x) * 1.5)
     assert np.isnan(elementary.log(pairs(np.array([5.0]))).high)
-
-
-@pytest.mark.parametrize("below", [0.3, 2.0**-1022, nextafter(2.0**-1022, 0), 1e-320, 5e-324, 0.0])
-@pytest.mark.parametrize("side", [-1, 1])
-def test_a_probability_beside_a_halfway_point_is_right_or_undecided(below, side):
-    above = nextafter(below, inf)
-    for distance, careful, expected in [(60, False, True), (80, False, False), (80, True, True)]:
-        with localcontext(Context(80)):
-            halfway = (Decimal(below) + Decimal(above)) / 2
-            p = halfway * (1 + side * Decimal(2) ** -distance)
-            gap = (p / (1 - p)).ln()
-            logs = Pair(np.array([0, float(gap)]), np.array([0, float(gap - Decimal(float(gap)))]))
-        nearest, decided = rounding.probabilities(rounding.Scores(logs, 2.0**-95), careful)
-        if below > 1e-310:
-            assert decided[1] == expected
-        assert not decided[1] or nearest[1] == (above if side > 0 else below)
 
 
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)

@@ -51,6 +51,21 @@ def test_bounds_decide_all_ordinary_rows_as_the_kernel_would(model, X, classes):
         assert logs[row].tolist() == [posterior.log_double(index) for index in range(classes)]
 
 
+@pytest.mark.parametrize(
+    ("model", "X"),
+    [
+        (estimators.MultinomialNB(), sparse.csr_array(COUNTS)),
+        (estimators.ComplementNB(), COUNTS / 7),
+        (estimators.BernoulliNB(alpha=0), STIFF),
+        (estimators.GaussianNB(), RANDOM.normal(1e9, 1, (ROWS, 8))),
+    ],
+)
+def test_each_bound_is_tight_enough_to_be_of_use(model, X):
+    bounds = model.fit(X, np.arange(ROWS) % 3)._answers.model.bounds
+    for tier, bits in (bounds.rough, 32), (bounds.split, 62), (bounds.careful, 83):
+        assert 0 < np.median(tier(model._encode(X[:50])).error) < 2.0**-bits
+
+
 def test_probabilities_round_correctly_on_their_way_through_the_subnormals_to_zero():
     # The odds are (2/3)^n.
     model = estimators.MultinomialNB().fit([[1, 2], [2, 1]], [0, 1])
