@@ -2,9 +2,11 @@
 
 import json
 import os
+import stat
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,8 @@ from nbexact.grading.store import write
 from nbexact.runner.sandbox import choose_isolation
 
 SHARE_OF_TIME = 0.9
+NOBODY = 65534
+PRIVATE = ("source", "results", "submission")
 UNFINISHED = "Grading did not finish in the time allowed."
 
 
@@ -24,8 +28,9 @@ def main(root: Path) -> None:
     started = time.monotonic()
     source, results = root / "source", root / "results"
     results.mkdir(exist_ok=True)
-    for path in (source, results, root / "submission", root / "submission_metadata.json"):
-        if path.exists():
+    root.chmod(0o755)
+    for name in (*PRIVATE, "submission_metadata.json"):
+        if (path := root / name).exists():
             path.chmod(0o700)  # Where programs merely run as another user, this is what hides them.
     chosen = json.loads((source / "settings.json").read_bytes())
     rubric = load_rubric(chosen["assignment"], source / "rubric.toml", source / "dictionary.txt")
@@ -40,7 +45,7 @@ def main(root: Path) -> None:
 
     save(unmarked(UNFINISHED))
     try:
-        marker = new_marker(Settings(rubric, chosen["seed"], _isolation()))
+        marker = new_marker(Settings(rubric, chosen["seed"], _isolate(root)))
     except (NbexactError, OSError) as error:
         result = unmarked(f"The autograder could not start: {describe(error)}.")
     else:
@@ -57,18 +62,32 @@ def main(root: Path) -> None:
     print(shown("\n".join([result.status, *result.notes])))
 
 
-def _isolation() -> str:
+def _isolate(root: Path) -> str:
+    """Return the best level that works here. At each of them, programs do not run as root."""
+    if os.geteuid() != 0:
+        return "auto"
     try:
-        return choose_isolation("auto")
+        level = choose_isolation("auto")
     except NbexactError:
-        if os.geteuid() != 0:
-            raise
         return "user"
+    if level == "landlock" and all(path.stat().st_mode & stat.S_IXOTH for path in root.parents):
+        # Under Landlock programs keep the grader's id, so the grader gives up root first.
+        for folder in (root / name for name in PRIVATE):
+            for path in (folder, *folder.rglob("*")):
+                os.lchown(path, NOBODY, NOBODY)
+        os.setgroups([])
+        os.setgid(NOBODY)
+        os.setuid(NOBODY)
+    return level
 
 
 def report(result: Result) -> dict[str, Any]:
     """Return Gradescope's results.json. A result that needs review carries no score at all."""
     graded = result.score is not None
+    if not any(case.secret for case in result.cases):
+        # Every reviews stage runs on the seed's corpus. The first, running at all, stays visible.
+        cases = tuple(replace(case, secret=bool(n)) for n, case in enumerate(result.cases))
+        result = replace(result, cases=cases)
 
     def test(name: str, output: str, secret: bool, **more: object) -> dict[str, Any]:
         visibility = "after_published" if secret else "visible"

@@ -18,7 +18,9 @@ def sections(grade: Grade) -> list[tuple[str, str]]:
         "Mistakes": "\n".join(f"{name}: {advice}" for name, advice in code.mistakes.items()),
         "An input that shows the problem": example_text(code.example) if code.example else "",
         "Notes": "\n".join(grade.notes),
-        "Not passed": "\n".join(_case_text(case) for case in code.cases if case not in passed),
+        "Not passed": "\n".join(
+            _case_text(case) for case in code.cases if case.verdict != "passed"
+        ),
         "Passed": "\n".join(map(_case_text, passed)),
         "Your readme": code.readme or "",
     }

@@ -11,9 +11,11 @@ from pathlib import Path
 
 import pytest
 
+from nbexact.errors import NbexactError
 from nbexact.grading.autograder import report
 from nbexact.grading.bundle import write_bundle
 from nbexact.grading.record import Case, Example, Result
+from nbexact.runner.sandbox import choose_isolation
 
 SAMPLE = Path(__file__).parents[1] / "samples/votes/python/NaiveBayesClassifier.py"
 SNOOP = """\
@@ -57,15 +59,21 @@ def submit(root, program):
     return json.loads((root / "results/results.json").read_text()), run.stdout
 
 
-def test_without_either_mechanism_a_program_is_another_user_and_reaches_nothing(root):
+@pytest.mark.parametrize(("mechanisms", "level"), [([], "user"), (["landlock"], "landlock")])
+def test_without_bubblewrap_a_program_is_another_user_and_reaches_nothing(root, mechanisms, level):
+    if mechanisms:
+        try:
+            choose_isolation(level)
+        except NbexactError:
+            pytest.skip("this kernel has no Landlock")
     sandbox = root / "source/package/nbexact/runner/sandbox.py"
     original = sandbox.read_text()
-    sandbox.write_text(f"{original}\nMECHANISMS = ()\n")
+    sandbox.write_text(f"{original}\nMECHANISMS = {mechanisms}\n")
     try:
         results, log = submit(root, SNOOP.format(root=str(root)) + SAMPLE.read_text())
     finally:
         sandbox.write_text(original)
-    assert "isolation: user" in log
+    assert f"isolation: {level}" in log
     assert results["score"] == 90 and "readme.txt is missing" in results["output"]
     visibility = [test["visibility"] for test in results["tests"]]
     assert visibility.count("after_published") > visibility.count("visible") > 0
@@ -99,3 +107,9 @@ def test_nothing_from_a_secret_case_is_visible_and_all_output_is_text():
     visible = [test for test in results["tests"] if test["visibility"] == "visible"]
     assert [test["output"] for test in visible] == ["passed\n<b>\\x1b"]
     assert {part["output_format"] for part in (results, *results["tests"])} == {"text"}
+
+
+def test_of_the_reviews_stages_only_the_first_is_visible():
+    cases = tuple(Case(name, "passed", 6, 6) for name in ("run", "transfer"))
+    tests = report(Result("a", 12, 12, cases))["tests"]
+    assert [test["visibility"] for test in tests] == ["visible", "after_published"]
