@@ -15,7 +15,7 @@ from nbexact.runner.view import OWN_PYTHON
 BUILD_LIMITS = Limits(seconds=60, megabytes=2048)
 MAX_MISSING = 12
 PACKAGE = re.compile(r"\bpackage\s+([\w.]+)\s*;")
-NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?""")
+NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?""")
 
 
 class Program:
