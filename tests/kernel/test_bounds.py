@@ -1,10 +1,13 @@
 """The bounds must hold, at precisions low enough for a missing unit to show."""
 
+import math
 from decimal import localcontext
 from fractions import Fraction
+from unittest.mock import patch
 
 from hypothesis import given
 from hypothesis import strategies as st
+from mpmath import libmp
 
 from nbexact.kernel import bounds
 from nbexact.kernel.score import ONE, Score
@@ -59,3 +62,32 @@ def test_a_sign_is_right_or_withheld(score, precision):
 
 def test_one_has_no_sign():
     assert bounds.log_sign(ONE, 64) == bounds.log_sign(Score({4: 1, 2: -2}), 64) == 0
+
+
+def number(raw):
+    mantissa, exponent = bounds._binary(raw)
+    return mantissa * Fraction(2) ** exponent
+
+
+@given(scores | st.builds(Score, st.just({}), st.fractions(-9, 9)), st.sampled_from([-1, 2]))
+def test_the_log_bounds_hold_for_the_worst_logarithms_that_are_promised(score, error):
+    def worst(base, bits):
+        return math.floor(Fraction(textbook.WIDE.ln(base)) * 2**bits) + error
+
+    with patch.object(bounds, "fixed_log", worst), localcontext(textbook.WIDE):
+        low, high = map(number, bounds._log(score, 20))
+        assert low <= Fraction(log(score._replace(shift=0))) + score.shift <= high
+
+
+@given(st.integers(1, 2**200), precisions)
+def test_widening_rounds_outward(value, precision):
+    raw = libmp.from_int(value)
+    low, high = map(number, bounds._widened(raw, raw, precision))
+    assert low <= value - Fraction(value, 2**precision)
+    assert high >= value + Fraction(value, 2**precision)
+
+
+@given(st.integers(0, 60), st.integers(-9, 9))
+def test_the_magnitude_is_the_common_logarithm(size, digit):
+    tens = digit * 10**size
+    assert bounds.magnitude(Score({10: tens + Fraction(1, 2)})) == min(tens, 0)
