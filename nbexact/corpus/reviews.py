@@ -3,6 +3,7 @@
 - A class has under 10,000 training tokens, so a denominator that is off by one is off by 1e-4.
 - A few test reviews are so long that a product of probabilities underflows, though no power does.
 - Many are so short that the smallest failing one needs little shrinking.
+- Many neg test reviews read as pos, so the accuracy on one class is not that on both.
 - Tokens are lower-case words, ? and !, and no filler is a stop word, so sound tokenisers agree.
 """
 
@@ -13,6 +14,7 @@ from pathlib import Path
 from random import Random
 
 from nbexact.assignments.reviews.corpus import CLASSES, find_sets, read_tokens
+from nbexact.assignments.reviews.model import POS
 from nbexact.assignments.reviews.vocabulary import FOLDS, HANDOUT_WORDS, UNK
 from nbexact.files import StrPath
 
@@ -21,6 +23,7 @@ Corpus = dict[str, str]
 
 PARTS = TRAINING, TESTING = "training_set", "test_set"
 LONG_REVIEWS = 6
+RATES = (1, 6, 2, 4, 2, 3)
 FILLERS = (
     *("film", "plot", "cast", "scene", "actor", "script", "camera", "music", "hero", "villain"),
     *("sequel", "screen", "studio", "ticket", "cinema", "critic", "drama", "badge", "bestow"),
@@ -43,25 +46,31 @@ def generate(
     def draw(count: int, tokens: Sequence[str]) -> list[str]:
         return [tokens[up_to(len(tokens) - 1)] for _ in range(count)]
 
-    corpus = {}
-    for label, name in enumerate(CLASSES):
-        # Half of the words lean to each class. Their rates and their leanings both vary widely.
-        ours = {word: (2 * place < len(words)) != label for place, word in enumerate(words)}
-        urn = [
+    # Half of the words lean to each class. Their rates and their leanings both vary widely.
+    leaning = {word: int(2 * place >= len(words)) for place, word in enumerate(words)}
+    urns = [
+        [
             word
             for place, word in enumerate(words)
-            for _ in range((1, 6, 2, 4, 2, 3)[place % 6] * (3 + place % 5 if ours[word] else 2))
+            for _ in range(RATES[place % 6] * (3 + place % 5 if leaning[word] == label else 2))
         ]
+        for label in range(len(CLASSES))
+    ]
+    corpus = {}
+    for label, name in enumerate(CLASSES):
         for number in range(training + test):
-            tokens = draw(up_to((8 - 3 * label) if up_to(1) else 2), urn)
+            tone = POS if number >= training and number % 5 < 2 else label
+            tokens = draw(up_to((8 - 3 * tone) if up_to(1) else 2), urns[tone])
             if number < training:
                 tokens += words[number::training]  # So that no count is zero.
             elif number < training + LONG_REVIEWS:
-                tokens += [w for w in words for _ in range(3 + 47 * ours[w] + up_to(12))]
+                for word in words:
+                    tokens += [word] * (up_to(12) + (50 if leaning[word] == label else 3))
             elif number % 2:
                 tokens += draw(up_to(8), words)
             tokens += draw(up_to(12 if up_to(1) else 2), RARE_FILLERS if up_to(1) else FILLERS)
-            path = f"{PARTS[number >= training]}/{name}/cv{number:03}_{10_000 + up_to(19_999)}.txt"
+            code = 10_000 + 2 * up_to(9_999) + label  # No two files share a name.
+            path = f"{PARTS[number >= training]}/{name}/cv{number:03}_{code}.txt"
             corpus[path] = _text(tokens or [FILLERS[0]], chance)
     return dict(sorted(corpus.items()))
 

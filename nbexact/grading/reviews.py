@@ -2,7 +2,7 @@
 
 from nbexact.assignments.reviews.vocabulary import HANDOUT_WORDS, read_dictionary
 from nbexact.check.reviews.examine import Examination
-from nbexact.check.reviews.findings import ADVICE, TRANSFER
+from nbexact.check.reviews.findings import ADVICE, RUN
 from nbexact.check.reviews.judge import Standard
 from nbexact.check.reviews.program import read_balanced
 from nbexact.check.reviews.smaller import shrink
@@ -13,7 +13,7 @@ from nbexact.grading.record import Case, Example, Result, Settings, Submission
 from nbexact.runner import Limits
 from nbexact.runner.sandbox import Runner
 
-MAIN_FILE = {".py": rf"def\s+({TRANSFER}|loadData|naiveBayes\w+)|__main__"}
+MAIN_FILE = {".py": r"def\s+(transfer|loadData|naiveBayes\w+)|__main__"}
 
 
 class Marker:
@@ -43,27 +43,23 @@ class Marker:
             examination = Examination(program, self._corpus, self._standard, self._course_data)
             small = shrink(examination, confirm=False)
 
-        cases = tuple(
-            Case(stage, found.verdict, most * (found.verdict == "passed"), most, found.detail)
-            for stage, found in examination.findings.items()
-            for most in [rubric.points[stage]]
-        )
-        shown = small and small.finding.example
+        cases = []
+        for stage, found in examination.findings.items():
+            most = rubric.points[stage]
+            points = most if found.verdict == "passed" else 0
+            cases.append(Case(stage, found.verdict, points, most, found.detail, stage != RUN))
+        example = None
+        if small and (shown := small.finding.example):
+            expected = f"{shown.expected}\n{shown.working}".strip()
+            example = Example(f"{small.stage}: {shown.input}", expected, shown.actual, secret=True)
         return Result(
             submission.student,
             None if examination.obstacles else round(sum(case.points for case in cases), 6),
             rubric.max_score,
-            cases,
+            tuple(cases),
             {name: ADVICE[name] for name in examination.mistakes},
             (*examination.obstacles, *notes, *repairs, *examination.notes),
-            Example(
-                f"{small.stage}: {shown.input}",
-                f"{shown.expected}\n{shown.working}".strip(),
-                shown.actual,
-                secret=True,
-            )
-            if small and shown
-            else None,
+            example,
         )
 
     def close(self) -> None:

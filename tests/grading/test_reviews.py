@@ -35,6 +35,7 @@ def test_right_mathematics_gets_every_point(marker, tmp_path):
     result = marker.mark(submission(tmp_path, "no-arguments", "unused-import", "logs-as-theta"))
     assert (result.status, result.score, result.example) == ("graded", 42, None)
     assert [case.max_points for case in result.cases] == [6, 6, 4, 6, 6, 6, 6, 2]
+    assert [case.name for case in result.cases if not case.secret] == ["run"]
     assert list(result.mistakes) == ["logs-as-theta"]
     assert any("Renamed" in note for note in result.notes)
 

@@ -133,6 +133,10 @@ STYLES = {
     "listed-pos-first": {'(("pos", POS), ("neg", NEG))': "zip(os.listdir(folder), (POS, NEG))"},
     "final-slash": {'os.path.join(Path, "t': 'str(Path + "t'},
     "backslashes": {'os.path.join(Path, "t': 'str(Path + "\\\\" + "t'},
+    "one-test-folder": {
+        "    truePos, trueNeg =": "    [open(test_data + name) for name in os.listdir(test_data)]\n"
+        "    truePos, trueNeg ="
+    },
     "size-15": {"len(counts)": "15"},
     "one-argument": {"data, test_data = sys": "(data,) = sys"},
     "no-arguments": {"data, test_data = sys.argv[1:]": 'data = "data_sets"'},

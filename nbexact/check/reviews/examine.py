@@ -160,12 +160,18 @@ class Examination:
 
 
 def _culprit(findings: dict[str, Finding], fresh: dict[str, Finding], plan: Plan) -> str | None:
-    """Return the first function that failed outright, or whose wrong answer may block another."""
-    blocked = [stage for stage, found in fresh.items() if found.verdict in ("crashed", "skipped")]
-    suspects = {source for stage in blocked for source in SOURCES.get(stage, SOURCES)}
-    for stage in SOURCES:
-        harmless = ("passed", "skipped") if stage in suspects else ("passed", "skipped", "wrong")
-        if findings[stage].verdict not in harmless and stage not in plan.stand_ins:
+    """Return the first function that failed outright, unless a wrong answer may have caused that.
+
+    Then return the last wrong one before it, since that disturbs the program least.
+    """
+    own = [stage for stage in SOURCES if stage not in plan.stand_ins]
+    for stage in (*own, RUN):
+        verdict = findings[stage].verdict
+        if stage in fresh and verdict in ("crashed", "skipped"):
+            sources = [source for source in own if source in SOURCES.get(stage, SOURCES)]
+            if wrong := [source for source in sources if findings[source].verdict == "wrong"]:
+                return wrong[-1]
+        if stage != RUN and verdict not in ("passed", "skipped", "wrong"):
             return stage
     return None
 

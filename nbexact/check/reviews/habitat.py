@@ -84,8 +84,9 @@ def move_in(plan, source, report):
     links.update(dict.fromkeys(own_data, DATA), data_sets=DATA)
     links.update({name: DATA + "/" + name for name in ("training_set", "test_set")})
     for name, target in links.items():
-        may_be_written = os.path.isfile(target) and name in source
-        (shutil.copyfile if may_be_written else os.symlink)(target, os.path.join(FOLDER, name))
+        # A file that the program names, it may also overwrite.
+        copied = target == plan["program"] or (os.path.isfile(target) and name in source)
+        (shutil.copyfile if copied else os.symlink)(target, os.path.join(FOLDER, name))
     sys.path[0], sys.dont_write_bytecode = FOLDER, True
     os.environ.update(MPLBACKEND="agg", OMP_NUM_THREADS="1")
     if not 0 <= resource.getrlimit(resource.RLIMIT_FSIZE)[0] < MAX_FILE:

@@ -77,8 +77,10 @@ class Judge:
     def passes(self, stage: str) -> bool:
         return self.findings.get(stage, UNREACHED).verdict == "passed"
 
-    def merit(self) -> int:
-        return sum(map(self.passes, self.findings))
+    def merit(self) -> tuple[int, int]:
+        """Of two runs or readings, the fairer has more passes, and then fewer mistakes."""
+        mistakes = sum(len(finding.mistakes) for finding in self.findings.values())
+        return sum(map(self.passes, self.findings)), -mistakes
 
     def _is_loaded(self, data: Data, part: int, model: str = "multinomial") -> bool:
         """Whether these are loadData's reviews. Bernoulli needs only to know what is present."""
@@ -97,13 +99,13 @@ class Judge:
         return rows(loaded) == rows(data)
 
     def _training(self, model: str, call: Call, data: Data) -> Finding:
+        if not data.is_sound:
+            return Finding("skipped", "It was not given counts for two classes.")
         found = vectors(call.result, data, self.style)
         if len(found) < 2 or len(found[0]) != len(found[1]):
             finding = unreadable(call.result, "two vectors of one length")
             return finding._replace(verdict="bad-format") if found else finding
         self.trained[model] = theta = np.array(found[:2])
-        if not data.is_sound:
-            return Finding("skipped", "It was not given counts for two classes.")
         finding = models.judge_training(model, data, self.style, theta, self.tolerance)
         if finding.verdict == "passed" and not self._is_loaded(data, 0, model):
             return Finding("wrong", OTHER_DATA.format("Xtrain and ytrain"))
@@ -145,8 +147,9 @@ class Judge:
         return combined(faults) if faults[0].verdict != "skipped" else faults[0]
 
     def _predictions(self, model: str, call: Call, data: Data, said: Mask) -> Finding:
-        found, x = vectors(call.arguments, data, self.style), data.counts
-        if len(found) < 2 or len(found[0]) != len(found[1]) or not data.is_sound:
+        x = data.counts
+        found = [v for v in vectors(call.arguments, data, self.style) if len(v) == x.shape[1]]
+        if len(found) < 2 or not data.is_sound:
             return Finding("skipped", "Counts and two thetas were not found among its arguments.")
         theta, wiring = self._wiring(model, np.array(found[:2]))
         miswired = Finding("wrong", f"It was not given what {TRAIN[model]} returned.", wiring or ())

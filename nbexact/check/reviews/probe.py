@@ -98,6 +98,10 @@ class Attempt:
             emit("stop", describe(error))
         self.progress = bool(habitat.opened), not self.crashed, len(self.results)
 
+    def is_conclusive(self):
+        """Whether it failed in a required function or after them, where arguments do not help."""
+        return self.broke or sum(stage.endswith("_test") for stage in self.results) == 2
+
     def run(self, source):
         """Run a statement at a time, so that after a failure the definitions can still be made."""
         stopped = False
@@ -165,9 +169,9 @@ class Attempt:
         """Call a function as the handout describes it. Further parameters take globals."""
         for function in list(self.names.values()):
             if isinstance(function, types.FunctionType) and getattr(function, "stage", 0) == stage:
-                words = [v for k, v in self.names.items() if is_vocabulary(k, v)] or [PLAN["words"]]
                 rest = function.parameters[len(arguments) : function.required]
-                rest = [self.names.get(name, words[0]) for name in rest]
+                usual = {True: habitat.DATA + "/test_set/", False: self.vocabulary}
+                rest = [self.names.get(name, usual["path" in name.lower()]) for name in rest]
                 try:
                     function(*(list(arguments) + rest)[: len(function.parameters)])
                     return True
@@ -181,6 +185,7 @@ class Attempt:
     def call_the_rest(self):
         """Call what the main block did not, unless a function failed: that needs a stand-in."""
         sys.modules["__main__"] = self.module
+        self.vocabulary = next(vocabularies(list(self.names.values())), PLAN["words"])
         if "loadData" not in self.calls and not self.broke:
             self.call("loadData", habitat.DATA + "/")
         if not ("loadData" in self.results and "transfer" in self.results):
@@ -210,8 +215,11 @@ def parameters(function):
     return inspect.getargs(function.__code__).args
 
 
-def is_vocabulary(name, value):
-    return re.search("(?i)voca|dict", name) and isinstance(value, (list, tuple, dict)) and value
+def vocabularies(values):
+    for value in values:
+        words = value if isinstance(value, (list, tuple, set, dict)) else ()
+        if all(isinstance(word, str) for word in words) and "love" in words and len(words) > 10:
+            yield value
 
 
 def stand_in(stage, arguments):
@@ -222,7 +230,7 @@ def stand_in(stage, arguments):
         array = list
     value = PLAN["stand_ins"][stage]
     if stage == "transfer":
-        return list(value[habitat.reviews(arguments, len(habitat.opened))[0]])
+        return copy.copy(value[habitat.reviews(arguments, len(habitat.opened))[0]])
     if not isinstance(value, list):
         return value
     return tuple(array(part) if isinstance(part, list) else part for part in value)
@@ -238,7 +246,7 @@ def main():
     for moved, start in itertools.product(range(len(set(sources))), PLAN["starts"]):
         attempts.append(Attempt(start, sources[moved].encode("latin-1"), moved))
         read = [attempt for attempt in attempts if attempt.progress[0]]
-        if len(read) > 1 or (read and not read[0].crashed):
+        if read and (not read[-1].crashed or (len(read) > 1 and read[-1].is_conclusive())):
             break
     best = max(attempts, key=lambda attempt: attempt.progress)
     emit("chosen", attempts.index(best))

@@ -1,5 +1,7 @@
 """Check a student's module on this computer, with no isolation, and write the report."""
 
+import os
+import shutil
 import sys
 import tempfile
 from collections import Counter
@@ -42,7 +44,7 @@ def local_program(module: Path, folder: Path, python: str, seconds: float) -> Pr
 
     return Program(
         module.absolute(),
-        python,
+        os.path.abspath(shutil.which(python) or python),
         Limits(seconds, MEGABYTES),
         write,
         lambda command, limits: run(command, limits, folder),
@@ -69,7 +71,12 @@ def check_module(
         shown = found.example._asdict() if found.example else {}
         evidence = examination.evidence.get(stage)
         source = {"data": str(data)} if evidence and evidence.corpus is given else {"seed": seed}
-        return report.Finding(found.verdict, stage, found.detail, source | shown)
+        message = (
+            found.detail + " Expected {expected}; got {actual}.".format_map(shown)
+            if shown
+            else found.detail
+        )
+        return report.Finding(found.verdict, stage, message, source | shown)
 
     findings = examination.findings | ({small.stage: small.finding} if small else {})
     failed = {stage: found for stage, found in findings.items() if found.verdict != "passed"}

@@ -25,6 +25,7 @@ def stand_ins(stage: str, judged: Judge, corpus: Corpus, words: Sequence[str]) -
     model = {function: model for model, function in TRAIN.items()}.get(stage)
     if stage == TRANSFER:
         yield rows
+        yield {name: dict(zip(words, row, strict=True)) for name, row in rows.items()}
     elif stage == LOAD:
         yield from _loaded(rows)
     elif model:

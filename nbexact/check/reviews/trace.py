@@ -22,6 +22,8 @@ STARTS = {
     "D": "The program takes one argument; the handout gives two.",
     "D/": "The program takes one argument, which must end in a slash; the handout gives two.",
     "": "The program takes no arguments; the handout gives two.",
+    "D/ D/": "The second argument must be the data folder, not its test_set.",
+    "D/ D/test_set/pos/": "The second argument must be one folder of reviews.",
     "D/training_set/ D/test_set/": "The first argument must be training_set, not its parent.",
     "D/../ D/test_set/": "The first argument must be the folder above data_sets.",
 }
@@ -119,13 +121,13 @@ def _read(outcome: Outcome, plan: Plan, tidy: Callable[[str], str]) -> Trace:
     attempts, trace, direct = [], Trace(plan), False
     open_calls: list[Call] = []
     for line in outcome.stdout.split("\n")[:-1]:
-        kind, values = json.loads(line)
+        kind, values = json.loads(line, parse_int=float)  # An int may be beyond any float.
         if kind == "fault":
             raise NbexactError(f"the probe failed: {tidy(values[0])}")
         if kind == "attempt":
             attempts.append(trace := Trace(plan, MOVED if values[1] else STARTS[values[0]]))
         elif kind == "chosen":
-            trace, direct = attempts[values[0]], True
+            trace, direct = attempts[int(values[0])], True
         elif kind == "call":
             call = Call(values[0], direct)
             loading = call.stage == TRANSFER and open_calls and open_calls[0].stage == LOAD
@@ -150,7 +152,7 @@ def _read(outcome: Outcome, plan: Plan, tidy: Callable[[str], str]) -> Trace:
         if open_calls:
             open_calls[-1].failure = trace.stop
         elif not direct and trace.said("statement"):
-            trace.fatal_line = trace.said("statement")[-1]
+            trace.fatal_line = int(trace.said("statement")[-1])
     return trace
 
 

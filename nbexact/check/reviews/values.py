@@ -79,7 +79,7 @@ def matrix(value: Any, order: Sequence[str]) -> tuple[Array, list[str]] | None:
             keys = [word for word in order if word in keys] + sorted({*keys} - {*order})
         rows = [[row.get(key, 0) for key in keys] for row in rows]
     try:
-        table = np.array(rows, float) + 0.0  # No -0.0.
+        table = np.nan_to_num(np.array(rows, float), nan=-1) + 0.0  # Equal values look alike.
     except (ValueError, TypeError, OverflowError):
         return None
     table = table.squeeze() if table.ndim > 2 else table
@@ -139,7 +139,7 @@ def vectors(values: Any, data: Data, style: Style) -> list[Array]:
             found += vectors(value, data, style)
         elif items and items != data.labels and all(isinstance(i, int | float) for i in items):
             found.append(np.array(items, float))
-    return [vector for vector in found if 2 < len(vector) <= 2 * data.counts.shape[1]]
+    return [vector for vector in found if len(vector) > 2]
 
 
 def scalars(value: Any) -> list[str]:
@@ -155,7 +155,7 @@ def shows(numbers: Iterable[str], share: float) -> bool:
         places = len(text.partition(".")[2])
         for value, least in ((share, 2), (100 * share, 0)):
             unit = 10.0 ** -max(places, least) if "e" not in text.lower() else 0
-            if -unit - 1e-6 * value < float(text) - value <= unit / 2 + 1e-6 * value:
+            if -unit - 1e-6 * abs(value) < float(text) - value <= unit / 2 + 1e-6 * abs(value):
                 return True
     return False
 

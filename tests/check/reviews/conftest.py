@@ -45,15 +45,16 @@ def sample(tmp_path):
 
 @pytest.fixture
 def examine(sample, tmp_path):
-    def run(*edits, path=None, seconds=60, given=None):
+    def run(*edits, path=None, seconds=60, given=None, full=False):
         (folder := tmp_path / "work").mkdir(exist_ok=True)
         local = local_program(path or sample(*edits), folder, sys.executable, seconds)
         local = local._replace(limits=local.limits._replace(megabytes=400))
-        return Examination(local, corpus(), STANDARD, given)
+        return Examination(local, corpus(full), STANDARD, given)
 
     return run
 
 
 @cache
-def corpus():
-    return generate(7)
+def corpus(full):
+    """Only samples that count on the course's sizes need them, and they take thrice as long."""
+    return generate(7) if full else generate(7, training=100, test=80)

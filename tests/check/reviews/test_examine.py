@@ -13,6 +13,12 @@ from tests.samples.reviews_program import BAG, END, IMPORTS, MISTAKES, STYLES, T
 
 (TRAIN_M, TRAIN_B), (TEST_M, TEST_B) = TRAIN.values(), TEST.values()
 VOICES = Path(samples.__file__).with_name("reviews")
+POOL = {
+    IMPORTS: IMPORTS
+    + "from concurrent.futures import ThreadPoolExecutor\nP = ThreadPoolExecutor()\n",
+    "append(transfer(": "append(P.submit(transfer, ",
+    "WORDS))": "WORDS).result())",
+}
 NO_MAIN = {'__name__ == "__main__"': "False"}
 
 
@@ -28,6 +34,7 @@ def starting(stage, statement):
 
 MIXED_STYLES = {
     "columns labels-words final-slash unk-first sys-exit": ["slash", "SystemExit"],
+    "one-test-folder": ["one folder"],
     "labels-0-1 neg-first one-argument size-15 overwrites-x percentage": ["one argument"],
     "pos-is-0 transfer-takes-text no-arguments writes-files raw-bytes": [],
     "pos-first own-disk transfer-gives-dict nltk-download debugging": ["redirected"],
@@ -46,7 +53,7 @@ def test_every_style_is_tried():
 
 @pytest.mark.parametrize("styles", MIXED_STYLES)
 def test_no_style_costs_anything(examine, styles):
-    result = examine(*styles.split())
+    result = examine(*styles.split(), full="-first" in styles)
     assert (failed(result), result.mistakes, result.obstacles) == ({}, [], [])
     for note, word in zip(result.notes, MIXED_STYLES[styles], strict=True):
         assert word in note
@@ -54,7 +61,7 @@ def test_no_style_costs_anything(examine, styles):
 
 @pytest.mark.parametrize("name", ["arrays", "dicts", "two_choices"])
 def test_right_programs_in_other_voices_pass(examine, name):
-    result = examine(path=VOICES / f"{name}.py")
+    result = examine(path=VOICES / f"{name}.py", full=name == "arrays")
     assert (failed(result), result.mistakes, result.obstacles) == ({}, [], [])
 
 
@@ -75,7 +82,7 @@ def test_each_mistake_gets_its_name_and_costs_one_stage(examine, name):
 
 
 def test_each_of_many_mistakes_is_named(examine):
-    result = examine(path=VOICES / "many_mistakes.py")
+    result = examine(path=VOICES / "many_mistakes.py", full=True)
     assert {stage: found.mistakes for stage, found in result.findings.items()} == {
         RUN: (),
         TRANSFER: ("love-not-folded", "unk-inflated"),
@@ -94,6 +101,14 @@ def test_each_of_many_mistakes_is_named(examine):
     [
         # log(0) in the test function is the fault of the function that made the 0.
         (["unk-missing", "no-smoothing"], [TRANSFER, TRAIN_M], ["unk-missing", "no-smoothing"]),
+        (
+            ["transfer-gives-dict", "unk-missing", starting(TEST_B, "[][0]")],
+            [TRANSFER, TEST_B],
+            ["unk-missing"],
+        ),
+        (["listed-pos-first", "no-smoothing"], [TRAIN_M], ["no-smoothing"]),
+        ([POOL, "love-not-folded"], [TRANSFER], ["love-not-folded"]),
+        (["percentage", "wrong-accuracy"], [TEST_M], ["wrong-accuracy"]),
         (["pos-is-0", "transfer-takes-text", "unk-inflated"], [TRANSFER], ["unk-inflated"]),
         (
             ["multinomial-theta-reused", "absent-words-ignored"],
@@ -117,6 +132,8 @@ def test_each_of_many_mistakes_is_named(examine):
             ["no-logs"],
         ),
         # Bugs that have no name.
+        ([{"y.append(label)": "y.append(1)"}], [LOAD], []),
+        ([starting(TRAIN_M, "return [10**400] * 700, [math.nan] * 700")], [TRAIN_M], []),
         ([{"Xtest, ytest, truePos": "Xtrain, ytrain, truePos"}], [TEST_B], []),
         ([{'("pos", POS), ("neg", NEG)': '("pos", NEG), ("neg", POS)'}], [LOAD], []),
         ([{"name)):": "name))[1:]:"}, starting(TEST_M, "return ytest, 1.0")], [LOAD, TEST_M], []),
@@ -124,7 +141,7 @@ def test_each_of_many_mistakes_is_named(examine):
             [
                 {BAG: "[text.count(word) for word in vocabulary[:-1]] + [bag['UNK']]"},
                 {THETA: "(count + 2) / (sum(counts) + 30)", "if x else": "if x == 1 else"},
-                starting(TEST_M, "return [1] * 600, 0.5"),
+                starting(TEST_M, "return [1] * len(ytest), 0.5"),
             ],
             [TRANSFER, TRAIN_M, TEST_M, TEST_B],
             [],
@@ -154,7 +171,7 @@ def test_only_the_function_that_breaks_fails(examine, stage, statement, verdict)
 
 
 def test_a_stand_in_takes_the_form_that_the_program_expects(examine):
-    assert failed(examine("neg-first", starting(LOAD, "1 / 0"))) == {LOAD: "crashed"}
+    assert failed(examine("neg-first", starting(LOAD, "1 / 0"), full=True)) == {LOAD: "crashed"}
 
 
 def test_a_program_that_hangs_everywhere_is_left_to_a_person(examine, monkeypatch):
@@ -241,7 +258,7 @@ def test_a_fault_that_only_the_given_reviews_show_fails(examine):
         for label, text in (("pos", "great great"), ("neg", "bad"))
         for n in range(2)
     }
-    assert failed(examine({"(len(rows) + 2)": "702"}, given=given)) == {TRAIN_B: "wrong"}
+    assert failed(examine({"(len(rows) + 2)": "102"}, given=given)) == {TRAIN_B: "wrong"}
 
 
 @pytest.mark.parametrize("name", ["probe.py", "habitat.py"])

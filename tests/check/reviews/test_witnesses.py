@@ -83,6 +83,9 @@ def test_every_seed_exposes_every_mistake(seed):
     }
     assert (thetas["multinomial"][:, None] ** x > 1e-300).all()
     for model, theta in thetas.items():
+        pos, neg = (SCORINGS[model][0].score(x, own) for own in theta)
+        right = (pos <= neg)[:300].sum(), (pos > neg)[300:].sum()
+        assert right[0] < right[1] - 10 and sum(right) > 310
         for scoring in SCORINGS[model]:
             with np.errstate(all="ignore"):
                 said = scoring.score(x, theta[0]) > scoring.score(x, theta[1])
@@ -94,6 +97,6 @@ def test_a_seed_gives_the_same_corpus_in_every_python():
     corpus = generate(1, training=2, test=1)
     assert corpus == generate(1, training=2, test=1) != generate(2, training=2, test=1)
     assert list(corpus.items())[-1] == (
-        "training_set/pos/cv001_15795.txt",
+        "training_set/pos/cv001_15794.txt",
         "wonderful stupid still bad great ! boring \n",
     )
