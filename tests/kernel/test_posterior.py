@@ -181,3 +181,26 @@ def test_threads_do_not_share_a_precision():
     exact = textbook.WIDE.subtract(2, textbook.WIDE.sqrt(2))
     assert all(textbook.is_nearest_decimal(text, exact, len(text) - 2) for text in texts)
     assert mpmath.mp.prec == before
+
+
+@both_ways
+@given(st.integers(10**11, 10**40), st.integers(-1, 1), st.integers(1, 10**6))
+def test_neighbours_too_close_for_a_rough_logarithm(small_bits, number, step, power):
+    with patch.object(module, "SMALL_BITS", small_bits):
+        for n in (1, power):
+            assert compare(Score({number + step: n}), Score({number: n})) == step
+
+
+def test_one_irrational_power_among_whole_ones():
+    assert not Posterior([ONE, Score({2: 1, 3: Fraction(1, 2)})]).is_rational
+
+
+def test_the_rounding_functions_scale_by_the_exponent():
+    assert nearest_double(1, 4) == 0.25
+    assert [module.nearest_decimal(3, 2, exponent, 5) for exponent in (-2, 2)] == [0.375, 6]
+
+
+def test_the_precision_may_reach_its_limit_but_not_pass_it():
+    assert module._doubled(2**17) == 2**18
+    with pytest.raises(LimitError):
+        module._doubled(2**18)
