@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -11,35 +12,40 @@ from nbexact.errors import InputError, quoted
 from nbexact.grading.rubric import Rubric
 from nbexact.grading.sheet import Sheet, number, plain, whole_number
 
-HEADINGS = {
-    "student": ["student id", "id", "sid", "identifier", "user id", "username", "student", "name"],
-    "name": [
-        "name",
-        "full name",
-        "student name",
-        "student",
-        "first name",
-        "last name",
-        "email",
-        "section",
-    ],
-    "report": ["report", "report points"],
-    "questions": ["questions", "question", "question points", "questions points"],
-    "extra credit": ["extra credit", "extra", "bonus"],
-    "late days used": ["late days used", "late days already used", "used late days", "days used"],
-    "days late": ["days late"],
-    "override": ["override", "overrides", "score override", "grade override"],
-    "comment": ["comment", "comments", "feedback"],
+LABELS = {
+    "student": r"(student|canvas|sis|computing|display|net|full|user|login|participant)*"
+    r"(s?id(number)?|eid|identifier|name|email(address)?)?",
+    "name part": "(first|last|given|family|sur)name",
+    "ignored": "section|grader|gradedby|marker|ta",
 }
-MEANINGS = {plain(name): key for key in reversed(HEADINGS) for name in HEADINGS[key]}
+"""A pattern for the heading, in plain letters, of each column that holds no mark."""
+MARKS = {
+    "code": "code|coding|program",
+    "report": "report|writeup",
+    "questions": "questions?|qa",
+    "extra credit": "extra(credit)?|bonus|ec",
+    "late days used": "(late)?days(already|previously)?used|(used|previous|prior)latedays",
+    "days late": "dayslate",
+    "override": "(final|manual)?overrides?",
+    "comment": "(feedback)?comments?|feedback",
+    "score": "final|",
+}
+"""The same for the other columns, once FILLER is taken out."""
+FILLER = re.compile("points?|pts|scores?|marks?|grades?")
+SCALE = re.compile(
+    r"(.*?)(?:[\s_(\[/]+(?:(?:out[\s_]of|max)[\s_]*)?(\d+)(?: ?(?:points|pts))?|[\s(\[]*(%))[)\]]?",
+    re.IGNORECASE,
+)
 DAYS = ("late days used", "days late")
+EXPECTED = "student, code, report, questions, extra credit, late days used, days late, override, "
+EXPECTED += "comment"
 
 
 @dataclass(frozen=True)
 class Adjustment:
-    """One row. `numbers` holds the cells that are filled in, by their heading."""
+    """One row: the cells that name the student, and the numbers that are filled in, by column."""
 
-    student: str = ""
+    who: tuple[str, ...] = ()
     line: int = 0
     numbers: dict[str, Decimal] = field(default_factory=dict)
     comment: str = ""
@@ -52,85 +58,120 @@ def read_adjustments(path: Path, rubric: Rubric) -> list[Adjustment]:
     for row in range(header + 1, len(sheet.rows)):
         if sheet.rows[row] == sheet.rows[header]:
             continue
-        for column, text in enumerate(sheet.rows[row]):
-            if text and not sheet.cell(header, column):
-                problem = f"{quoted(text)} is under no heading; put quotes around a cell with a "
-                raise sheet.error(row, problem + repr(sheet.separator))
-        cells = {key: sheet.cell(row, column) for key, column in columns.items()}
-        student, comment = cells.pop("student"), cells.pop("comment", "")
+        texts, numbers = defaultdict(list), dict[str, Decimal]()
         try:
-            numbers = {
-                key: value
-                for heading, text in cells.items()
-                if text not in ("", "-")
-                for key, value in [_value(heading, text, rubric)]
-            }
+            for column, text in enumerate(sheet.rows[row]):
+                key, scale = columns.get(column, ("", ""))
+                if text in ("", "-"):
+                    continue
+                if not key:
+                    advice = f"put quotes around a cell with a {sheet.separator!r}"
+                    raise ValueError(f"{quoted(text)} is under no heading; {advice}")
+                if key in (*LABELS, "comment"):
+                    texts[key].append(text)
+                else:
+                    numbers |= _value(key, text, scale, rubric)
         except ValueError as error:
             raise sheet.error(row, str(error)) from None
-        if numbers or comment:
-            if not student:
+        who = tuple(filter(None, [*texts["student"], " ".join(texts["name part"])]))
+        if numbers or texts["comment"]:
+            if not who:
                 raise sheet.error(row, "the student is missing")
-            adjustments.append(Adjustment(student, sheet.lines[row], numbers, comment))
+            adjustments.append(Adjustment(who, sheet.lines[row], numbers, *texts["comment"]))
     return adjustments
 
 
-def _header(sheet: Sheet) -> tuple[int, dict[str, int]]:
+def _header(sheet: Sheet) -> tuple[int, dict[int, tuple[str, str]]]:
     """Find the headings, below any title. An unknown one may be misspelt, so it is refused."""
-    expected = ", ".join(key for key in HEADINGS if key != "name")
     for row, cells in enumerate(sheet.rows):
-        student = sheet.column(row, *HEADINGS["student"])
-        if student is None:
+        columns = {column: _meaning(cell) for column, cell in enumerate(cells) if cell}
+        keys = [key for key, _ in columns.values()]
+        if "student" not in keys and "name part" not in keys:
             continue
-        columns = {"student": student}
-        for column, cell in enumerate(cells):
-            key = MEANINGS.get(plain(re.sub(r"[(/].*", "", cell)))  # As in "Report (40)".
-            if not cell or cell.startswith("#") or key in ("student", "name"):
-                continue
-            if key is None:
-                problem = f"unknown column {quoted(cell)}; expected {expected}"
+        for column, (key, scale) in columns.items():
+            heading = quoted(cells[column])
+            if not key:
+                problem = f"unknown column {heading}; expected {EXPECTED}"
                 raise sheet.error(row, problem + ", or a heading that starts with # to be ignored")
-            if columns.setdefault(key, column) != column:
+            if keys.count(key) > 1 and key not in LABELS:
                 raise sheet.error(row, f"two columns hold {key}; expected one")
+            if key == "score":
+                if {"code", "report", "questions", "override"} & {*keys}:
+                    problem = f"{heading} may be a sum of the other columns, or the final grade"
+                    raise sheet.error(row, f"{problem}; head it '# total' or 'override'")
+                columns[column] = "override", scale
         return row, columns
-    raise InputError(sheet.path, f"no column is headed student; expected the headings {expected}")
+    raise InputError(sheet.path, f"no column is headed student; expected the headings {EXPECTED}")
 
 
-def _value(key: str, text: str, rubric: Rubric) -> tuple[str, Decimal]:
+def _meaning(heading: str) -> tuple[str, str]:
+    """Return the column that a heading names, if any, and the scale that it states.
+
+    >>> _meaning("Report (40 pts)"), _meaning("override_score %"), _meaning("reprot")
+    (('report', '40'), ('override', '%'), ('', ''))
+    """
+    if heading.startswith("#"):
+        return "ignored", ""
+    scaled = SCALE.fullmatch(heading[:200])
+    words, scale = (scaled[1], scaled[2] or scaled[3]) if scaled else (heading, "")
+    name = plain(words)
+    for patterns, text in ((LABELS, name), (MARKS, FILLER.sub("", name))):
+        for key, pattern in patterns.items():
+            if name and re.fullmatch(pattern, text):
+                return key, scale
+    return "", ""
+
+
+def _value(key: str, text: str, scale: str, rubric: Rubric) -> dict[str, Decimal]:
+    """Read a cell. It, or else its heading, may state a scale: 85%, 35/40, Report (40)."""
     if key in ("report", "questions") and key not in rubric.manual:
         raise ValueError(f"the {rubric.assignment} rubric has no points for {key}")
-    if key == "override" and text.endswith("%"):
-        key, text = "override percent", text[:-1].strip()
     whole = rubric.max_score + sum(rubric.manual.values())
-    most = {"override": whole, "extra credit": whole, "override percent": 200, **rubric.manual}
-    low, high = -whole if key == "extra credit" else 0, most.get(key, 365)
-    value = number(text)
+    parts = {"code": rubric.max_score, **rubric.manual}
+    low, high = (-whole, whole) if key == "extra credit" else (0, parts.get(key, 365))
+    digits = text
+    if stated := re.fullmatch(r"([^/%]*)(?:/ ?(\d{1,5})|(%))", text):
+        digits, scale = stated[1].strip(), stated[2] or stated[3]
+    out_of = 100 if scale == "%" else int(scale or 0)
+    if key == "override":
+        high = 2 * out_of or whole
+    elif scale and (out_of != high if key in parts else stated or scale == "%"):
+        raise ValueError(f"{key} is given out of {out_of}; expected {low:g} to {high:g} points")
+    value = number(digits)
     if value is None or not low <= float(value) <= high or (key in DAYS and value % 1):
         kind = "whole number" if key in DAYS else "number"
         raise ValueError(f"{key} is {quoted(text)}; expected a {kind} from {low:g} to {high:g}")
-    return key, value
+    return {"override share": value / out_of} if key == "override" and out_of else {key: value}
 
 
 def match(
-    path: Path, adjustments: list[Adjustment], names: dict[str, str]
+    path: Path, adjustments: list[Adjustment], names: Iterable[tuple[str, str]]
 ) -> tuple[dict[str, Adjustment], list[str]]:
-    """Give each row to the one student whom it names. Also say which rows name nobody."""
-    by_id, by_name = defaultdict(list), defaultdict(list)
-    for student, name in names.items():
-        by_id[_typed(student)].append(student)
-        by_name[_typed(name)].append(student)
+    """Give each row to the one student whom all its cells name, and say which rows name nobody.
+
+    `names` pairs each id with whatever else its student is known by.
+    """
+    by_id, by_name = defaultdict(set), defaultdict(set)
+    for student, name in names:
+        by_id[_typed(student)].add(student)
+        by_name[_words(name or student)].add(student)
+    by_name.pop((), None)
     matched: dict[str, Adjustment] = {}
     notices = []
     for row in adjustments:
-        who, typed = quoted(row.student), _typed(row.student)
-        found = [row.student] if row.student in names else by_id[typed] or by_name[typed]
-        if not found:
+        who = ", ".join(map(quoted, row.who))
+        named = [
+            by_id[_typed(cell)] & {cell} or by_id[_typed(cell)] or by_name[_words(cell)]
+            for cell in row.who
+        ]
+        if not (named := list(filter(None, named))):
             notices.append(f"{path}:{row.line}: {who} matches no student, so the row is not used.")
-        elif len(found) > 1:
-            raise InputError(path, f"{who} could be {' or '.join(found)}; give the id", row.line)
-        elif (first := matched.setdefault(found[0], row)) is not row:
-            raise InputError(
-                path, f"{who} is also on line {first.line}; expected one row", row.line
-            )
+        elif len(found := set.intersection(*named)) != 1:
+            rivals = " or ".join(sorted(found or set.union(*named)))
+            raise InputError(path, f"{who} could be {rivals}; give the id alone", row.line)
+        elif (first := matched.setdefault(found.pop(), row)) is not row:
+            problem = f"{who} is also on line {first.line}; expected one row"
+            raise InputError(path, problem, row.line)
     return matched, notices
 
 
@@ -142,3 +183,14 @@ def _typed(student: str) -> str:
     """
     text = " ".join(unicodedata.normalize("NFC", student).casefold().replace("\u2019", "'").split())
     return whole_number(text.removeprefix("'").removeprefix("participant "))
+
+
+def _words(name: str) -> tuple[str, ...]:
+    """Forget a name's order, accents and punctuation. An address keeps its dots.
+
+    >>> _words("Núñez, José") == _words("jose nunez")
+    True
+    """
+    if "@" in name:
+        return (name.casefold(),)
+    return tuple(sorted(filter(None, map(plain, re.split(r"[\s,_]", _typed(name))))))

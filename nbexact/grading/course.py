@@ -62,7 +62,7 @@ def grade_class(job: Job, progress: Progress = lambda *_: None) -> tuple[Summary
         submissions = list(export.submissions.values()) if export else _named(job.paths, job.out)
         names = {submission.student: submission.name for submission in submissions}
         names = (export.names if export else {}) | names
-        adjust, notices = _adjust(job, policy, store, names)
+        adjust, notices = _adjust(job, policy, store, names, export.aliases if export else [])
         if export and export.gradebook:
             _check_maximum(export.gradebook, policy)
         if job.due and not rubric.late_percent_per_day:
@@ -78,17 +78,19 @@ def grade_class(job: Job, progress: Progress = lambda *_: None) -> tuple[Summary
             store.keep_adjustments(adjust)
         settings = Settings(rubric, seed, job.isolation, job.python, job.data)
         jobs = job.jobs or _cores()
-        entries = mark_changed(submissions, settings, store, jobs, progress, policy.overrides)
+        entries = mark_changed(submissions, settings, store, jobs, progress, policy.settles)
 
         present = {submission.student for submission in submissions}
         grades = _grades(entries, present, names, policy)
         settled = {
             grade.student: grade
             for grade in grades
-            if not grade.review and (grade.student in present or policy.overrides(grade.student))
+            if not grade.review and (grade.student in present or policy.settles(grade.student))
         }
         _write_upload(export, settled, job.out / "upload")
         notices += export.notices if export else []
+        if not export and len(grades) == 1 and "Could be any of" in "".join(grades[0].review):
+            notices.append("If this is a whole class, give --from SITE or name each submission.")
         summary = Summary(job.assignment, seed, policy.max_score, grades, notices)
         publish(summary, job.out)
         scores = {grade.student: None if grade.review else grade.score for grade in grades}
@@ -118,14 +120,14 @@ def _read_export(job: Job, site: str, stack: ExitStack) -> "Export":
 
 
 def _adjust(
-    job: Job, policy: Policy, store: Store, names: dict[str, str]
+    job: Job, policy: Policy, store: Store, names: dict[str, str], aliases: list[tuple[str, str]]
 ) -> tuple[Path | None, list[str]]:
     """Apply the --adjust file or, without that option, the one that was last given."""
     path = job.adjust or store.last_adjustments()
     if not path:
         return None, []
     earlier = {student: entry.submission.name for student, entry in store.entries().items()}
-    notices = policy.adjust(path, earlier | names)
+    notices = policy.adjust(path, [*(earlier | names).items(), *aliases])
     return path, notices if job.adjust else [f"Adjusted by {path}, as before.", *notices]
 
 
@@ -141,11 +143,11 @@ def _check_maximum(gradebook: "Gradebook", policy: Policy) -> None:
 def _grades(
     entries: dict[str, Entry], present: set[str], names: dict[str, str], policy: Policy
 ) -> list[Grade]:
-    """Grade this run's students, those of earlier runs, and any whom an override alone grades."""
+    """Grade this run's students, those of earlier runs, and any whom a person alone marked."""
     for student in entries.keys() - present:
         kept = replace(entries[student].submission, notes=("Kept from an earlier run.",))
         entries[student] = replace(entries[student], submission=kept)
-    for student in filter(policy.overrides, names.keys() - entries.keys()):
+    for student in filter(policy.settles, names.keys() - entries.keys()):
         nothing = Result(student, None, policy.rubric.max_score)
         entries[student] = Entry(Submission(student, (), names[student]), nothing)
     return [policy.grade(entries[student]) for student in sorted(entries)]

@@ -42,7 +42,7 @@ def mark_changed(
     store: Store,
     jobs: int,
     progress: Progress,
-    overridden: Callable[[str], bool],
+    marked_by_hand: Callable[[str], bool],
 ) -> dict[str, Entry]:
     """Bring the store up to date, and return all its entries, by student."""
     entries = store.entries()
@@ -63,7 +63,7 @@ def mark_changed(
     for submission in submissions:
         fingerprint = digest(common, digest_files(submission.paths))
         old = entries.get(submission.student)
-        settled = old and (old.result.score is not None or overridden(submission.student))
+        settled = old and (old.result.score is not None or marked_by_hand(submission.student))
         if not submission.paths:
             keep(submission, Result(submission.student, None, max_score), fingerprint, None)
         elif old and settled and old.fingerprint == fingerprint:

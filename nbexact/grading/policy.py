@@ -1,5 +1,6 @@
 """From the marks for code to a grade: people's marks, the late policy and the scale."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
@@ -84,7 +85,7 @@ class Policy:
     def max_score(self) -> float:
         return self.out_of or self.total
 
-    def adjust(self, path: Path, names: dict[str, str]) -> list[str]:
+    def adjust(self, path: Path, names: Iterable[tuple[str, str]]) -> list[str]:
         """Take in the --adjust file, and say which of its rows could not be used."""
         rows = read_adjustments(path, self.rubric)
         if any(part in row.numbers for row in rows for part in self.rubric.manual):
@@ -102,22 +103,28 @@ class Policy:
         self.adjustments, notices = match(path, rows, names)
         return notices
 
-    def overrides(self, student: str) -> bool:
-        return self._override(self.adjustments.get(student, Adjustment())) is not None
+    def settles(self, student: str) -> bool:
+        """Whether a person has given marks in place of those for the code."""
+        given = self.adjustments.get(student, Adjustment()).numbers
+        return not given.keys().isdisjoint({"code", "override", "override share"})
 
     def grade(self, entry: Entry) -> Grade:
         submission, code = entry.submission, entry.result
         adjustment = self.adjustments.get(submission.student, Adjustment())
         given = adjustment.numbers
         days = int(given["days late"]) if "days late" in given else self._days_late(submission)
-        notes, review = [*code.notes, *submission.notes], []
-        if code.score is None:
-            review, notes = notes or ["The code could not be marked."], []
+        remarks = [*code.notes, *submission.notes]
+        notes, review = [], []
+        if "code" in given:
+            most = self.rubric.max_score
+            notes.append(f"Code, marked by the staff: {points(given['code'])} of {points(most)}.")
+        elif code.score is None:
+            review, remarks = remarks or ["The code could not be marked."], []
             if entry.earlier:
                 review.append("Grading again gave no score, so the earlier marks are shown.")
                 code = entry.earlier
 
-        parts = [self._code_points(code), given.get("extra credit", Decimal(0))]
+        parts = [given.get("code", self._code_points(code)), given.get("extra credit", Decimal(0))]
         for part, most in self.manual.items():
             parts.append(given.get(part))
             if part in given:
@@ -127,12 +134,16 @@ class Policy:
         if given.get("extra credit"):
             notes.append(f"Extra credit: {points(given['extra credit'])}.")
         share, reason = self._late_share(days, int(given.get("late days used", 0)), submission)
-        if share is not None or submission.late or code.score is not None:
-            (review if share is None else notes).extend(reason)
+        if share is not None:
+            notes = reason + notes
+        elif submission.late or parts[0] is not None:
+            review += reason
 
-        earned = self._override(adjustment)
+        earned = given.get("override")
+        if "override share" in given:
+            earned = given["override share"] * _exact(self.total)
         if earned is not None:
-            review, notes = [], ["This score was set by the course staff.", *code.notes]
+            review, notes, remarks = [], ["This score was set by the course staff."], [*code.notes]
         elif share is not None and None not in parts:
             earned = max(sum(filter(None, parts)), 0) * share
         return Grade(
@@ -142,7 +153,7 @@ class Policy:
             score=None if earned is None else self._rescaled(earned),
             max_score=self.max_score,
             review=tuple(review),
-            notes=tuple(notes),
+            notes=(*notes, *remarks),
             comment=adjustment.comment,
             days_late=days,
             isolation=entry.isolation,
@@ -153,12 +164,6 @@ class Policy:
         if code.score is None:
             return None
         return _exact(code.score) * _exact(self.rubric.max_score) / _exact(code.max_score)
-
-    def _override(self, adjustment: Adjustment) -> Decimal | None:
-        percent = adjustment.numbers.get("override percent")
-        if percent is None:
-            return adjustment.numbers.get("override")
-        return percent * _exact(self.total) / 100
 
     def _rescaled(self, earned: Decimal) -> float:
         score = earned * _exact(self.max_score) / _exact(self.total)

@@ -159,7 +159,7 @@ def serve(user: int | None, ruleset: int | None, seccomp: bytes) -> None:
     """Run each command that arrives on standard input, and answer with a Report or a problem."""
     confine = _confinement(user, ruleset, seccomp)
     compile("", "", "exec")  # The first call is slow, so spare each fork that.
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr, attr-defined, unused-ignore]
         command, folder, environment, limits, warm = marshal.load(sys.stdin.buffer)
         stdout, stderr, failure = os.pipe(), os.pipe(), os.pipe()
         if not (pid := os.fork()):

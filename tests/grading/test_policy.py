@@ -113,8 +113,12 @@ def test_adjustments_survive_regrades_with_or_without_the_file(adjust, write):
         "student,report,questions\n007,37.5,10\n",
         "student,section,report,questions\nParticipant 7,A,3.75E+01,10\n",
         "\ufeffStudent;Report;Questions;;\r\n7;37,5;10;;\r\n;;;;\r\n",
-        "Homework 5 marks\n\nName\tID\tReport (40)\tQuestion points / 18\nBond\t7.0\t37.50\t10\n",
+        "Student marks\n\nName\tID\tReport (40)\tQuestion points / 18\nBond\t7.0\t37.50\t10\n",
         'REPORT, QUESTIONS, STUDENT, # who marked\r 37.5 , "10", \'007, "Lee, A"\r',
+        "student_id,report_points,question_points,extra_credit,late_days_used,comments\n"
+        "007,37.5,10,,0,\n",
+        "SIS User ID,ID,Section,Report score out of 40,Questions [18 pts],Grader\n"
+        "x1,007,A,37.5,10/18,Lee\n",
     ],
 )
 def test_the_file_may_be_saved_as_spreadsheets_and_people_save_it(adjust, text):
@@ -127,7 +131,14 @@ def test_the_file_may_be_saved_as_spreadsheets_and_people_save_it(adjust, text):
     [
         ("student,reprot\nada,1\n", ":1: unknown column 'reprot'"),
         ("student,report\nada,41\n", ":2: report is '41'; expected a number from 0 to 40"),
-        ("student,report\nada,35/40\n", ":2: report is '35/40'"),
+        ("student,report\nada,35/50\n", ":2: report is given out of 50; expected 0 to 40"),
+        ("student,Report (10)\nada,9\n", ":2: report is given out of 10"),
+        ("student,Report (%)\nada,30\n", ":2: report is given out of 100"),
+        ("student,bonus\nada,5%\n", ":2: extra credit is given out of 100"),
+        ("student,report,score\nada,30,30\n", ":1: 'score' may be a sum"),
+        ("id,TA score\nada,1\n", ":1: unknown column 'TA score'"),
+        ("student,late days\nada,1\n", ":1: unknown column 'late days'"),
+        ("id,name,report\n007,Ada,1\n", ":2: '007', 'Ada' could be 007 or ada"),
         ("student,report\nada,37,5\n", ":2: '5' is under no heading"),
         ("student,report\nada,1\nADA,2\n", ":3: 'ADA' is also on line 2"),
         ("student,report\n,1\n", ":2: the student is missing"),
@@ -141,6 +152,19 @@ def test_the_file_may_be_saved_as_spreadsheets_and_people_save_it(adjust, text):
 def test_a_doubtful_file_is_refused_before_grading(adjust, text, message):
     assert message in adjust(text).refusal
     assert not os.path.exists("out")
+
+
+@pytest.mark.parametrize(
+    "text", ["score\ncy,21", "Final grade\ncy,21", "Override (%)\ncy,50", "override\ncy,5/10"]
+)
+def test_an_override_under_any_heading_and_scale(adjust, text):
+    adjust(f"student,{text}\n")
+    assert scores() == {"ada": 42, "007": 30, "cy": 21}
+
+
+def test_code_marked_by_hand_still_gets_its_report_points_and_loses_its_late_days(adjust):
+    adjust("student,code,report,questions,days late\ncy,40,32,18,1\n")
+    assert (results()["cy"]["status"], scores()["cy"]) == ("graded", 81)
 
 
 def test_a_row_for_nobody_is_listed(adjust):

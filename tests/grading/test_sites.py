@@ -90,6 +90,21 @@ def test_a_doubtful_column_or_maximum_stops_before_grading(grade, marked, option
     assert not marked and not os.path.exists("out")
 
 
+@pytest.mark.parametrize(
+    "who",
+    [
+        "name\nJose Nunez",
+        "SIS Login ID\njose",
+        "Student ID,Student\n008,José Núñez",
+        "Last name,First name\nNúñez,José",
+    ],
+)
+def test_adjustments_may_name_a_student_as_the_gradebook_does(grade, write, who):
+    adjust = write("adjust.csv", who.replace("\n", ",bonus\n") + ",1")
+    grade("canvas", CANVAS, "--column", "HW5", "--adjust", adjust, gradebook=BLANK)
+    assert (scores()["4107"], scores()["4108"]) == (42, 31)
+
+
 def test_a_gradebook_with_decimal_commas_gets_them_back(grade):
     book = "Student;ID;Section;HW5 (812)\nPoints Possible;;;10,00\nOkoro, Ada;4.107;A;{}\n"
     files = {"okoroada_4107_1_answer.txt": "21.5"}
@@ -227,6 +242,7 @@ SAKAI = {
     "HW 5/O'Neil, Kai(ko3)/O'Neil, Kai(ko3)_submissionText.html": "Sorry.",
     "HW 5/O'Neil, Kai(ko3)/comments.txt": "Keep this.",
     "HW 5/Lind, Noor(nl4)/Submission attachment(s)/": "",
+    "HW 5/Lind, Noor(nl4)/comments.txt": "",
 }
 
 

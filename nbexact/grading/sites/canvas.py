@@ -33,13 +33,15 @@ class Site(Export):
         header = find_header(sheet, ["ID"], "the gradebook as Canvas exports it")
         grades, ids = _column(sheet, header, column), sheet.column(header, "ID")
         names = [sheet.column(header, heading) for heading in ("Student", "LastName", "FirstName")]
+        logins = [sheet.column(header, heading) for heading in ("SIS User ID", "SIS Login ID")]
         rows = range(header + 1, len(sheet.rows))
         maxima = [row for row in rows if sheet.column(row, "Points Possible") is not None]
         maxima = [row for row in maxima if not sheet.cell(row, ids)]
         gradebook = Gradebook(sheet, grades, sheet.cell(maxima[0], grades) if maxima else "")
         for row in rows:
             name = ", ".join(filter(None, (sheet.cell(row, column) for column in names)))
-            gradebook.enrol(whole_number(sheet.cell(row, ids)), name, row)
+            gradebook.enrol(student := whole_number(sheet.cell(row, ids)), name, row)
+            self.aliases += [(student, sheet.cell(row, column)) for column in logins if student]
         return gradebook
 
     def read_submissions(self) -> list[str]:

@@ -52,6 +52,8 @@ class Export(ABC):
         self.download, self.due = download, due
         self.submissions: dict[str, Submission] = {}
         self.notices: list[str] = []
+        self.aliases: list[tuple[str, str]] = []
+        """Ids, each with an address or a login by which --adjust may name the student."""
         self.gradebook = self.read_gradebook(gradebook, column)
         self.names = self.gradebook.names if self.gradebook else {}
         strays = self.read_submissions()

@@ -48,6 +48,7 @@ class Site(Export):
                     (sid if len(emails[sid]) == 1 else "") or email or f"{folder} {name}".strip()
                 )
                 self._people[student] = [name, sid, email]
+                self.aliases.append((student, email))
                 self.submissions.pop(student, None)  # A later submission replaces an earlier one.
                 self.add(Submission(student, paths, name, time, notes=notes))
         return [folder for folder in folders if folder != METADATA]

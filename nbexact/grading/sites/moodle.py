@@ -45,6 +45,7 @@ class Site(Export):
         for row in rows:
             if student := re.search(r"\d+$", sheet.cell(row, identifiers)):
                 gradebook.enrol(student[0], self._cell(row, "Full name"), row)
+                self.aliases.append((student[0], self._cell(row, "Email address")))
         return gradebook
 
     def read_submissions(self) -> list[str]:

@@ -79,7 +79,8 @@ class Site(Export):
             )
             late = LATE.get(plain(self._after_grade(student, 2)))
             text = any(file.endswith("submissionText.html") for file in files)
-            self.add(Submission(student, paths, who, time, late, notes), text)
+            if paths or notes or text or time:  # Those who never submitted have a folder too.
+                self.add(Submission(student, paths, who, time, late, notes), text)
         return strays
 
     def upload(self, grades: dict[str, Grade]) -> bytes:
