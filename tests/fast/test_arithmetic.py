@@ -105,3 +105,10 @@ def test_a_tally_carries_before_it_overflows():
         total += total
     assert total.fractions().item() == start * 2**80
     assert values(total.pair()).item() == start * 2**80
+
+
+def test_sums_of_the_longest_digits_do_not_wrap():
+    longest = Tally({0: np.array([2**62])})
+    assert sum([longest] * 3, Tally.of(np.array([1]))).fractions().item() == 1 + 3 * 2**62
+    mixed = Tally({0: np.ones(2**13, int), 1: np.full(2**13, 2**51)})
+    assert mixed.total(axis=0).fractions().item() == 2**13 + 2**84

@@ -43,6 +43,7 @@ def test_scores_at_the_ends_of_their_bound(decide, part, slope):
     [
         (probabilities, 0, lambda p: 1 / p - 1, [0.6, 1 - 1e-9]),
         (probabilities, 1, lambda p: p / (1 - p), [0.3, 1e-200, 2.0**-1022, 2.0**-1023, 1e-320]),
+        (probabilities, 1, lambda p: p / (1 - p), [1e-100]),
         (log_probabilities, 0, lambda y: mp.expm1(-y), [-0.5, -2.4e-7, -2.2e-7, -1e-30, -1e-308]),
         (log_probabilities, 1, lambda y: 1 / mp.expm1(-y), [-0.8, -30, -1e5]),
     ],
