@@ -4,8 +4,8 @@ import json
 import os
 import stat
 import sys
+import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 from nbexact.errors import NbexactError, describe
 from nbexact.grading.feedback import example_text, shown
 from nbexact.grading.marking import mark_safely, new_marker
-from nbexact.grading.record import Result, Settings, Submission
+from nbexact.grading.record import Case, Result, Settings, Submission
 from nbexact.grading.rubric import load_rubric
 from nbexact.grading.store import write
 from nbexact.runner.sandbox import choose_isolation
@@ -21,6 +21,7 @@ from nbexact.runner.sandbox import choose_isolation
 SHARE_OF_TIME = 0.9
 NOBODY = 65534
 PRIVATE = ("source", "results", "submission")
+REVIEW = "Not graded: the course staff must review this."
 UNFINISHED = "Grading did not finish in the time allowed."
 
 
@@ -34,32 +35,38 @@ def main(root: Path) -> None:
             path.chmod(0o700)  # Where programs merely run as another user, this is what hides them.
     chosen = json.loads((source / "settings.json").read_bytes())
     rubric = load_rubric(chosen["assignment"], source / "rubric.toml", source / "dictionary.txt")
-    submission = Submission("student", (root / "submission",))
+    seed, deadline = chosen["seed"], started + 60 * chosen["minutes"] * SHARE_OF_TIME
+    public = result = Result("student", None, rubric.max_score, notes=(UNFINISHED,))
 
-    def unmarked(note: str) -> Result:
-        return Result(submission.student, None, rubric.max_score, notes=(note,))
-
-    def save(result: Result) -> None:
+    def save(cases: tuple[Case, ...] | None = None) -> None:
+        nonlocal result
+        result = replace(result, cases=cases or result.cases)
         extra = {"execution_time": round(time.monotonic() - started)}
-        write(results / "results.json", json.dumps(report(result) | extra, indent=1))
+        write(results / "results.json", json.dumps(report(result, public) | extra, indent=1))
 
-    save(unmarked(UNFINISHED))
-    try:
-        marker = new_marker(Settings(rubric, chosen["seed"], _isolate(root)))
-    except (NbexactError, OSError) as error:
-        result = unmarked(f"The autograder could not start: {describe(error)}.")
-    else:
-        marking = ThreadPoolExecutor(1).submit(mark_safely, marker, submission, rubric.max_score)
-        left = 60 * chosen["minutes"] * SHARE_OF_TIME - (time.monotonic() - started)
-        try:
-            result = marking.result(left)
-        except TimeoutError:
-            result = unmarked(UNFINISHED)
-        save(result)
-        marker.close()
+    def mark(settings: Settings) -> Result | None:
+        """Return the result, unless the time runs out and the programs have to be ended."""
+        marker = new_marker(settings)
         print(f"isolation: {marker.isolation}")
-    save(result)
-    print(shown("\n".join([result.status, *result.notes])))
+        (alarm := threading.Timer(deadline - time.monotonic(), marker.close)).start()
+        found = mark_safely(marker, Submission("student", (root / "submission",)), rubric.max_score)
+        alarm.cancel()
+        marker.close()
+        return found if time.monotonic() < deadline else None
+
+    save()
+    try:
+        level = _isolate(root)
+        # A program can quote its input in any message. So what a student reads at once comes from
+        # an earlier run, with another seed, in which it meets nothing secret.
+        if rehearsal := mark(Settings(rubric, int(not seed), level, public_only=True)):
+            public = rehearsal
+            save(tuple(case for case in public.cases if not case.secret))
+            result = mark(Settings(rubric, seed, level, on_case=save)) or result
+    except (NbexactError, OSError) as error:
+        public = result = replace(result, notes=(f"The autograder failed: {describe(error)}.",))
+    save()
+    print(shown("\n".join(result.notes)))
 
 
 def _isolate(root: Path) -> str:
@@ -81,38 +88,37 @@ def _isolate(root: Path) -> str:
     return level
 
 
-def report(result: Result) -> dict[str, Any]:
-    """Return Gradescope's results.json. A result that needs review carries no score at all."""
+def report(result: Result, public: Result) -> dict[str, Any]:
+    """Return Gradescope's results.json. A result that needs review carries no score at all.
+
+    Of a program's own words, only those in `public` are visible before grades are published.
+    """
     graded = result.score is not None
-    if not any(case.secret for case in result.cases):
-        # Every reviews stage runs on the seed's corpus. The first, running at all, stays visible.
-        cases = tuple(replace(case, secret=bool(n)) for n, case in enumerate(result.cases))
-        result = replace(result, cases=cases)
+    details = {(case.name, case.verdict): case.detail for case in public.cases}
 
     def test(name: str, output: str, secret: bool, **more: object) -> dict[str, Any]:
         visibility = "after_published" if secret else "visible"
         entry = {"name": name, "output": shown(output), "visibility": visibility}
         return entry | {"output_format": "text", "name_format": "text"} | more
 
-    tests = (
-        [] if graded else [test("Needs review", "\n".join(result.notes), False, status="failed")]
-    )
+    tests = [] if graded else [test("Needs review", REVIEW, False, status="failed")]
+    if result.notes not in ((), public.notes):
+        tests.append(test("Notes", "\n".join(result.notes), True))
     if result.mistakes:
         advice = "\n".join(f"{name}: {text}" for name, text in result.mistakes.items())
         hidden = all(case.secret or case.verdict == "passed" for case in result.cases)
         tests.append(test("Mistakes", advice, hidden, status="failed"))
     if result.example:
-        # Always secret: it is run last, by a program that may have saved the secret inputs.
         example = example_text(result.example)
         tests.append(test("An input that shows the problem", example, True, status="failed"))
     for case in result.cases:
         status = "passed" if case.verdict == "passed" else "failed"
         scores = {"score": case.points, "max_score": case.max_points} if graded else {}
-        output = f"{case.verdict}\n{case.detail}"
+        detail = case.detail if case.secret else details.get((case.name, case.verdict), "")
+        output = f"{case.verdict}\n{detail}"
         tests.append(test(case.name, output, case.secret, status=status, **scores))
-    summary = result.notes if graded else ["Not graded: the course staff must review this."]
     return ({"score": result.score} if graded else {}) | {
-        "output": shown("\n".join(summary)),
+        "output": shown("\n".join(public.notes)),
         "output_format": "text",
         "test_output_format": "text",
         "test_name_format": "text",

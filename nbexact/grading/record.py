@@ -1,6 +1,7 @@
 """What grading passes around: a submission goes into a marker, and a result comes out."""
 
 import secrets
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -71,13 +72,12 @@ class Result:
     readme: str | None = None
 
     @property
-    def status(self) -> Literal["graded", "needs-review"]:
+    def status(self) -> str:
         return "needs-review" if self.score is None else "graded"
 
     def to_json(self) -> dict[str, Any]:
         return {
             "student": self.student,
-            "status": self.status,
             "score": self.score,
             "max_score": self.max_score,
             "mistakes": list(self.mistakes),
@@ -104,13 +104,17 @@ class Result:
 
 @dataclass(frozen=True)
 class Settings:
-    """Everything besides the submission that decides its marks. --timeout is in the rubric."""
+    """What a marker needs besides the submission. --timeout is in the rubric."""
 
     rubric: Rubric
     seed: int
     isolation: str = "auto"
     python: Path | None = None
     data: Path | None = None
+    public_only: bool = False
+    """Leave out the secret votes cases."""
+    on_case: Callable[[tuple[Case, ...]], None] | None = None
+    """Told the votes cases as each finishes, those still to come being skipped."""
 
 
 def new_seed() -> int:

@@ -1,5 +1,6 @@
 """Mark a votes submission: build it, run the cases, and turn what `check` finds into points."""
 
+import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -22,8 +23,16 @@ from nbexact.runner.sandbox import Runner, SandboxError
 
 STEM = "NaiveBayesClassifier"
 SIGNS = {suffix: language.main for suffix, language in BY_SUFFIX.items()}
-SCRIPTS = {"python": ".py", "ruby": ".rb", "node": ".js"}
+MISNAMED = (
+    (STEM, r"\A#!.*python", ".py"),
+    (STEM, r"\A#!.*ruby", ".rb"),
+    (STEM, r"\A#!.*node", ".js"),
+    ("*.c", r"^# *include *<([if]o?stream|bits/stdc)", ".cpp"),
+)
+"""A file's name, a sign in its text, and the suffix that it then needs."""
 DOCUMENTS = (".pdf", ".doc", ".docx", ".odt")
+PAUSE = re.compile(r"(?im)^\W{0,9}(done\W+)?(please )?(press|hit) .{0,80}\s*\Z")
+"""A last line that only keeps a console window open."""
 MOST_HANGS, HANG_SECONDS = 3, 60
 SHRINK_RUNS, SHRINK_SECONDS = 40, 2
 MOST_LINES, MOST_CHARACTERS = 40, 4000
@@ -33,7 +42,9 @@ class Marker:
     def __init__(self, settings: Settings) -> None:
         self._rubric = settings.rubric
         self._limits = Limits(self._rubric.seconds, self._rubric.megabytes)
-        self._keys = [Key(case) for case in votes_suite(settings.seed)]
+        suite = votes_suite(settings.seed)
+        self._keys = [Key(case) for case in suite if not (case.secret and settings.public_only)]
+        self._on_case = settings.on_case
         self._require_tools = cache(self._try_tools)
         self._runner = Runner(settings.isolation, settings.python)
         self.isolation = self._runner.isolation
@@ -82,7 +93,7 @@ class Marker:
                 reasons.append(f"Could not be run: {error}. Put that right and grade again.")
         score = result.score
         if score is not None and readme is None and (penalty := self._rubric.readme_penalty):
-            notes.append(f"readme.txt is missing or empty, which costs {penalty:g}%.")
+            notes.insert(0, f"readme.txt is missing or empty, which costs {penalty:g}%.")
             score *= 1 - penalty / 100
         score = None if reasons or score is None else round(score, 2)
         return replace(result, score=score, notes=(*reasons, *result.notes, *notes), readme=readme)
@@ -91,7 +102,9 @@ class Marker:
         """Run the cases in turn, and stop early if it only hangs, or has hung for a minute."""
         outcomes, hangs = [], 0
         for key in self._keys:
-            outcomes.append(program.run(key.case.files, self._limits))
+            outcomes.append(_run(program, key.case, self._limits))
+            if self._on_case:
+                self._on_case(self._marks(outcomes)[1])
             hangs += outcomes[-1].verdict == "timeout"
             hopeless = hangs == len(outcomes) or hangs * self._limits.seconds >= HANG_SECONDS
             if hangs >= MOST_HANGS and hopeless:
@@ -110,10 +123,13 @@ class Marker:
         note = f"It does not compile:\n{_excerpt(failure.stderr)}"
         return replace(result, score=0, cases=cases, notes=(note,))
 
-    def _judge(self, result: Result, program: Program, outcomes: list[Outcome]) -> Result:
+    def _marks(self, outcomes: list[Outcome]) -> tuple[Marks, tuple[Case, ...]]:
         skipped = [None] * (len(self._keys) - len(outcomes))
         marks = Marks(self._keys, [*outcomes, *skipped], self._rubric.tolerance)
-        cases = tuple(self._case(mark.key, mark.verdict, mark.detail) for mark in marks.cases)
+        return marks, tuple(self._case(mark.key, mark.verdict, mark.detail) for mark in marks.cases)
+
+    def _judge(self, result: Result, program: Program, outcomes: list[Outcome]) -> Result:
+        marks, cases = self._marks(outcomes)
         verdicts = [case.verdict for case in cases]
         notes = list(marks.notes)
         if set(verdicts) == {"crashed"} and outcomes[0].stderr.strip():
@@ -133,7 +149,7 @@ class Marker:
 
         def run(case: VotesCase) -> Outcome:
             nonlocal hung
-            outcome = hung or program.run(case.files, limits)
+            outcome = hung or _run(program, case, limits)
             hung = outcome if outcome.verdict == "timeout" else None
             return outcome
 
@@ -155,11 +171,18 @@ class Marker:
             raise SandboxError(f"even a right {language.name} program fails here, with {complaint}")
 
 
+def _run(program: Program, case: VotesCase, limits: Limits) -> Outcome:
+    """Run one case. A prompt that follows the answers is no part of them."""
+    outcome = program.run(case.files, limits)
+    answers, _, prompt = outcome.stdout.rpartition("\n")
+    asked = "EOFError" in outcome.stderr and not re.search(r", *[\d.]", prompt)
+    return outcome._replace(stdout=PAUSE.sub("", answers if asked else outcome.stdout))
+
+
 def _with_suffix(path: Path) -> Path:
-    """Give a script that has only the handout's name the suffix that its first line implies."""
-    first = read_source(path).partition("\n")[0] if path.name == STEM else ""
-    for tool, suffix in SCRIPTS.items():
-        if first.startswith("#!") and tool in first and not path.with_suffix(suffix).exists():
+    for name, sign, suffix in MISNAMED:
+        fits = path.match(name) and re.search(sign, read_source(path), re.MULTILINE)
+        if fits and not path.with_suffix(suffix).exists():
             return path.rename(path.with_suffix(suffix))
     return path
 

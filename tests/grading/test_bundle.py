@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sysconfig
 import tempfile
+import time
 import zipfile
 from pathlib import Path
 
@@ -88,7 +89,32 @@ def test_it_ends_within_the_time_limit_and_gives_no_zero(root):
     finally:
         settings.write_text(original)
     assert "score" not in results and results["execution_time"] < 20
-    assert "did not finish" in results["tests"][0]["output"]
+    assert "did not finish" in results["output"]
+
+
+def test_results_are_saved_as_each_case_finishes(root):
+    stalls = "import os, time\nos.mkdir(f'run{len(os.listdir())}')\n"
+    stalls += "time.sleep(600 * (len(os.listdir()) > 9))\n"
+    (root / "submission").mkdir(exist_ok=True)
+    (root / "submission" / SAMPLE.name).write_text(stalls + SAMPLE.read_text())
+    (saved := root / "results/results.json").unlink(missing_ok=True)
+    environment, results = os.environ | {"TMPDIR": str(root)}, {"tests": []}
+    with subprocess.Popen(["bash", "run_autograder"], cwd=root, env=environment) as run:
+        while run.poll() is None and json.dumps(results).count('"status": "passed"') < 7:
+            time.sleep(0.02)
+            results = json.loads(saved.read_text()) if saved.exists() else results
+        run.kill()
+    assert "score" not in results and "did not finish" in json.dumps(results)
+    assert [test["output"] for test in results["tests"][1:]].count("passed") == 7
+
+
+def test_a_program_that_quotes_a_secret_input_in_its_errors_shows_nobody(root):
+    quoting = "import os, sys\nos.mkdir(f'run{len(os.listdir())}')\nif len(os.listdir()) >= 8:\n"
+    quoting += "    sys.exit('ImportError: No module named SECRET')\n"
+    results, _ = submit(root, quoting + SAMPLE.read_text())
+    visible = [test for test in results["tests"] if test["visibility"] == "visible"]
+    assert "SECRET" in json.dumps(results["tests"])
+    assert "SECRET" not in json.dumps([results["output"], visible])
 
 
 def test_the_zip_has_the_scripts_on_top_the_seed_and_the_rubrics_dictionary(cli, write):
@@ -103,13 +129,11 @@ def test_the_zip_has_the_scripts_on_top_the_seed_and_the_rubrics_dictionary(cli,
 
 def test_nothing_from_a_secret_case_is_visible_and_all_output_is_text():
     cases = Case("public", "passed", 1, 1, "<b>\x1b"), Case("b", "wrong", 0, 1, "SECRET", True)
-    results = report(Result("a", 1, 2, cases, {"SECRET": ""}, example=Example("", "", "SECRET")))
+    public = Result("a", 1, 1, cases[:1])
+    cases = Case("public", "passed", 1, 1, "SECRET"), cases[1]
+    secret = Result("a", 1, 2, cases, {"SECRET": ""}, ("SECRET",), Example("", "", "SECRET"))
+    results = report(secret, public)
+    assert results["output"] == ""
     visible = [test for test in results["tests"] if test["visibility"] == "visible"]
     assert [test["output"] for test in visible] == ["passed\n<b>\\x1b"]
     assert {part["output_format"] for part in (results, *results["tests"])} == {"text"}
-
-
-def test_of_the_reviews_stages_only_the_first_is_visible():
-    cases = tuple(Case(name, "passed", 6, 6) for name in ("run", "transfer"))
-    tests = report(Result("a", 12, 12, cases))["tests"]
-    assert [test["visibility"] for test in tests] == ["visible", "after_published"]
