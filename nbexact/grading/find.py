@@ -11,6 +11,7 @@ from nbexact.runner.archives import Unpacker
 
 COPY_NUMBER = r"(?:-\d{1,2}| ?\(\d+\))*"
 """What course sites and browsers add to a name that they have seen before."""
+BACKUPS = {"old", "backup", "backups", "bak"}
 MAX_SOURCE_BYTES = 1_000_000
 
 
@@ -82,6 +83,9 @@ def find_program(folder: Path, stem: str, signs: Mapping[str, str]) -> tuple[Pat
     )
     found = next(filter(None, tiers), [])
     found = [p for p in found if stem.lower() in re.sub(r"[\W_]", "", p.stem.lower())] or found
+    found = [
+        p for p in found if BACKUPS.isdisjoint(map(str.lower, p.relative_to(folder).parts))
+    ] or found
     # Copies of one program count once, and the outermost stands for them.
     distinct = sorted({sources[path].strip(): path for path in reversed(found)}.values())
     if len(distinct) > 1:
@@ -92,7 +96,7 @@ def find_program(folder: Path, stem: str, signs: Mapping[str, str]) -> tuple[Pat
     if not distinct:
         raise NeedsReview(
             f"No program ending in {', '.join(signs)} among {_listed(files, folder)}. "
-            "Run it by hand if it is in another language, or ask for the source."
+            "Run it by hand if it is in another language or kind of archive, or ask for the source."
             if files
             else "The submission holds no files. Ask the student for them."
         )

@@ -48,6 +48,7 @@ def test_a_name_that_may_be_meant_is_kept(tmp_path, files):
         ({"Bayes.java": "", "Main.java": "main"}, "Main.java"),
         ({"Bayes.py": "", "test_bayes.py": "argv"}, "Bayes.py"),
         ({"homework.py": "argv", "helper.py": "", "venv/x.py": "argv 2"}, "homework.py"),
+        ({"Bayes.py": "argv", "Old/Bayes.py": "argv 2"}, "Bayes.py"),
         ({"only.py": ""}, "only.py"),
     ],
 )

@@ -110,6 +110,9 @@ def misnamed_java():
 HARMLESS = {
     "exit after printing": (lambda: python(PYTHON + "sys.exit(1)"), "after printing"),
     "input after printing": (lambda: python(PYTHON + "input()"), "after printing"),
+    "a prompt after printing": (lambda: python(PYTHON + "input('Quit, y/n? ')"), "after printing"),
+    "a pause in C": (lambda: edited("c", "return 0", 'puts("Press any key..."); return 0'), ""),
+    "C++ in a .C file": (lambda: {f"{MAIN}.C": sample("cpp")[f"{MAIN}.cpp"], "readme": "A"}, ""),
     "megabytes of debugging": (lambda: python(PYTHON + "sys.stderr.write('x' * 2**22)"), ""),
     "a child left behind": (lambda: python(PYTHON + "import os; os.system('sleep 60 &')"), ""),
     "a module named like one of Python's": (
