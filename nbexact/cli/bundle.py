@@ -4,21 +4,19 @@ from pathlib import Path
 
 import click
 
+from nbexact.cli import grade
 from nbexact.errors import printable
 
 
 @click.command("bundle", epilog="Example: nbexact bundle votes autograder.zip")
-@click.argument("assignment", type=click.Choice(["votes", "reviews"]))
+@grade.assignment
 @click.argument("out", metavar="OUT.zip", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--seed", type=int, help="For the secret cases.  [default: random, then fixed]")
-@click.option(
-    "--rubric",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Points and limits; see `nbexact rubric`.",
-)
+@click.option("--seed", type=int, help="Picks the secret cases.  [default: random, then fixed]")
+@grade.rubric
 @click.option(
     "--minutes",
     type=click.IntRange(1, 40),
+    metavar="N",
     default=10,
     show_default=True,
     help="The autograder timeout that is set in Gradescope.",

@@ -1,6 +1,9 @@
 """`nbexact grade`."""
 
+import shutil
 import sys
+import unicodedata
+from collections import Counter
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
@@ -8,15 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nbexact.cli.options import Number
+from nbexact.cli.options import Number, choice
 from nbexact.errors import NbexactError, printable, quoted
 
 if TYPE_CHECKING:
-    from nbexact.grading.course import Job
     from nbexact.grading.policy import Grade
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-POSITIVE = Number(0.01, 10_000)
 EXAMPLES = """\b
 Examples:
   nbexact grade votes submissions/* --out grades
@@ -40,37 +41,53 @@ def _due(context: click.Context, option: click.Parameter, text: str | None) -> d
 def _program(context: click.Context, option: click.Parameter, name: str | None) -> Path | None:
     if name is None:
         return None
-    import shutil
-
     if not (found := shutil.which(name)):
         raise NbexactError(f"--python is {quoted(name)}; expected a program that can be run")
     return Path(found).absolute()
 
 
+assignment = click.argument(
+    "assignment", type=click.Choice(["votes", "reviews"], case_sensitive=False)
+)
+rubric = click.option("--rubric", type=FILE, help="Points and limits; see `nbexact rubric`.")
+
+
 @click.command("grade", epilog=EXAMPLES)
-@click.argument("assignment", type=click.Choice(["votes", "reviews"]))
+@assignment
 @click.argument("paths", metavar="SUBMISSION...", nargs=-1, required=True, type=Path)
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
     help="The folder for the results.  [default: votes-grades or reviews-grades]",
 )
-@click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="[default: one a core]")
-@click.option("--seed", type=int, help="For the secret cases.  [default: the last one, or random]")
-@click.option("--timeout", type=POSITIVE, metavar="SECONDS", help="For one run of a program.")
 @click.option(
-    "--isolation",
-    type=click.Choice(["auto", "bubblewrap", "landlock", "none"]),
-    default="auto",
-    help="How students' programs are confined.",
+    "--jobs",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="How many submissions to mark at once.  [default: one a core]",
 )
-@click.option("--python", callback=_program, metavar="PATH", help="The course's interpreter.")
+@click.option("--seed", type=int, help="Picks the secret cases.  [default: the last, or random]")
+@click.option(
+    "--timeout",
+    type=Number(0.01, 86_400),
+    metavar="SECONDS",
+    help="The time for one run of a program.  [default: the rubric's]",
+)
+@choice("--isolation", ["auto", "bubblewrap", "landlock", "none"], "How to confine programs.")
+@click.option(
+    "--python",
+    callback=_program,
+    metavar="PATH",
+    help="The programs' interpreter.  [default: this one]",
+)
 @click.option(
     "--data",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
     help="Also run reviews programs on the course's data.",
 )
-@click.option("--rubric", type=FILE, help="Points and limits; see `nbexact rubric`.")
+@rubric
 @click.option(
     "--from",
     "site",
@@ -79,24 +96,20 @@ def _program(context: click.Context, option: click.Parameter, name: str | None) 
 )
 @click.option("--gradebook", type=FILE, help="The site's exported grades, to fill in.")
 @click.option("--column", metavar="NAME", help="The gradebook's column for this assignment.")
-@click.option("--out-of", type=POSITIVE, metavar="N", help="Rescale the grades.")
-@click.option("--due", callback=_due, metavar="TIME", help="Such as 2019-11-27T23:59-05:00.")
+@click.option("--out-of", type=Number(0.01, 10_000), metavar="N", help="Rescale the grades.")
+@click.option(
+    "--due", callback=_due, metavar="TIME", help="The deadline, as 2019-11-27T23:59-05:00."
+)
 @click.option("--adjust", type=FILE, help="A CSV file of marks and decisions given by people.")
 def command(assignment: str, out: Path | None, **options: Any) -> None:
     """Grade submissions, each one student's folder, archive or file.
 
     Running again with the same --out grades only what changed or needed review.
     """
-    from nbexact.grading.course import Job
-
-    run(Job(assignment, out=out or Path(f"{assignment}-grades"), **options))
-
-
-def run(job: "Job") -> None:
-    """Grade a class with a progress bar, then print its table."""
-    from nbexact.grading.course import grade_class
+    from nbexact.grading.course import Job, grade_class
     from nbexact.grading.sheet import points
 
+    job = Job(assignment, out=out or Path(f"{assignment}-grades"), **options)
     with ExitStack() as stack:
         bars: list[Any] = []
 
@@ -129,15 +142,13 @@ def run(job: "Job") -> None:
 
 
 def _print_table(grades: "list[Grade]") -> None:
-    from rich.cells import cell_len, set_cell_size
-
     from nbexact.grading.sheet import points
 
     rows = [("Student", "Score", "Remarks", {"bold": True})]
     for grade in grades:
         who = printable(f"{grade.student}  {grade.name}".strip())
-        failed = sum(case.verdict != "passed" for case in grade.code.cases)
-        failures = f"{failed} not passed" if failed else ""
+        failed = Counter(case.verdict for case in grade.code.cases if case.verdict != "passed")
+        failures = ", ".join(f"{count} {verdict}" for verdict, count in failed.items())
         remarks = [*grade.review, ", ".join(grade.code.mistakes), failures, *grade.notes]
         remark = next(filter(None, remarks), "")
         score = f"{points(grade.score)} / {points(grade.max_score)}"
@@ -145,7 +156,12 @@ def _print_table(grades: "list[Grade]") -> None:
         if grade.review:
             score, style = "needs-review", {"fg": "yellow"}
         rows.append((who, score, printable(remark.partition("\n")[0][:200]), style))
-    width = min(max(cell_len(row[0]) for row in rows), 60)
+    width = min(max(_columns(row[0]) for row in rows), 60)
     for who, score, remark, style in rows:
-        who = set_cell_size(who, max(width, cell_len(who)))
+        who += " " * (width - _columns(who))
         click.echo(f"{who}  {click.style(score.rjust(12), **style)}  {remark}".rstrip())
+
+
+def _columns(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide - sum(unicodedata.category(character) == "Mn" for character in text)

@@ -2,9 +2,11 @@
 
 import click
 
+from nbexact.cli import grade
+
 
 @click.command("rubric", epilog="Example: nbexact rubric votes > rubric.toml")
-@click.argument("assignment", type=click.Choice(["votes", "reviews"]))
+@grade.assignment
 def command(assignment: str) -> None:
     """Print the default rubric, to edit and pass to `grade --rubric`."""
     from nbexact.grading.rubric import default_text

@@ -19,7 +19,6 @@ from nbexact.runner.process import Limits, Outcome
 from nbexact.runner.view import OWN_PYTHON, PACKAGE, View, describe_python, view
 
 MECHANISMS = ("bubblewrap", "landlock")
-LEVELS = (*MECHANISMS, "user", "none")
 SPARE_USERS = range(65_000, 65_500)
 """Ids that Debian reserves and gives to nobody. Under root, sandboxes take them in turn."""
 
@@ -180,18 +179,11 @@ class Sandbox:
 
 
 class Runner:
-    """Makes the sandboxes of one grading run. Several threads may use it at once.
+    """Makes the sandboxes of one grading run. Several threads may use it at once."""
 
-    `readable` adds files and folders to what programs may read. Under root they run as another
-    user, so those need permissions that let anyone read them.
-    """
-
-    def __init__(
-        self, isolation: str, python: StrPath | None = None, readable: Iterable[Path] = ()
-    ) -> None:
+    def __init__(self, isolation: str, python: StrPath | None = None) -> None:
         self._python = describe_python(str(python or OWN_PYTHON))
         self.python = self._python.executable
-        self._readable = tuple(readable)
         self._open: set[Sandbox] = set()
         self._changed = threading.Condition()
         self._closed = False
@@ -208,8 +200,6 @@ class Runner:
 
     def _choose(self, wanted: str) -> None:
         """Settle on the first level under which Python runs and cannot read this package."""
-        if wanted not in ("auto", *LEVELS):
-            raise NbexactError(f"isolation is {wanted!r}; expected auto, {', '.join(LEVELS)}")
         probe = f"try: open({str(PACKAGE / 'errors.py')!r})\nexcept IOError: print('hidden')"
         reasons = []
         for self.isolation in MECHANISMS if wanted == "auto" else (wanted,):
@@ -233,7 +223,7 @@ class Runner:
     @contextmanager
     def sandbox(self, tools: Iterable[str] = (), pythons: Iterable[str] = ()) -> Iterator[Sandbox]:
         """Yield a new sandbox, in which these further tools and interpreters work too."""
-        visible = view((self.python, *pythons), tuple(tools), self._readable)
+        visible = view((self.python, *pythons), tuple(tools))
         with self._changed:
             if self._closed:
                 raise SandboxError("grading has stopped")
@@ -259,9 +249,9 @@ class Runner:
         _remove(self._root)
 
 
-def choose_isolation(wanted: str, python: StrPath | None = None) -> str:
+def choose_isolation(wanted: str) -> str:
     """Return the level that `wanted` means here, or raise NbexactError with the way forward."""
-    runner = Runner(wanted, python)
+    runner = Runner(wanted)
     runner.close()
     return runner.isolation
 

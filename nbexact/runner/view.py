@@ -60,8 +60,8 @@ class View(NamedTuple):
 
 
 @cache
-def view(pythons: tuple[str, ...], tools: tuple[str, ...], extra: tuple[Path, ...]) -> View:
-    """Return the view for programs that use these interpreters, tools and further paths."""
+def view(pythons: tuple[str, ...], tools: tuple[str, ...]) -> View:
+    """Return the view for programs that use these interpreters and tools."""
     described = [describe_python(python) for python in (OWN_PYTHON, *pythons)]
     libraries = [Path(library) for python in described for library in python.libraries]
     programs = [Path(found) for tool in tools if (found := shutil.which(tool))]
@@ -73,7 +73,6 @@ def view(pythons: tuple[str, ...], tools: tuple[str, ...], extra: tuple[Path, ..
         *(Path(python.executable) for python in described),
         *libraries,
         *programs,
-        *extra,
     ]
     wanted = [path.absolute() for path in set(wanted) if os.path.exists(path)]
     shown = _outermost(path.resolve() for path in wanted)
