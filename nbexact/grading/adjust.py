@@ -20,6 +20,7 @@ LABELS = {
 }
 """A pattern for the heading, in plain letters, of each column that holds no mark."""
 MARKS = {
+    "notes": "notes?|remarks?",
     "code": "code|coding|program",
     "report": "report|writeup",
     "questions": "questions?|qa",
@@ -95,6 +96,11 @@ def _header(sheet: Sheet) -> tuple[int, dict[int, tuple[str, str]]]:
                 raise sheet.error(row, problem + ", or a heading that starts with # to be ignored")
             if keys.count(key) > 1 and key not in LABELS:
                 raise sheet.error(row, f"two columns hold {key}; expected one")
+            if key == "notes":
+                if "comment" not in keys:
+                    problem = f"{heading} may be private, or meant for the student"
+                    raise sheet.error(row, f"{problem}; head it '# notes' or 'comment'")
+                columns[column] = "ignored", ""
             if key == "score":
                 if {"code", "report", "questions", "override"} & {*keys}:
                     problem = f"{heading} may be a sum of the other columns, or the final grade"
@@ -112,7 +118,7 @@ def _meaning(heading: str) -> tuple[str, str]:
     """
     if heading.startswith("#"):
         return "ignored", ""
-    scaled = SCALE.fullmatch(heading[:200])
+    scaled = SCALE.fullmatch(unicodedata.normalize("NFKC", heading[:200]))
     words, scale = (scaled[1], scaled[2] or scaled[3]) if scaled else (heading, "")
     name = plain(words)
     for patterns, text in ((LABELS, name), (MARKS, FILLER.sub("", name))):

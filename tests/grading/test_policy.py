@@ -137,6 +137,7 @@ def test_the_file_may_be_saved_as_spreadsheets_and_people_save_it(adjust, text):
         ("student,bonus\nada,5%\n", ":2: extra credit is given out of 100"),
         ("student,report,score\nada,30,30\n", ":1: 'score' may be a sum"),
         ("id,TA score\nada,1\n", ":1: unknown column 'TA score'"),
+        ("id,notes\nada,Copied?\n", ":1: 'notes' may be private"),
         ("student,late days\nada,1\n", ":1: unknown column 'late days'"),
         ("id,name,report\n007,Ada,1\n", ":2: '007', 'Ada' could be 007 or ada"),
         ("student,report\nada,37,5\n", ":2: '5' is under no heading"),
@@ -165,6 +166,11 @@ def test_an_override_under_any_heading_and_scale(adjust, text):
 def test_code_marked_by_hand_still_gets_its_report_points_and_loses_its_late_days(adjust):
     adjust("student,code,report,questions,days late\ncy,40,32,18,1\n")
     assert (results()["cy"]["status"], scores()["cy"]) == ("graded", 81)
+
+
+def test_notes_beside_comments_are_private(adjust):
+    adjust("student,comment,notes\nada,Good,Copied?\n")
+    assert results()["ada"]["comment"] == "Good" and "Copied" not in str(results())
 
 
 def test_a_row_for_nobody_is_listed(adjust):

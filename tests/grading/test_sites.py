@@ -269,6 +269,19 @@ def test_sakai(grade, folders):
     assert not files
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"HW 5"', 'Marks\n\n"HW 5"'),
+        ('"Display ID","ID"', '"ID","Display ID"'),
+        ('"grade"', 'x,"grade"'),
+    ],
+)
+def test_sakai_grades_that_were_rearranged_are_refused(grade, old, new):
+    book = SAKAI["HW 5/grades.csv"].replace(old, new)
+    assert "Sakai" in grade("sakai", SAKAI, gradebook=book).refusal
+
+
 def test_sakai_groups(grade):
     book = 'HW,Points\n""\nGroup,ID,Users,grade\nTeam (A),g-1,ao1; ko3,{}\n'
     files = {"HW/Team (A) (g-1)/Submission attachment(s)/answer.txt": "9"}

@@ -41,11 +41,17 @@ class Site(Export):
             raise InputError(
                 self.download.path, "has no grades.csv; tick the CSV grade file in Sakai"
             )
-        if len(sheet.rows) <= HEADER or any(sheet.rows[1]) or not any(sheet.rows[HEADER]):
-            raise InputError(sheet.path, "expected a title, an empty row and then the headings")
+        places = {(n, sheet.column(n, "Display ID")) for n in range(len(sheet.rows))}
+        moved = any(column is not None for _, column in places - {(HEADER, 0)})
+        if len(sheet.rows) <= HEADER or any(sheet.rows[1]) or not any(sheet.rows[HEADER]) or moved:
+            problem = "expected a title, an empty row and then the headings, in Sakai's order"
+            raise InputError(sheet.path, problem)
         if re.search("letter|pass|check|ungraded", kind := sheet.cell(0, 1), re.IGNORECASE):
             raise sheet.error(0, f"the grade type is {quoted(kind)}; expected points")
-        groups = sheet.column(HEADER, "Group") == 0 or sheet.column(HEADER, "Grade", "Mark") == 3
+        grades = sheet.column(HEADER, "Grade", "Mark")
+        groups = sheet.column(HEADER, "Group") == 0 or grades == 3
+        if grades not in (None, 3, 4):
+            raise sheet.error(HEADER, f"the grade is in column {grades + 1}; Sakai reads column 5")
         gradebook = Gradebook(sheet, 3 if groups else 4)
         for row in range(HEADER + 1, len(sheet.rows)):
             name = sheet.cell(row, 0) if groups else ", ".join(sheet.rows[row][2:4])
