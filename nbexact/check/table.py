@@ -1,11 +1,13 @@
 """Check another program's saved answers for a table, and say whose convention they follow."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from nbexact.assignments.conventions import CONVENTIONS
 from nbexact.assignments.explain import explain_row
 from nbexact.assignments.output import class_text
 from nbexact.assignments.table import Table
+from nbexact.check.compare import Expected, judge
 from nbexact.check.lines import (
     Printed,
     difference,
@@ -17,7 +19,7 @@ from nbexact.check.lines import (
 )
 from nbexact.check.report import Finding, Report, titled
 from nbexact.errors import InputError
-from nbexact.files import StrPath, read_rows
+from nbexact.files import Row, StrPath, read_rows
 
 
 def check_table(
@@ -30,18 +32,15 @@ def check_table(
 ) -> Report:
     """Judge `class,probability` lines under one convention, and try the others if they fail."""
 
-    def under(name: str) -> Report:
-        return _judge(Table(train, target, name), test, output, tolerance)
-
     def followed() -> list[str]:
         names = []
         for name in CONVENTIONS:
             with suppress(InputError):
-                names += [name] * under(name).agrees
+                names += [name] * _follows(Table(train, target, name), test, output, tolerance)
         return names
 
     try:
-        report = under(convention)
+        report = _judge(Table(train, target, convention), test, output, tolerance)
     except InputError as error:
         if not followed():
             raise
@@ -55,11 +54,23 @@ def check_table(
     return report
 
 
-def _judge(table: Table, test: StrPath, output: StrPath, fixed: float | None) -> Report:
-    rows, key = table.test_rows(test), []
+def _key(table: Table, test: StrPath, rows: Sequence[Row]) -> Iterator[Expected]:
     for line, row in rows:
         with table.answering(row, test, line):
-            key.append(expected_answer(table.classifier, row))
+            yield expected_answer(table.classifier, row)
+
+
+def _follows(table: Table, test: StrPath, output: StrPath, fixed: float | None) -> bool:
+    rows = table.test_rows(test)
+    printed = _read(output, table, len(rows))
+    tolerance = tolerance_for([printed], fixed)
+    pairs = zip(_key(table, test, rows), printed.answers, strict=True)
+    return not printed.problem and all(judge(*pair, tolerance).passed for pair in pairs)
+
+
+def _judge(table: Table, test: StrPath, output: StrPath, fixed: float | None) -> Report:
+    rows = table.test_rows(test)
+    key = [*_key(table, test, rows)]
     printed = _read(output, table, len(rows))
     if printed.problem:
         finding = Finding(printed.failure, str(output), printed.problem, {"test": str(test)})

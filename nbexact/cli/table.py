@@ -47,13 +47,16 @@ def command(
     style = options.style(format, arithmetic="exact", **chosen)
     table = Table(train, target, convention)
     rows = [(0, table.given(given))] if test is None else table.test_rows(test)
-    answers = []
+    answers: dict[tuple[str, ...], str] = {}
     notes: dict[str, InputError] = {}
     for line, row in rows:
+        if tuple(row) in answers:
+            continue
         with table.answering(row, test or "--given", line):
-            answers.append(style.answer(table.classifier, row, every_class=test is None))
+            answers[tuple(row)] = style.answer(table.classifier, row, every_class=test is None)
         for reason in table.unseen(row):
             notes.setdefault(reason, InputError(test or "--given", f"note: {reason}", line))
-    sys.stdout.write(f"{answers[0]}\n" if test is None else style.document(answers))
+    texts = [answers[tuple(row)] for _, row in rows]
+    sys.stdout.write(f"{texts[0]}\n" if test is None else style.document(texts))
     for note in list(notes.values())[:MOST_NOTES]:
         print(describe(note), file=sys.stderr)
