@@ -4,7 +4,7 @@ import shutil
 import sys
 import unicodedata
 from collections import Counter
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -110,20 +110,17 @@ def command(assignment: str, out: Path | None, **options: Any) -> None:
     from nbexact.grading.sheet import points
 
     job = Job(assignment, out=out or Path(f"{assignment}-grades"), **options)
-    with ExitStack() as stack:
-        bars: list[Any] = []
+    marked = 0
 
-        def progress(finished: int, total: int) -> None:
-            if finished:
-                bars[0].update(1)
-                return
-            bar = click.progressbar(
-                length=total, show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()
-            )
-            bars.append(stack.enter_context(bar))
+    def progress(markings: Iterable[Any], total: int) -> Iterator[Any]:
+        nonlocal marked
+        marked, hidden = total, not sys.stderr.isatty()
+        with click.progressbar(
+            markings, total, show_pos=True, file=sys.stderr, hidden=hidden
+        ) as bar:
+            yield from bar
 
-        summary, moves = grade_class(job, progress)
-
+    summary, moves = grade_class(job, progress)
     _print_table(summary.grades)
     if moves:
         click.echo("\nMoved since the last run:")
@@ -135,7 +132,7 @@ def command(assignment: str, out: Path | None, **options: Any) -> None:
         "",
         *summary.notices,
         f"{len(summary.grades) - waiting} graded, {waiting} to review; "
-        f"{bars[0].length if bars else 0} marked in this run, with seed {summary.seed}.",
+        f"{marked} marked in this run, with seed {summary.seed}.",
         f"Report: {job.out / 'index.html'}",
     ]
     click.echo("\n".join(map(printable, lines)), err=True)

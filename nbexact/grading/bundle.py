@@ -1,8 +1,6 @@
 """The zip that configures a Gradescope autograder. It carries this very copy of nbexact."""
 
-import io
 import json
-import zipfile
 from importlib.metadata import requires
 from pathlib import Path
 
@@ -10,7 +8,7 @@ import nbexact
 from nbexact.corpus.golden import ROOT as GOLDEN
 from nbexact.grading.record import FORMAT
 from nbexact.grading.rubric import default_text, load_rubric
-from nbexact.grading.store import write
+from nbexact.grading.store import write, zipped
 
 PACKAGE = Path(nbexact.__file__).parent
 SCRIPTS = ("setup.sh", "run_autograder")
@@ -41,12 +39,5 @@ def write_bundle(
         for path in sorted(folder.rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:
                 files[f"package/{place}/{path.relative_to(folder)}"] = path
-
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as zipped:
-        for name, content in files.items():
-            item = zipfile.ZipInfo(name)
-            item.external_attr = (0o100755 if name in SCRIPTS else 0o100644) << 16
-            data = content.read_bytes() if isinstance(content, Path) else content
-            zipped.writestr(item, data, zipfile.ZIP_DEFLATED)
-    write(out, packed.getvalue())
+    contents = {n: f.encode() if isinstance(f, str) else f.read_bytes() for n, f in files.items()}
+    write(out, zipped(contents))

@@ -51,7 +51,7 @@ Move = tuple[str, float | None, float | None]
 """A student, the score from the last finished run, and the new one. None stands for review."""
 
 
-def grade_class(job: Job, progress: Progress = lambda *_: None) -> tuple[Summary, list[Move]]:
+def grade_class(job: Job, progress: Progress) -> tuple[Summary, list[Move]]:
     """Grade a class into `job.out`. Every input is checked before anything is written there."""
     rubric = load_rubric(job.assignment, job.rubric)
     rubric = replace(rubric, seconds=job.timeout or rubric.seconds)

@@ -2,8 +2,8 @@
 
 import importlib
 from collections import defaultdict
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,8 +12,8 @@ from nbexact.errors import NbexactError, describe
 from nbexact.grading.record import Marker, Result, Settings, Submission
 from nbexact.grading.store import Entry, Store, digest, digest_files
 
-Progress = Callable[[int, int], None]
-"""Told how many submissions are finished, and how many need marking in all."""
+Progress = Callable[[Iterable[Future[Result]], int], Iterable[Future[Result]]]
+"""Passes on the markings as they finish, given how many there are."""
 
 
 def new_marker(settings: Settings) -> Marker:
@@ -75,15 +75,13 @@ def mark_changed(
 
     pool, marker = ThreadPoolExecutor(jobs), new_marker(settings)
     try:
-        progress(0, len(pending))
         futures = {
             pool.submit(mark_safely, marker, group[0][0], max_score): group
             for group in pending.values()
         }
-        for finished, future in enumerate(as_completed(futures), 1):
+        for future in progress(as_completed(futures), len(futures)):
             for submission, fingerprint in futures[future]:
                 keep(submission, future.result(), fingerprint, marker.isolation)
-            progress(finished, len(pending))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         marker.close()

@@ -67,7 +67,7 @@ class Site(Export):
         return strays
 
     def fill(self, gradebook: Gradebook, grade: Grade) -> str | None:
-        if gradebook.sheet.cell(gradebook.rows[grade.student][0], gradebook.column).upper() == "EX":
+        if gradebook.cell(grade.student, gradebook.column).upper() == "EX":
             self.notices.append(f"{self.label(grade.student)} is excused, and stays so.")
             return None
         return super().fill(gradebook, grade)

@@ -35,11 +35,14 @@ class Gradebook:
             self.rows.setdefault(student, []).append(row)
             self.names[student] = name
 
+    def cell(self, student: str, column: int | None) -> str:
+        return self.sheet.cell(self.rows[student][0], column) if student in self.rows else ""
+
     def fill(self, student: str, score: float | None) -> str | None:
         """Write a score, and return the different grade that it replaces, if any."""
         for row in self.rows[student]:
             self.sheet.change(row, self.column, points(score).replace(".", self._decimal_mark))
-        old = self.sheet.cell(self.rows[student][0], self.column)
+        old = self.cell(student, self.column)
         return old if old and points(number(old)) != points(score) else None
 
 
@@ -62,7 +65,8 @@ class Export(ABC):
             raise InputError(download.path, f"holds no submission named as {site} names them")
         self.notice("Files that belong to no student", strays)
         if self.gradebook:
-            self.notice("Not in the gradebook, so not uploaded", self._unmatched())
+            unmatched = [self.label(who) for who in self.submissions if who not in self.names]
+            self.notice("Not in the gradebook, so not uploaded", unmatched)
 
     @abstractmethod
     def read_gradebook(self, path: Path | None, column: str | None) -> Gradebook | None: ...
@@ -108,9 +112,6 @@ class Export(ABC):
     def notice(self, heading: str, items: list[str]) -> None:
         if items:
             self.notices.append(f"{heading}: {'; '.join(items)}.")
-
-    def _unmatched(self) -> list[str]:
-        return [self.label(student) for student in self.submissions if student not in self.names]
 
 
 def find_header(sheet: Sheet, names: list[str], expected: str) -> int:

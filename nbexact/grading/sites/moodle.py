@@ -27,7 +27,7 @@ class Site(Export):
     def read_gradebook(self, path: Path | None, column: str | None) -> Gradebook | None:
         if not path:
             return None
-        self._sheet = sheet = Sheet(path)
+        sheet = Sheet(path)
         # In every language the identifier comes first, and the maximum follows the grade.
         heading = column or "Grade"
         expected = "Moodle's grading worksheet, or the grade's heading in --column"
@@ -42,10 +42,11 @@ class Site(Export):
         if not gradebook.maximum:
             found = quoted(sheet.cell(rows[0], maximum))
             raise sheet.error(rows[0], f"the maximum is {found}; expected a grade in points")
+        name, email = (sheet.column(header, heading) for heading in ("Full name", "Email address"))
         for row in rows:
             if student := re.search(r"\d+$", sheet.cell(row, identifiers)):
-                gradebook.enrol(student[0], self._cell(row, "Full name"), row)
-                self.aliases.append((student[0], self._cell(row, "Email address")))
+                gradebook.enrol(student[0], sheet.cell(row, name), row)
+                self.aliases.append((student[0], sheet.cell(row, email)))
         return gradebook
 
     def read_submissions(self) -> list[str]:
@@ -66,15 +67,15 @@ class Site(Export):
             doubtful = (groups or named) and (who, number) not in named and number in self.names
             alone = number if number and not doubtful else matches[0]["prefix"]
             for student in groups.get(plain(who)) or [alone]:
-                late = self._late(self._row(student)) if student in self.names else None
+                late = self._late(student)
                 self.add(Submission(student, paths, who, late=late, notes=notes), text=True)
         return strays
 
     def fill(self, gradebook: Gradebook, grade: Grade) -> str | None:
         assert grade.score is not None and gradebook.maximum
-        row, score = self._row(grade.student), min(grade.score, float(gradebook.maximum))
-        who = self.label(grade.student)
-        if self._cell(row, "Grade can be changed").lower() == "no":
+        student, score = grade.student, min(grade.score, float(gradebook.maximum))
+        who = self.label(student)
+        if self._cell(student, "Grade can be changed").lower() == "no":
             self.notices.append(f"The grade of {who} is locked, and stays as it is.")
             return None
         if score < grade.score:
@@ -82,15 +83,16 @@ class Site(Export):
                 f"{who} earned {points(grade.score)} but gets {points(score)}, "
                 "as Moodle ignores a grade above the maximum."
             )
-        if comments := self._sheet.column(self._header, "Feedback comments"):
-            self._sheet.change(row, comments, with_feedback(self._sheet.cell(row, comments), grade))
-        return gradebook.fill(grade.student, score)
+        if comments := gradebook.sheet.column(self._header, "Feedback comments"):
+            comment = with_feedback(gradebook.cell(student, comments), grade)
+            gradebook.sheet.change(gradebook.rows[student][0], comments, comment)
+        return gradebook.fill(student, score)
 
     def _groups(self) -> dict[str, list[str]]:
         """Return each group's members by its plain name, as a file name loses some punctuation."""
         members = defaultdict(list)
         for student in self.names:
-            if group := self._cell(self._row(student), "Group"):
+            if group := self._cell(student, "Group"):
                 members[group].append(student)
         uses = Counter(map(plain, members))
         return {
@@ -101,20 +103,17 @@ class Site(Export):
         found = [plain(word) in plain(who) for word in self.names.get(student, "").split()]
         return who == "Participant" or (bool(found) and enough(found))
 
-    def _late(self, row: int) -> bool | None:
+    def _late(self, student: str) -> bool | None:
         """The worksheet's times have no zone, so they only raise a doubt and never cost points."""
-        status = self._cell(row, "Status")
+        status = self._cell(student, "Status")
         if re.search(r"\b(late|overdue)\b", status):
             return True
         for layout in TIMES:
             with suppress(ValueError):
-                time = datetime.strptime(self._cell(row, "Last modified (submission)"), layout)
+                time = datetime.strptime(self._cell(student, "Last modified (submission)"), layout)
                 return self.due is not None and time > self.due.replace(tzinfo=None)
         return False if status.startswith("Submitted") else None
 
-    def _row(self, student: str) -> int:
-        assert self.gradebook
-        return self.gradebook.rows[student][0]
-
-    def _cell(self, row: int, heading: str) -> str:
-        return self._sheet.cell(row, self._sheet.column(self._header, heading))
+    def _cell(self, student: str, heading: str) -> str:
+        book = self.gradebook
+        return book.cell(student, book.sheet.column(self._header, heading)) if book else ""

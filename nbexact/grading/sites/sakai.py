@@ -1,8 +1,6 @@
 """Sakai: a folder for each student, beside grades.csv. The upload is a zip of the same shape."""
 
-import io
 import re
-import zipfile
 from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +10,7 @@ from nbexact.grading.policy import Grade
 from nbexact.grading.record import Submission
 from nbexact.grading.sheet import Sheet, plain
 from nbexact.grading.sites.export import Export, Gradebook, instant, with_feedback
+from nbexact.grading.store import zipped
 
 # "Last, First(eid)" is followed by a slash or, in a download without folders, an underscore.
 NAME = re.compile(
@@ -90,20 +89,14 @@ class Site(Export):
         return strays
 
     def upload(self, grades: dict[str, Grade]) -> bytes:
-        files: dict[str, str | bytes] = {"grades.csv": super().upload(grades) or ""}
+        files = {"grades.csv": str(super().upload(grades)).encode()}
         for student, (folder, comment) in self._comments.items():
             if student in grades and student in self.names:
                 text = with_feedback(comment.decode("utf-8-sig", "replace"), grades[student])
                 comment = text.encode("ascii", "xmlcharrefreplace")
             if comment:  # Other students' comments go back as they came, so that none is cleared.
                 files[f"{folder}/comments.txt"] = comment
-        packed = io.BytesIO()
-        with zipfile.ZipFile(packed, "w") as zipped:
-            for name, content in files.items():
-                item = zipfile.ZipInfo((self._root or "assignment/") + name)
-                item.external_attr = 0o644 << 16
-                zipped.writestr(item, content, zipfile.ZIP_DEFLATED)
-        return packed.getvalue()
+        return zipped({(self._root or "assignment/") + name: files[name] for name in files})
 
     def _first_folder(self) -> str:
         return "".join(next(iter(self.download.names), "").partition("/")[:2])
@@ -111,8 +104,7 @@ class Site(Export):
     def _after_grade(self, student: str, offset: int) -> str:
         """The time of submission and the late flag follow the grade, in newer releases."""
         assert self.gradebook
-        rows, column = self.gradebook.rows.get(student), self.gradebook.column + offset
-        return self.gradebook.sheet.cell(rows[0], column) if rows else ""
+        return self.gradebook.cell(student, self.gradebook.column + offset)
 
 
 def _time(text: str) -> datetime | None:
