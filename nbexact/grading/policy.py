@@ -86,7 +86,7 @@ class Policy:
         return self.out_of or self.total
 
     def adjust(self, path: Path, names: Iterable[tuple[str, str]]) -> list[str]:
-        """Take in the --adjust file, and say which of its rows could not be used."""
+        """Take in the --adjust file, and say which of its rows may not do what was meant."""
         rows = read_adjustments(path, self.rubric)
         if any(part in row.numbers for row in rows for part in self.rubric.manual):
             self.manual = {part: most for part, most in self.rubric.manual.items() if most}
@@ -101,6 +101,11 @@ class Policy:
                 continue
             raise InputError(path, problem + "; write a percentage, such as 85%", row.line)
         self.adjustments, notices = match(path, rows, names)
+        for row in rows:
+            by_people = sum(row.numbers.get(part, 0) for part in self.manual)
+            if by_people and 0 < row.numbers.get("override", 0) <= self.rubric.max_score:
+                advice = "Marks for the code alone go in a column headed code."
+                notices.append(f"{path}:{row.line}: the override is the whole grade. {advice}")
         return notices
 
     def settles(self, student: str) -> bool:

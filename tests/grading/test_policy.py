@@ -168,6 +168,11 @@ def test_code_marked_by_hand_still_gets_its_report_points_and_loses_its_late_day
     assert (results()["cy"]["status"], scores()["cy"]) == ("graded", 81)
 
 
+def test_an_override_that_looks_like_code_points_stands_and_is_pointed_out(adjust):
+    run = adjust("student,report,questions,override\ncy,32,18,40\nada,32,18,90\n")
+    assert scores()["cy"] == 40 and run.err.count("the override is the whole grade") == 1
+
+
 def test_notes_beside_comments_are_private(adjust):
     adjust("student,comment,notes\nada,Good,Copied?\n")
     assert results()["ada"]["comment"] == "Good" and "Copied" not in str(results())

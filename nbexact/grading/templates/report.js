@@ -24,7 +24,10 @@ function show(row) {
   find("#feedback").replaceChildren(
     ...parts.flatMap(([heading, text]) => [element("h3", heading), element("pre", text)]),
   );
-  if (!dialog.open) dialog.showModal();
+  if (!dialog.open) {
+    dialog.showModal();
+    find("#feedback").focus();
+  }
   find("#feedback").scrollTop = 0;
 }
 
