@@ -13,7 +13,7 @@ from nbexact.grading.rubric import Rubric
 from nbexact.grading.sheet import Sheet, number, plain, whole_number
 
 LABELS = {
-    "student": r"(student|canvas|sis|computing|display|net|full|user|login|participant)*"
+    "student": r"(students?|canvas|sis|computing|display|net|full|user|login|participant)*"
     r"(s?id(number)?|eid|identifier|name|email(address)?)?",
     "name part": "(first|last|given|family|sur)name",
     "ignored": "section|grader|gradedby|marker|ta",
@@ -25,16 +25,16 @@ MARKS = {
     "report": "report|writeup",
     "questions": "questions?|qa",
     "extra credit": "extra(credit)?|bonus|ec",
-    "late days used": "(late)?days(already|previously)?used|(used|previous|prior)latedays",
+    "late days used": "(late)?days(already|previously)?used(sofar|before)?|(used|previous|prior)latedays",
     "days late": "dayslate",
     "override": "(final|manual)?overrides?",
-    "comment": "(feedback)?comments?|feedback",
+    "comment": "((feedback)?comments?|feedback)((to|for)student)?",
     "score": "final|",
 }
 """The same for the other columns, once FILLER is taken out."""
 FILLER = re.compile("points?|pts|scores?|marks?|grades?")
 SCALE = re.compile(
-    r"(.*?)(?:[\s_(\[/]+(?:(?:out[\s_]of|max)[\s_]*)?(\d+)(?: ?(?:points|pts))?|[\s(\[]*(%))[)\]]?",
+    r"(.*?)(?:[\s_(\[/]+(?:(?:out[\s_]of|max|0-)[\s_]*)?(\d+)(?: ?(?:points|pts))?|[\s(\[]*(%))[)\]]?",
     re.IGNORECASE,
 )
 DAYS = ("late days used", "days late")

@@ -117,6 +117,7 @@ def test_adjustments_survive_regrades_with_or_without_the_file(adjust, write):
         'REPORT, QUESTIONS, STUDENT, # who marked\r 37.5 , "10", \'007, "Lee, A"\r',
         "student_id,report_points,question_points,extra_credit,late_days_used,comments\n"
         "007,37.5,10,,0,\n",
+        "Students,Report (0-40),Q&A,Late days used so far,Comments to student\n007,37.5,10,1,Hi\n",
         "SIS User ID,ID,Section,Report score out of 40,Questions [18 pts],Grader\n"
         "x1,007,A,37.5,10/18,Lee\n",
     ],
