@@ -59,9 +59,10 @@ def test_scikit_learns_own_checks_pass(name):
         ("GaussianNB", {"priors": [0.2, 0.3, 0.5], "var_smoothing": 0.1}),
     ],
 )
-def test_attributes_and_predictions_are_close_to_scikit_learns(name, options):
+@pytest.mark.parametrize("weights", [None, WEIGHTS])
+def test_attributes_and_predictions_are_close_to_scikit_learns(name, options, weights):
     peer, model = (
-        getattr(module, name)(**options).fit(X, Y, WEIGHTS) for module in (naive_bayes, estimators)
+        getattr(module, name)(**options).fit(X, Y, weights) for module in (naive_bayes, estimators)
     )
     expected, found = (results(each, X, attributes_of(peer)) for each in (peer, model))
     for key, value in expected.items():

@@ -107,6 +107,10 @@ def test_a_tally_carries_before_it_overflows():
     assert values(total.pair()).item() == start * 2**80
 
 
+def test_a_tally_with_digits_below_the_smallest_double_has_no_pair():
+    assert np.isnan(Tally({-60: np.array([1, 0]), 0: np.array([0, 1])}).pair().high).all()
+
+
 def test_sums_of_the_longest_digits_do_not_wrap():
     longest = Tally({0: np.array([2**62])})
     assert sum([longest] * 3, Tally.of(np.array([1]))).fractions().item() == 1 + 3 * 2**62

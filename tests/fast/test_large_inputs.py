@@ -34,6 +34,7 @@ def small_blocks(monkeypatch):
         (estimators.ComplementNB(alpha=0.1), sparse.csr_array(COUNTS / 7), 6),
         (estimators.BernoulliNB(), sparse.csr_array(COUNTS), 3),
         (estimators.BernoulliNB(alpha=0), STIFF, 3),
+        (estimators.BernoulliNB(alpha=0), STIFF == 0, 3),
         (estimators.BernoulliNB(binarize=None), RANDOM.random((ROWS, 9)), 2),
         (estimators.BernoulliNB(), sparse.random(ROWS, 900, 0.01, "csr", random_state=0), 2),
         (estimators.CategoricalNB(), COUNTS, 3),
