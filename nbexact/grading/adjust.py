@@ -25,7 +25,8 @@ MARKS = {
     "report": "report|writeup",
     "questions": "questions?|qa",
     "extra credit": "extra(credit)?|bonus|ec",
-    "late days used": "(late)?days(already|previously)?used(sofar|before)?|(used|previous|prior)latedays",
+    "late days used": "(late)?days(already|previously)?used(sofar|before)?"
+    "|(used|previous|prior)latedays",
     "days late": "dayslate",
     "override": "(final|manual)?overrides?",
     "comment": "((feedback)?comments?|feedback)((to|for)student)?",
@@ -34,7 +35,8 @@ MARKS = {
 """The same for the other columns, once FILLER is taken out."""
 FILLER = re.compile("points?|pts|scores?|marks?|grades?")
 SCALE = re.compile(
-    r"(.*?)(?:[\s_(\[/]+(?:(?:out[\s_]of|max|0-)[\s_]*)?(\d+)(?: ?(?:points|pts))?|[\s(\[]*(%))[)\]]?",
+    r"(.*?)(?:[\s_(\[/]+(?:(?:out[\s_]of|max|0-)[\s_]*)?(\d+)(?: ?(?:points|pts))?"
+    r"|[\s(\[]*(%))[)\]]?",
     re.IGNORECASE,
 )
 DAYS = ("late days used", "days late")

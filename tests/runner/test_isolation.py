@@ -105,8 +105,10 @@ OTHER = {
 }
 
 
-def python_for(user):
-    for python in (sys.executable, "/usr/bin/python3"):
+def python_for(user, level):
+    # At `user` only permissions hide, so Python must come without nbexact, as in the bundle.
+    own = os.path.realpath(sys.executable) if level == "user" else sys.executable
+    for python in (own, "/usr/bin/python3"):
         try:
             subprocess.run([python, "-c", "import tomllib"], user=user, cwd="/", check=True)
             return python
@@ -136,7 +138,7 @@ def trial(request):
     if sys.platform != "linux" or (who == "root" and os.geteuid()):
         pytest.skip(f"needs Linux, as {who}")
     user = ORDINARY if who == "user" and not os.geteuid() else None
-    python = python_for(ORDINARY) if user or level == "user" else sys.executable
+    python = python_for(ORDINARY, level) if user or level == "user" else sys.executable
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as scratch:
         home, package = Path(folder), Path(nbexact.__file__).parent
         shutil.copytree(package / "runner", home / "nbexact/runner")
