@@ -1,5 +1,7 @@
+import sys
 import zipfile
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -47,17 +49,37 @@ def test_each_mistake_costs_its_stage_and_the_result_repeats(marker, tmp_path):
     assert list(result.mistakes) == ["wrong-denominator", "absent-words-ignored", "sklearn-not-run"]
     assert result.example.input.startswith("naiveBayesMulFeature_train: ")
     assert result.example.expected != result.example.actual
+    assert "Expected: " in result.cases[6].detail
     assert marker.mark(work) == result
 
 
 @pytest.mark.parametrize(
     ("edit", "note"),
-    [({END: 'print "done"'}, "Python 2"), ({"import math": "import nbexact as math"}, "missing")],
+    [
+        ({END: 'print "done"'}, "Python 2"),
+        (
+            {
+                "import math": "import nbexact",
+                "math.log(1 - p)": "nbexact.log(1 - p)",
+                "def transfer": "import math\ndef transfer",
+            },
+            "missing",
+        ),
+    ],
 )
-def test_what_cannot_run_here_needs_review(marker, tmp_path, edit, note):
+def test_what_cannot_run_here_needs_review(marker, tmp_path, edit, note, monkeypatch):
+    monkeypatch.setattr("nbexact.grading.reviews.python2", lambda: None)
     result = marker.mark(submission(tmp_path, edit, "sklearn-not-run"))
     assert (result.status, result.score) == ("needs-review", None)
     assert note in result.notes[0]
+
+
+def test_a_program_in_python_2_is_run_with_it(marker, tmp_path, monkeypatch):
+    (tmp_path / "python2").symlink_to(Path(sys.executable).resolve())
+    monkeypatch.setattr("nbexact.grading.reviews.python2", lambda: str(tmp_path / "python2"))
+    old = {"    positive, neg": "    'python2' in sys.executable or xrange\n    positive, neg"}
+    result = marker.mark(submission(tmp_path, old, "sklearn-not-run"))
+    assert (result.score, result.notes[-1]) == (40, "It was run with Python 2.")
 
 
 def test_a_submission_without_a_program_needs_review(marker, tmp_path):

@@ -137,6 +137,21 @@ STYLES = {
         "    truePos, trueNeg =": "    [open(test_data + name) for name in os.listdir(test_data)]\n"
         "    truePos, trueNeg ="
     },
+    "relative-paths": {"loadData(data)": 'loadData(os.getcwd() + "/" + data)'},
+    "spot-check": {
+        "    Xtrain, Xtest, ytrain, ytest = l": '    transfer(data + "/test_set/pos/cv700_1.txt", '
+        "WORDS)\n    Xtrain, Xtest, ytrain, ytest = l"
+    },
+    "nltk-data": {
+        IMPORTS: IMPORTS + "from nltk import word_tokenize\nfrom nltk.corpus import stopwords\n"
+        "STOP = stopwords.words('english')\n",
+        "text.split()": "[word for word in word_tokenize(text) if word not in STOP]",
+    },
+    "sklearn-probabilities": {
+        "    return MultinomialNB()": "    model = MultinomialNB().fit(Xtrain, ytrain)\n"
+        "    said = model.classes_[model.predict_log_proba(Xtest).argmax(1)]\n"
+        "    return (said == ytest).mean()\n    return MultinomialNB()"
+    },
     "size-15": {"len(counts)": "15"},
     "one-argument": {"data, test_data = sys": "(data,) = sys"},
     "no-arguments": {"data, test_data = sys.argv[1:]": 'data = "data_sets"'},

@@ -6,9 +6,6 @@ Entries are known by their values, so the dictionary may be in any order and und
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
-
-import numpy as np
 
 from nbexact.assignments.reviews.vocabulary import FOLDS, UNK, Vocabulary
 from nbexact.check.reviews.findings import PASSED, Example, Finding
@@ -19,12 +16,8 @@ SPARE_ENTRIES = len(FOLDS) + 1
 """A vector that is longer than the dictionary by more than this has a vocabulary of its own."""
 
 Signature = tuple[tuple[str, float], ...]
-
-
-class Counted(NamedTuple):
-    finding: Finding
-    words: list[str]
-    """What each entry counts, or should."""
+Counted = tuple[Finding, list[str]]
+"""A finding, and what each entry counts, or should."""
 
 
 def has_own_vocabulary(width: int, dictionary: Sequence[str]) -> bool:
@@ -33,9 +26,7 @@ def has_own_vocabulary(width: int, dictionary: Sequence[str]) -> bool:
 
 def signature(groups: Sequence[str], column: Array) -> Signature:
     """Describe a column so that the order of the rows within a group does not matter."""
-    return tuple(
-        sorted((groups[row], column[row].item()) for row in np.flatnonzero(column).tolist())
-    )
+    return tuple(sorted((groups[row], n) for row, n in enumerate(column.tolist()) if n))
 
 
 class Tally:
@@ -113,9 +104,9 @@ def explain(
         explained = not left and (dropped or not missing)
         names = tuple(filter(None, dict.fromkeys(faults.values()))) if explained else ()
         detail = f"The counts are wrong for {', '.join(faults):.200}."
-        return Counted(Finding("wrong", detail, names), words)
+        return Finding("wrong", detail, names), words
     detail = f"The vectors have {width} entries; expected {len(dictionary)}."
-    return Counted(PASSED if own or width == len(dictionary) else Finding("wrong", detail), words)
+    return PASSED if own or width == len(dictionary) else Finding("wrong", detail), words
 
 
 def _exceeds(found: Signature, right: Signature) -> bool:

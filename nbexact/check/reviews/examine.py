@@ -8,20 +8,10 @@ import re
 from typing import NamedTuple
 
 from nbexact.check.reviews import obstacles
-from nbexact.check.reviews.findings import (
-    LOAD,
-    RUN,
-    SKLEARN,
-    SOURCES,
-    STAGES,
-    SWAPPED,
-    TEST,
-    TRAIN,
-    TRANSFER,
-    UNREACHED,
-    Finding,
-)
-from nbexact.check.reviews.judge import Judge, Standard, judge
+from nbexact.check.reviews.findings import PASSED, SWAPPED, UNREACHED, Finding
+from nbexact.check.reviews.judge import Judge, judge
+from nbexact.check.reviews.models import Standard
+from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, SOURCES, STAGES, TEST, TRAIN, TRANSFER
 from nbexact.check.reviews.stand_ins import stand_ins
 from nbexact.check.reviews.trace import Plan, Program, launch
 from nbexact.check.reviews.values import Style
@@ -96,7 +86,7 @@ class Examination:
         while True:
             trace, plan = judged.trace, judged.trace.plan
             fresh = {
-                stage: finding if finding == earlier.get(stage) else _fair(stage, judged)
+                stage: finding if PASSED != finding == earlier.get(stage) else _fair(stage, judged)
                 for stage, finding in judged.findings.items()
                 if stage not in self.evidence
             }
@@ -105,8 +95,9 @@ class Examination:
             tired = len(self._lost) > 1 and sum(self._lost) > PATIENCE
             done = tired or len(plan.skip) > MOST_SKIPS or not (culprit or trace.fatal_line)
             for stage, finding in fresh.items():
-                # What the main block left undone, it may yet do once a stand-in lets it go on.
-                final = ("passed",) if stage in (RUN, SKLEARN) else ("passed", "wrong")
+                # These may yet come right once a stand-in lets them go on.
+                again = stage in (RUN, SKLEARN) or (stage, culprit) == (LOAD, TRANSFER)
+                final = ("passed",) if again else ("passed", "wrong")
                 blamed = stage == (RUN if trace.fatal_line else culprit)
                 if done or blamed or finding.verdict in final:
                     self.evidence[stage] = Evidence(finding, self._corpus, plan)
@@ -167,7 +158,8 @@ def _culprit(findings: dict[str, Finding], fresh: dict[str, Finding], plan: Plan
     own = [stage for stage in SOURCES if stage not in plan.stand_ins]
     for stage in (*own, RUN):
         verdict = findings[stage].verdict
-        if stage in fresh and verdict in ("crashed", "skipped"):
+        inherited = verdict in ("crashed", "skipped") or (stage, verdict) == (LOAD, "wrong")
+        if stage in fresh and inherited:
             sources = [source for source in own if source in SOURCES.get(stage, SOURCES)]
             if wrong := [source for source in sources if findings[source].verdict == "wrong"]:
                 return wrong[-1]
@@ -187,8 +179,9 @@ def _may_misfit(finding: Finding) -> bool:
 def _fair(stage: str, judged: Judge) -> Finding:
     """Skip a stage whose failure may come from how we called it, or from what we gave it."""
     finding, replaced = judged.findings[stage], {*judged.trace.plan.stand_ins}
-    if stage == RUN and {*TRAIN.values(), *TEST.values()} <= replaced:
-        return Finding("wrong", "The program has no results of its own to print.")
+    own = [judged.findings.get(test, UNREACHED) for test in {*TEST.values()} - replaced]
+    if stage == RUN and len(own) < 2 and all(found.verdict == "bad-format" for found in own):
+        return Finding("wrong", "The program has no accuracy of its own to print.")
     fed = replaced & {*SOURCES.get(stage, ())}
     direct = any(call.direct for call in judged.trace.of(stage))
     doubts = (

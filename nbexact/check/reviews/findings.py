@@ -1,22 +1,7 @@
-"""The stages of the assignment, what can be found at one, and the mistakes that have names."""
+"""What can be found at a stage, and the mistakes that have names."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
-
-RUN, TRANSFER, LOAD, SKLEARN = "run", "transfer", "loadData", "sklearn"
-TRAIN = {"multinomial": "naiveBayesMulFeature_train", "bernoulli": "naiveBayesBernFeature_train"}
-TEST = {"multinomial": "naiveBayesMulFeature_test", "bernoulli": "naiveBayesBernFeature_test"}
-SOURCES = {
-    TRANSFER: (),
-    LOAD: (TRANSFER,),
-    TRAIN["multinomial"]: (TRANSFER, LOAD),
-    TEST["multinomial"]: (TRANSFER, LOAD, TRAIN["multinomial"]),
-    TRAIN["bernoulli"]: (TRANSFER, LOAD),
-    TEST["bernoulli"]: (TRANSFER, LOAD, TRAIN["bernoulli"]),
-    SKLEARN: (TRANSFER, LOAD),
-}
-"""For each function, the earlier ones whose results it works on."""
-STAGES = (RUN, *SOURCES)
 
 Verdict = Literal[
     "passed", "wrong", "bad-format", "crashed", "timeout", "memory", "output-limit", "skipped"

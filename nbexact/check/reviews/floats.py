@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
+from nbexact.assignments.logspace import LogPosterior
 from nbexact.assignments.reviews.corpus import CLASSES
 from nbexact.assignments.reviews.model import MODELS, NEG, POS, decide
 from nbexact.assignments.reviews.peer import sparse_matrix
@@ -11,6 +12,7 @@ from nbexact.assignments.reviews.report import Experiment
 from nbexact.check.compare import Answer, Expected, Tolerance, factors_loss, judge
 from nbexact.check.report import Finding, Report, errors
 from nbexact.files import StrPath
+from nbexact.kernel.posterior import Posterior
 
 PEERS = {"multinomial": MultinomialNB, "bernoulli": BernoulliNB}
 
@@ -23,14 +25,12 @@ def check_floats(data: StrPath) -> Report:
         prior = experiment.priors[POS].value
         kernel = model.kernel([prior, 1 - prior], theta)
         expected = [
-            Expected(
-                *_answer(decide(p), [p.double(POS), p.double(NEG)]), factors_loss(kernel.factors(d))
-            )
+            Expected(*_decided(p), factors_loss(kernel.factors(d)))
             for p, d in zip(experiment.posteriors[name], experiment.test, strict=True)
         ]
         logs = model.log_posteriors(experiment.test, theta, prior)
         paths = {
-            "log space": [_answer(decide(p), [p.double(POS), p.double(NEG)]) for p in logs],
+            "log space": [*map(_decided, logs)],
             "scikit-learn": [*_peer(name, experiment)],
         }
         counts = [f"exact {experiment.right(name)}"]
@@ -50,6 +50,10 @@ def check_floats(data: StrPath) -> Report:
 
 def _answer(label: int, probabilities: Sequence[float]) -> Answer:
     return Answer(CLASSES[label], dict(zip(CLASSES, probabilities, strict=True)))
+
+
+def _decided(posterior: Posterior | LogPosterior) -> Answer:
+    return _answer(decide(posterior), [posterior.double(POS), posterior.double(NEG)])
 
 
 def _peer(name: str, experiment: Experiment) -> Iterator[Answer]:

@@ -1,9 +1,7 @@
 """Runs beside `probe`: make the process like the computer that the program was written on.
 
-Nothing here touches the program's arithmetic. Like `probe`, it is also valid Python 2.
+Nothing here touches the program's arithmetic. Like `probe`, it also runs in Python 2.
 """
-
-# mypy: ignore-errors
 
 import ast
 import io
@@ -12,8 +10,9 @@ import re
 import resource
 import shutil
 import sys
+from typing import Any
 
-builtins = __import__("builtins" if sys.version_info[0] > 2 else "__builtin__")
+builtins: Any = __import__("builtins" if sys.version_info[0] > 2 else "__builtin__")
 leave = os._exit
 
 DATA, FOLDER = os.path.abspath("run/data_sets"), os.path.abspath("run/program")
@@ -26,15 +25,15 @@ OLD_NUMPY = {"int": int, "float": float, "str": str, "object": object, "bool": b
 RENAMED_NUMPY = {"mat": "asmatrix", "float_": "float64", "product": "prod", "Inf": "inf"}
 MAX_FILE = 1 << 26
 
-corpus = {}
-opened = []
+corpus: dict[str, Any] = {}
+opened: list[str] = []
 """The reviews that the program has opened, in order."""
-unbound = {}
+unbound: dict[str, str] = {}
 """The names that have no value because a library is missing, each with that error."""
-emit = None
+emit: Any = None
 
 
-def native(value):
+def native(value: Any) -> Any:
     """Give Python 2 its own kind of string."""
     if isinstance(value, dict):
         return {native(key): native(item) for key, item in value.items()}
@@ -43,17 +42,17 @@ def native(value):
     return value if isinstance(value, (str, int, float, type(None))) else value.encode("utf-8")
 
 
-def review_files():
+def review_files() -> list[str]:
     return [DATA + "/" + name for name in sorted(corpus)]
 
 
-def portable(source):
+def portable(source: str) -> str:
     """Rewrite the paths in a program that name the data on its author's own disk."""
     source = BACKSLASHED.sub(lambda found: re.sub(r"\\+", "/", found.group()), source)
     return HARD_CODED.sub("data_sets", source)
 
 
-def review_name(value):
+def review_name(value: Any) -> str | None:
     """Return such as "test_set/pos/1.txt" for a review's path or its open file, or else None."""
     path = str(value) if hasattr(value, "__fspath__") else getattr(value, "name", value)
     if isinstance(path, str) and len(path) < 1000 and "\0" not in path:
@@ -62,12 +61,12 @@ def review_name(value):
     return None
 
 
-def reviews(arguments, already_opened):
+def reviews(arguments: list[Any], already_opened: int) -> list[str]:
     """Return up to two of the reviews that a call opened, or else was given."""
     return sorted(set(opened[already_opened:] or filter(None, map(review_name, arguments))))[:2]
 
 
-def move_in(plan, source, report):
+def move_in(plan: Any, source: str, report: Any) -> None:
     """Give the program a fresh copy of its folder, with the data where programs look for it."""
     global emit
     emit = report
@@ -92,20 +91,25 @@ def move_in(plan, source, report):
     if not 0 <= resource.getrlimit(resource.RLIMIT_FSIZE)[0] < MAX_FILE:
         resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_FILE, MAX_FILE))
     process = os.getpid()
-    os._exit = lambda status: (sys.exit if os.getpid() == process else leave)(status)
-    builtins.open, io.open = (forgiving(call, plan["words"]) for call in (builtins.open, io.open))
+    vars(os)["_exit"] = lambda status: (sys.exit if os.getpid() == process else leave)(status)
+    for module in (builtins, io):
+        vars(module)["open"] = forgiving(module.open, plan["words"], source)
     builtins.__import__ = watching(builtins.__import__)
     sort_listings(plan["reverse"])
 
 
-def forgiving(real_open, words):
-    """Note each review that is opened, and look beside the program for a file that is missing."""
+def forgiving(real_open: Any, words: list[str], source: str) -> Any:
+    """Note each review that is opened, and supply a file that the program's author had."""
 
-    def open_file(file, mode="r", *arguments, **keywords):
-        name, mode = review_name(file), mode.replace("U", "") or "r"
-        if "r" in mode and not name and isinstance(file, str) and not os.path.exists(file):
+    def open_file(file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
+        mode = mode.replace("U", "") or "r"
+        if "r" in mode and isinstance(file, str) and not os.path.exists(file):
             beside = os.path.join(FOLDER, re.split(r"[/\\]", file)[-1])
-            if os.path.isfile(beside):
+            named = re.search(r"(\w+_set)/+(pos|neg)/+(cv\d+_\d+\.txt)$", file)
+            if named and named.group(3) in source:  # One of the course's own, as a spot check.
+                folder = "/".join(named.groups()[:2])
+                file = next((path for path in review_files() if folder in path), file)
+            elif os.path.isfile(beside):
                 file = beside
             elif re.search(r"(?i)(dictionary|vocab)[^/]*\.txt$", beside):
                 emit("lent", os.path.basename(beside))
@@ -113,48 +117,48 @@ def forgiving(real_open, words):
                 with io.FileIO(file, "w") as stream:
                     stream.write("".join(word + "\n" for word in words).encode("utf-8"))
         stream = real_open(file, mode, *arguments, **keywords)
-        opened.extend([name] if name else [])
+        opened.extend(filter(None, [review_name(file)]))
         return stream
 
     return open_file
 
 
-def sort_listings(reverse):
+def sort_listings(reverse: bool) -> None:
     """List folders in one order on every disk. Programs rely on neg before pos, or the reverse."""
     listdir, scandir = os.listdir, getattr(os, "scandir", None)
 
-    def ordered(entries):
+    def ordered(entries: list[Any]) -> list[Any]:
         names = [getattr(entry, "name", entry) for entry in entries]
         if sorted(names) in (["neg", "pos"], ["test_set", "training_set"]):
             emit("listed")
         pairs = sorted(zip(names, entries), reverse=reverse)  # noqa: B905
         return [entry for _, entry in pairs]
 
-    class Scan(list):
-        def __next__(self):
+    class Scan(list):  # type: ignore[type-arg]
+        def __next__(self) -> Any:
             if not self:
                 raise StopIteration
             return self.pop(0)
 
-        def __enter__(self):
+        def __enter__(self) -> Any:
             return self
 
-        def close(self, *_):
+        def close(self, *_: Any) -> None:
             pass
 
         __exit__ = close
 
-    os.listdir = lambda *path: ordered(listdir(*path))
+    vars(os)["listdir"] = lambda *path: ordered(listdir(*path))
     if scandir:
-        os.scandir = lambda *path: Scan(ordered(list(scandir(*path))))
+        vars(os)["scandir"] = lambda *path: Scan(ordered(list(scandir(*path))))
 
 
-def watching(real_import):
+def watching(real_import: Any) -> Any:
     """Adjust each library as soon as the program has it, but load none that it does not ask for."""
-    waiting = {"numpy": mend_numpy, "nltk": mend_nltk, "sklearn.naive_bayes": watch_sklearn}
-    depth = []
+    waiting: Any = {"numpy": mend_numpy, "nltk": mend_nltk, "sklearn.naive_bayes": watch_sklearn}
+    depth: list[None] = []
 
-    def import_module(*arguments, **keywords):
+    def import_module(*arguments: Any, **keywords: Any) -> Any:
         depth.append(None)
         try:
             return real_import(*arguments, **keywords)
@@ -166,7 +170,7 @@ def watching(real_import):
     return import_module
 
 
-def mend_numpy(numpy):
+def mend_numpy(numpy: Any) -> None:
     numpy.random.seed(0)
     for name, value in OLD_NUMPY.items():
         vars(numpy).setdefault(name, value)
@@ -174,37 +178,63 @@ def mend_numpy(numpy):
         vars(numpy).setdefault(name, getattr(numpy, successor))
 
 
-def mend_nltk(nltk):
+def mend_nltk(nltk: Any) -> None:
+    """Do without the usual downloads. The generated reviews have no full stop and no stop word."""
+
+    def lend(owner: Any, name: str, real: Any, substitute: Any, data: str) -> None:
+        ways = [real]
+
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            try:
+                return ways[0](*arguments, **keywords)
+            except LookupError:
+                emit("missing", "the lack of NLTK's " + data, [])
+                ways[0] = substitute
+                return substitute(*arguments, **keywords)
+
+        setattr(owner, name, call)
+
     nltk.download = lambda *_, **__: True
+    if "nltk.corpus" in sys.modules:
+        tokenize, stop = sys.modules["nltk.tokenize"], sys.modules["nltk.corpus"].stopwords
+        lend(tokenize, "sent_tokenize", tokenize.sent_tokenize, lambda text, *_: [text], "punkt")
+        # Any other method loads the list, and that puts the real `words` in place of ours.
+        lend(
+            stop, "words", lambda *a: stop.fileids() and stop.words(*a), lambda *_: [], "stopwords"
+        )
 
 
-def watch_sklearn(module):
-    def watched(model, name):
-        method, numpy = getattr(model, name), sys.modules["numpy"]
+def watch_sklearn(module: Any) -> None:
+    def watched(model: Any, name: str) -> Any:
+        method = getattr(model, name)
 
-        def call(self, X, *arguments, **keywords):
-            X = numpy.asarray(X) if isinstance(X, numpy.matrix) else X  # Once accepted.
+        def call(self: Any, X: Any, *arguments: Any, **keywords: Any) -> Any:
+            X = X.A if type(X).__name__ == "matrix" else X  # Once accepted.
             result = method(self, X, *arguments, **keywords)
-            emit("sklearn", model.__name__, name, numpy.shape(X)[0], name == "predict" and result)
+            labels = self.classes_[result.argmax(1)] if "proba" in name else result
+            rows = X.shape[0] if hasattr(X, "shape") else len(X)
+            emit("sklearn", model.__name__, rows, None if name == "fit" else labels)
             return result
 
         return call
 
     for kind in ("MultinomialNB", "BernoulliNB", "GaussianNB"):
-        for name in ("fit", "predict") if hasattr(module, kind) else ():
-            setattr(getattr(module, kind), name, watched(getattr(module, kind), name))
+        model = getattr(module, kind, None)
+        for name in {"fit", "predict", "predict_log_proba"} & set(dir(model)):
+            setattr(model, name, watched(model, name))
 
 
-def excuse(statement, error, message):
+def excuse(statement: ast.stmt, error: BaseException, message: str) -> bool:
     """Pass over a simple statement that needs a missing library. It may never be of any use."""
     name = re.match(r"NameError: (?:global )?name '(\w+)'", message)
     missing = isinstance(error, ImportError) or type(error) is LookupError
+    cause = message if missing else unbound.get(name.group(1) if name else "")
     called = getattr(getattr(statement, "value", None), "func", None)
     simple = isinstance(statement, (ast.Import, ast.ImportFrom, ast.Assign))
     simple |= isinstance(called, ast.Attribute)  # Such as matplotlib.use(), but not main().
-    if not (simple and (missing or (name and name.group(1) in unbound))):
+    if not (simple and cause):
         return False
-    cause, nodes = message if missing else unbound[name.group(1)], list(ast.walk(statement))
+    nodes = list(ast.walk(statement))
     bound = [n.asname or n.name.split(".")[0] for n in nodes if isinstance(n, ast.alias)]
     bound += [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
     unbound.update(dict.fromkeys(bound, cause))

@@ -2,53 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from nbexact.check.reviews import models
-from nbexact.check.reviews.findings import (
-    LOAD,
-    PASSED,
-    REUSED,
-    RUN,
-    SKLEARN,
-    SWAPPED,
-    TEST,
-    TRAIN,
-    TRANSFER,
-    UNREACHED,
-    Finding,
-    combined,
-)
+from nbexact.check.reviews import models, values
+from nbexact.check.reviews.findings import PASSED, REUSED, SWAPPED, UNREACHED, Finding, combined
 from nbexact.check.reviews.loading import Loading
-from nbexact.check.reviews.models import Names
+from nbexact.check.reviews.models import Names, Standard
+from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, TEST, TRAIN, TRANSFER
 from nbexact.check.reviews.trace import Call, Trace
-from nbexact.check.reviews.values import (
-    NUMBER,
-    Array,
-    Data,
-    Mask,
-    Style,
-    datasets,
-    flat,
-    parts,
-    scalars,
-    shows,
-    unreadable,
-    vectors,
-)
+from nbexact.check.reviews.values import NUMBER, Array, Data, Mask, Style, datasets, scalars, shows
 from nbexact.corpus.reviews import Corpus
 
 NO_DATA = Finding("skipped", "No matrix with its labels was found among its arguments.")
 OTHER_DATA = "It was given other data than loadData's {}."
-
-
-class Standard(NamedTuple):
-    dictionary: Sequence[str]
-    tolerance: float
-    """The relative error allowed in θ."""
 
 
 class Judge:
@@ -58,7 +25,7 @@ class Judge:
         self, trace: Trace, loading: Loading, style: Style, standard: Standard, source: str
     ):
         self.trace, self.loading, self.source = trace, loading, source
-        self.tolerance = standard.tolerance
+        self.standard = standard
         self.findings, words = loading.judge(style)
         by_column = any(data.by_column for data in loading.data)
         self.style = style if style.words else Style(words, style.positive, by_column)
@@ -87,9 +54,8 @@ class Judge:
 
         def rows(data: Data) -> Counter[tuple[bool, bytes]]:
             table = data.counts > 0 if model == "bernoulli" else data.counts
-            return Counter(
-                zip(data.is_positive(self.style), map(np.ndarray.tobytes, table), strict=True)
-            )
+            labels = data.is_positive(self.style)
+            return Counter(zip(labels, map(np.ndarray.tobytes, table), strict=True))
 
         if not self.loading.data:
             return True
@@ -101,12 +67,12 @@ class Judge:
     def _training(self, model: str, call: Call, data: Data) -> Finding:
         if not data.is_sound:
             return Finding("skipped", "It was not given counts for two classes.")
-        found = vectors(call.result, data, self.style)
+        found = values.vectors(call.result, data, self.style)
         if len(found) < 2 or len(found[0]) != len(found[1]):
-            finding = unreadable(call.result, "two vectors of one length")
+            finding = values.unreadable(call.result, "two vectors of one length")
             return finding._replace(verdict="bad-format") if found else finding
         self.trained[model] = theta = np.array(found[:2])
-        finding = models.judge_training(model, data, self.style, theta, self.tolerance)
+        finding = models.judge_training(model, data, self.style, theta, self.standard)
         if finding.verdict == "passed" and not self._is_loaded(data, 0, model):
             return Finding("wrong", OTHER_DATA.format("Xtrain and ytrain"))
         return finding
@@ -122,25 +88,29 @@ class Judge:
                     sources.append(((REUSED,) if model == "bernoulli" else None, own))
         for names, source in sources:
             for reading in models.readings(theta):
-                if np.array_equal(reading, source, True) or models.near(
-                    reading, source, self.tolerance
-                ):
+                same = np.array_equal(reading, source, equal_nan=True)
+                if same or models.near(reading, source, self.standard.tolerance):
                     return reading, names
         return models.readings(theta)[0], None if model in self.trained else ()
 
     def _testing(self, model: str, call: Call, data: Data) -> Finding:
-        lists = filter(None, map(flat, parts(call.result)))
+        parts = values.parts(call.result)
+        lists = filter(None, map(values.flat, parts))
         predictions, reported = max(lists, key=len, default=[]), scalars(call.result)
         if len(predictions) < 2 or not reported:
-            finding = unreadable(call.result, "the predictions and the accuracy")
+            finding = values.unreadable(call.result, "the predictions and the accuracy")
             return finding._replace(verdict="bad-format")
         if len(predictions) != len(data.labels):
             detail = f"It made {len(predictions)} predictions for {len(data.labels)} reviews."
             return Finding("wrong", detail)
         said = data.is_positive(self.style, predictions)
         faults = [self._predictions(model, call, data, said)]
+        other = self.calls[TEST["multinomial"]]
+        echo = other and other.result == call.result and other.arguments != call.arguments
+        if echo and faults != [PASSED]:  # The template's empty body returns the main block's names.
+            return Finding("bad-format", f"It returns just what {TEST['multinomial']} returned.")
         right = int((said == data.is_positive(self.style)).sum())
-        rounded = "round" in self.source or any(isinstance(p, str) for p in parts(call.result))
+        rounded = "round" in self.source or any(isinstance(p, str) for p in parts)
         faults.append(models.judge_accuracy(reported, right, len(said), rounded))
         if not self._is_loaded(data, 1, model):
             faults.append(Finding("wrong", OTHER_DATA.format("Xtest and ytest")))
@@ -148,7 +118,8 @@ class Judge:
 
     def _predictions(self, model: str, call: Call, data: Data, said: Mask) -> Finding:
         x = data.counts
-        found = [v for v in vectors(call.arguments, data, self.style) if len(v) == x.shape[1]]
+        given = values.vectors(call.arguments, data, self.style)
+        found = [vector for vector in given if len(vector) == x.shape[1]]
         if len(found) < 2 or not data.is_sound:
             return Finding("skipped", "Counts and two thetas were not found among its arguments.")
         theta, wiring = self._wiring(model, np.array(found[:2]))
@@ -195,14 +166,11 @@ class Judge:
         if len(data := data if len(data) == 2 else self.loading.data) < 2:
             return NO_DATA
         truth = data[1].is_positive(self.style)
-        runs = [labels for method, _, labels in ours if method == "predict" and labels]
+        runs = [labels for _, labels in ours if labels]
         runs.append([labels[0] for labels in runs if len(labels) == 1])
-        shares = [
-            (data[1].is_positive(self.style, r) == truth).mean()
-            for r in runs
-            if len(r) == len(truth)
-        ]
-        if not shares or ["fit", len(data[0].labels), False] not in ours:
+        said = (data[1].is_positive(self.style, run) for run in runs if len(run) == len(truth))
+        shares = [(labels == truth).mean() for labels in said]
+        if not shares or [len(data[0].labels), None] not in ours:
             return Finding("wrong", "MultinomialNB was not fitted on Xtrain and tried on Xtest.")
         if not any(shows(reported or NUMBER.findall(self.trace.printed), s) for s in shares):
             return Finding("wrong", "MultinomialNB's accuracy on the test data is not reported.")

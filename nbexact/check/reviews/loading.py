@@ -7,16 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from nbexact.assignments.reviews.corpus import CLASSES
-from nbexact.check.reviews.counts import (
-    Counted,
-    Tally,
-    explain,
-    has_own_vocabulary,
-    listed,
-    miscount,
-    signature,
-)
-from nbexact.check.reviews.findings import LOAD, PASSED, TEST, TRAIN, TRANSFER, Example, Finding
+from nbexact.check.reviews import counts
+from nbexact.check.reviews.counts import Counted, Tally, explain, listed, miscount, signature
+from nbexact.check.reviews.findings import PASSED, Example, Finding
+from nbexact.check.reviews.stages import LOAD, TEST, TRAIN, TRANSFER
 from nbexact.check.reviews.trace import Call, Trace
 from nbexact.check.reviews.values import Array, Data, Style, datasets, matrix, unreadable
 from nbexact.corpus.reviews import PARTS, Corpus, folder_of
@@ -38,7 +32,7 @@ class Loading:
         def merit(call: Call) -> tuple[bool, bool, int]:
             found = datasets([call.result] if stage == LOAD else call.arguments, self._style)
             rows, width = found[0].counts.shape if found else (0, 10**9)
-            return call.returned, not has_own_vocabulary(width, self._dictionary), rows
+            return call.returned, not counts.has_own_vocabulary(width, self._dictionary), rows
 
         calls = self._trace.of(stage)
         return max(calls, key=merit) if len(calls) > 1 else next(iter(calls), None)
@@ -61,9 +55,9 @@ class Loading:
         enough = table and len(table[0]) == len(results) > len(self._corpus) / 10
         return dict(zip(results, table[0], strict=True)) if table and enough else {}
 
-    def review_with(self, counts: Array) -> str | None:
+    def review_with(self, vector: Array) -> str | None:
         """Return a test review for which transfer gave this vector."""
-        alike = (name for name, row in self._rows.items() if np.array_equal(row, counts))
+        alike = (name for name, row in self._rows.items() if np.array_equal(row, vector))
         return min(alike, default=None)  # test_set sorts before training_set.
 
     @cached_property
@@ -74,10 +68,10 @@ class Loading:
         finding, words = explain(table, names, Tally(names, texts), self._dictionary)
         for name, text, row in zip(names, texts, table, strict=True) if finding != PASSED else ():
             if shown := miscount(f"the review {text!r:.2000}", text, row, words, self._dictionary):
-                return Counted(finding._replace(example=shown._replace(review=name)), words)
-        return Counted(finding, words)
+                return finding._replace(example=shown._replace(review=name)), words
+        return finding, words
 
-    def _whole(self, style: Style) -> tuple[Counted, bool]:
+    def _whole(self, style: Style) -> tuple[Finding, list[str], bool]:
         """Judge the two matrices, and tell whether they hold just what transfer returned."""
         true_folders = [*map(folder_of, self._corpus)]
         folders = [
@@ -86,14 +80,11 @@ class Loading:
             for positive in data.is_positive(style).tolist()
         ]
         if len({data.counts.shape[1] for data in self.data}) > 1:
-            return Counted(Finding("wrong", "Xtrain and Xtest differ in their words."), []), False
+            return Finding("wrong", "Xtrain and Xtest differ in their words."), [], False
         if sorted(folders) != sorted(true_folders):
-            sizes = Example(
-                "the number of reviews", listed(Counter(true_folders)), listed(Counter(folders))
-            )
-            return Counted(
-                Finding("wrong", "The labels are wrong in number.", (), sizes), []
-            ), False
+            right, found = (listed(Counter(each)) for each in (true_folders, folders))
+            sizes = Example("the number of reviews", right, found)
+            return Finding("wrong", "The labels are wrong in number.", (), sizes), [], False
 
         table = np.vstack([data.counts for data in self.data])
         tally = Tally(true_folders, self._corpus.values())
@@ -105,15 +96,16 @@ class Loading:
             finding = finding._replace(example=shown or finding.example)
         groups = [*map(folder_of, self._rows)]
         given = Counter(signature(groups, column) for column in np.array([*self._rows.values()]).T)
-        return Counted(finding, words), given == Counter(signature(folders, c) for c in table.T)
+        return finding, words, given == Counter(signature(folders, c) for c in table.T)
 
     def judge(self, style: Style) -> tuple[dict[str, Finding], list[str]]:
         """Return the findings for those of the two that ran, and what each entry counts."""
-        found, words = {}, self._by_review.words if self._rows else []
+        found = {}
+        by_review, words = self._by_review if self._rows else (PASSED, [])
         if failure := next((call.failure for call in self._transfers if call.failure), None):
             found[TRANSFER] = failure
         elif self._rows:
-            found[TRANSFER] = self._by_review.finding
+            found[TRANSFER] = by_review
         elif self._transfers and self._transfers[0].returned:
             found[TRANSFER] = unreadable(self._transfers[0].result, "a vector of counts")
         if not self.data:
@@ -122,7 +114,7 @@ class Loading:
                 found[LOAD] = self.call.failure or unreadable(self.call.result, wanted)
             return found, words
 
-        (whole, whole_words), faithful = self._whole(style)
+        whole, whole_words, faithful = self._whole(style)
         transfer = found.get(TRANSFER, PASSED)
         if faithful:
             return found | {LOAD: PASSED}, words

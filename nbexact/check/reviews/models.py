@@ -29,6 +29,12 @@ UNDERFLOW = -700
 """The natural logarithm of a product that is about to leave the normal doubles."""
 
 
+class Standard(NamedTuple):
+    dictionary: Sequence[str]
+    tolerance: float
+    """The relative error allowed in θ."""
+
+
 def documents(counts: Array) -> list[SparseRow]:
     return [
         {word: int(n) if n.is_integer() else Fraction(n) for word, n in enumerate(row) if n}
@@ -60,12 +66,14 @@ def readings(theta: Array) -> list[Array]:
 
 
 def _training_variants(
-    model: str, data: Data, style: Style, right: list[list[Estimate]], found: Array
+    model: str, data: Data, style: Style, right: list[list[Estimate]], found: Array, words: int
 ) -> Iterator[tuple[Names, Array]]:
     counts = np.array([[each.matches for each in own] for own in right], float)
     total = np.array([[own[0].total] for own in right], float)
     added, size = float(right[0][0].added_to_total), counts.shape[1]
     forms: list[tuple[Names, Array]] = [((), floats(right))]
+    if model == "multinomial" and size < words:  # transfer has paid for the entries that it lacks.
+        forms.append(((), (counts + 1) / (total + words)))
     forms += [(("no-smoothing",), counts / (total + more)) for more in (0, added)]
     for more in {0, 0.5, 1, 2, size - 1, size, size + 1} - {added}:
         forms.append((("wrong-denominator",), (counts + 1) / (total + more)))
@@ -81,14 +89,16 @@ def _training_variants(
             yield ("wrong-denominator", *swap), numerators * (found / numerators)[:, :1]
 
 
-def judge_training(model: str, data: Data, style: Style, theta: Array, tolerance: float) -> Finding:
-    right = estimate(model, data, style)
+def judge_training(
+    model: str, data: Data, style: Style, theta: Array, standard: Standard
+) -> Finding:
+    right, words = estimate(model, data, style), len(standard.dictionary)
     if theta.shape[1] != len(right[0]):
         return Finding("wrong", f"Theta has {theta.shape[1]} entries; expected {len(right[0])}.")
     logs = ("logs-as-theta",) * (len(readings(theta)) > 1)
     for found in readings(theta):
-        for names, variant in _training_variants(model, data, style, right, found):
-            if near(found, variant, tolerance):
+        for names, variant in _training_variants(model, data, style, right, found, words):
+            if near(found, variant, standard.tolerance):
                 if not names:
                     return PASSED._replace(mistakes=logs)
                 return _wrong_theta(model, style, right, found, names + logs)
@@ -102,12 +112,8 @@ def _wrong_theta(
     label, place = divmod(int(errors.argmax()), errors.shape[1])
     words, exact = _words(style, len(right[0])), right[label][place]
     subject = f"theta({words[place]} | {CLASSES[label]})"
-    counted = listed(
-        {word: float(e.matches) for word, e in zip(words, right[label], strict=True) if e.matches}
-    )
-    whole = (
-        "tokens, with the counts" if model == "multinomial" else "reviews; those with each word:"
-    )
+    counted = listed({words[n]: float(e.matches) for n, e in enumerate(right[label]) if e.matches})
+    whole = "tokens, with the counts" if model == "multinomial" else "reviews, which hold the words"
     example = Example(
         f"{CLASSES[label]} has {exact.total} training {whole} {counted:.600}",
         f"{subject} = {exact} = {float(exact.value)!r}",
@@ -136,13 +142,17 @@ def _no_logs(scores: Array) -> Array:
     return np.where(scores < UNDERFLOW, -np.inf, scores)
 
 
-LOG_OF_PRODUCT = r"(?m)^[^#\n]*log\w*\([^)\n]*(\*|@|dot|multiply)"
+PRODUCT = r"(?:[^()\n]|\([^()\n]*\))*?(?:\([^()\n]*)?(?:\*|@|dot|multiply)"
+LOG_OF_PRODUCT = (
+    rf"(?m)^[^#\n]*log\w*\({PRODUCT}|^[ \t]*(\w+) *={PRODUCT}(?:.*\n){{1,4}}.*log\w*\(\1\)"
+)
+"""The source takes the logarithm of a product, or of a variable that was just set to one."""
 ADDED, IGNORED = "probabilities-added", "absent-words-ignored"
 SCORINGS = {
     "multinomial": [
         Scoring((), lambda x, t: x @ np.log(t)),
         Scoring(("no-logs",), lambda x, t: _no_logs(x @ np.log(t))),
-        Scoring(("log-of-product",), lambda x, t: _present(x) @ np.log(t)),
+        Scoring(("log-of-product",), lambda x, t: _present(x) @ np.log(t), LOG_OF_PRODUCT),
         Scoring(("log-of-product",), lambda x, t: np.log(x * t).sum(1), LOG_OF_PRODUCT),
         Scoring(("log-of-product",), lambda x, t: x @ t, LOG_OF_PRODUCT),
         Scoring((ADDED,), lambda x, t: x @ t),

@@ -5,24 +5,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from nbexact.check.reviews.findings import (
-    LOAD,
-    RUN,
-    SKLEARN,
-    SOURCES,
-    TEST,
-    TRAIN,
-    TRANSFER,
-    Finding,
-)
+from nbexact.check.reviews.findings import Finding
 from nbexact.check.reviews.judge import Judge
+from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, SOURCES, TEST, TRAIN, TRANSFER
 from nbexact.check.reviews.trace import Trace
 
 PYTHON_2 = (
-    "The program needs Python 2. Install Python 2.7 with the libraries that it imports, and name "
-    "that interpreter with --python."
+    "The program needs Python 2. Install Python 2.7 with the libraries that it imports. "
+    "`grade` finds python2 on the PATH; `check` takes --python."
 )
 PYTHON_2_SYNTAX = re.compile(r"(?m)^[ \t]*(print[ \t]+[^\s(=]|except [\w.]+, *\w+:)")
+PYTHON_3_SYNTAX = re.compile(r"""[(=,] *f["']|print\(.*, *(end|sep) *=""")
 INSTALL = "Install it for the interpreter that runs the program, or name another with --python."
 CAUSES = {
     r"(ModuleNotFound|Import)Error": "The program needs a missing library: {}. " + INSTALL,
@@ -36,7 +29,8 @@ CAUSES = {
     r"|TypeError: only (0-dimensional|length-1)|ValueError: setting an array element": (
         "The program may need older libraries: {}. Name the course's interpreter with --python."
     ),
-    r"(FileNotFound|IO|OS|NotADirectory)Error: \[Errno 20?\]": "The program needs a file that is "
+    r"(FileNotFound|IO|OS|NotADirectory)Error: \[Errno 20?\]"
+    r"(?!.*'data_sets/+\w+_set/+(pos|neg)(?!/+\.))": "The program needs a file that is "
     "not there: {}. Run it by hand, with the data where it expects them.",
     r"EOFError": "The program waits for typed input: {}. Run it by hand.",
 }
@@ -81,6 +75,8 @@ def find(findings: Mapping[str, Finding], first: Judge, source: str) -> list[str
         if name := re.match(r"NameError: (?:global )?name '(\w+)'", error):
             error = causes.get(name[1], causes.get("*", error))
         found += [note.format(error) for sign, note in CAUSES.items() if re.match(sign, error)]
+    if PYTHON_3_SYNTAX.search(source):
+        found = [note for note in found if not note.startswith(PYTHON_2)]
     if (lent := first.trace.said("lent")) and failed.keys() - {SKLEARN}:
         found.append(
             f"The program reads {lent[0]}, which was not submitted, and it fails with the "

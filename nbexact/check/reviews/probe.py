@@ -1,10 +1,9 @@
 """Runs in the student's interpreter: start their program and report what its functions do.
 
 Usage: python probe.py PLAN.json. Each line of output is one event, in JSON; `trace` reads them.
-It judges nothing and imports nothing of ours. It has no annotations, so that Python 2 can run it.
+It judges nothing. `trace` sends it without its annotations, and Python 2 must then accept it.
 """
 
-# mypy: ignore-errors
 # ruff: noqa: UP024, UP031
 
 import ast
@@ -21,15 +20,17 @@ import sys
 import threading
 import traceback
 import types
+from collections.abc import Iterator
+from typing import Any
 
-import habitat
+from nbexact.check.reviews import habitat
 
 SET_UP = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign)
 MAX_CALLS = 8
 """Values are reported for this many calls of each function, and for every call of transfer."""
 
 
-def plain(value):
+def plain(value: Any) -> Any:
     """Turn sparse matrices, data frames, arrays and exact numbers into what JSON can hold."""
     if hasattr(value, "toarray"):
         value = value.toarray()
@@ -42,18 +43,18 @@ def plain(value):
     return float(value) if hasattr(value, "__float__") else None
 
 
-def emit(kind, *values):
+def emit(kind: str, *values: Any) -> None:
     if os.getpid() != PROCESS:
         return
     try:
-        line = json.dumps([kind, values], default=plain, skipkeys=True, separators=",:")
+        line = json.dumps([kind, values], default=plain, skipkeys=True, separators=(",", ":"))
     except (ValueError, TypeError, RuntimeError, OverflowError):
         line = json.dumps([kind, [None] * len(values)])
     EVENTS.write(line + "\n")
     EVENTS.flush()
 
 
-def drain():
+def drain() -> None:
     """Report both ends of what was printed since the last time, and restart the clock."""
     signal.setitimer(signal.ITIMER_PROF, PLAN["seconds"])  # Its signal ends the process.
     for stream in (sys.stdout, sys.stderr):
@@ -68,7 +69,7 @@ def drain():
         emit("print", (text[:10000] + text[10000:][-10000:]).decode("utf-8", "replace"))
 
 
-def describe(error):
+def describe(error: BaseException) -> str:
     frames = traceback.extract_tb(sys.exc_info()[2])
     lines = [frame[1] for frame in frames if frame[0] == PROGRAM]
     message = " ".join(traceback.format_exception_only(type(error), error)[-1].split())[:300]
@@ -80,9 +81,11 @@ def describe(error):
 class Attempt:
     """One start of the program, with one way of giving it the data."""
 
-    def __init__(self, start, source, moved):
-        self.results, self.received = {}, {}
-        self.depth, self.calls, self.broke, self.crashed = 0, [], False, False
+    def __init__(self, start: str, source: bytes, moved: int) -> None:
+        self.results: dict[str, Any] = {}
+        self.calls: list[str] = []
+        self.transfer_extras: list[Any] = []
+        self.depth, self.broke, self.crashed = 0, False, False
         del habitat.opened[:]
         random.seed(0)
         os.chdir(os.path.dirname(PROGRAM))
@@ -98,11 +101,11 @@ class Attempt:
             emit("stop", describe(error))
         self.progress = bool(habitat.opened), not self.crashed, len(self.results)
 
-    def is_conclusive(self):
+    def is_conclusive(self) -> bool:
         """Whether it failed in a required function or after them, where arguments do not help."""
         return self.broke or sum(stage.endswith("_test") for stage in self.results) == 2
 
-    def run(self, source):
+    def run(self, source: bytes) -> None:
         """Run a statement at a time, so that after a failure the definitions can still be made."""
         stopped = False
         tree, flags = ast.parse(source, PROGRAM), compile(source, PROGRAM, "exec").co_flags
@@ -126,14 +129,15 @@ class Attempt:
                     self.names[name] = value.__globals__[name] = self.watch(stage, value)
         drain()
 
-    def watch(self, stage, function):
+    def watch(self, stage: str, function: Any) -> Any:
         @functools.wraps(function)
-        def watched(*arguments, **keywords):
+        def watched(*arguments: Any, **keywords: Any) -> Any:
             if (os.getpid(), threading.current_thread()) != (PROCESS, THREAD):
                 return function(*arguments, **keywords)
             values = list(arguments) + [keywords[k] for k in parameters(function) if k in keywords]
             opened, outermost = len(habitat.opened), not self.depth
-            self.received[stage] = values
+            if stage == "transfer":
+                self.transfer_extras = values[1:]
             self.calls.append(stage)
             shown = stage == "transfer" or self.calls.count(stage) <= MAX_CALLS
             if outermost:
@@ -160,37 +164,40 @@ class Attempt:
                 drain()
             return result
 
-        watched.stage, watched.parameters = stage, parameters(function)
-        watched.required = len(watched.parameters) - len(function.__defaults__ or ())
+        vars(watched).update(stage=stage, original=function)
         emit("found", stage)
         return watched
 
-    def call(self, stage, *arguments):
+    def call(self, stage: str, *arguments: Any) -> bool:
         """Call a function as the handout describes it. Further parameters take globals."""
         for function in list(self.names.values()):
             if isinstance(function, types.FunctionType) and getattr(function, "stage", 0) == stage:
-                rest = function.parameters[len(arguments) : function.required]
+                original = vars(function)["original"]
+                names = parameters(original)
+                needed = names[len(arguments) : len(names) - len(original.__defaults__ or ())]
                 usual = {True: habitat.DATA + "/test_set/", False: self.vocabulary}
-                rest = [self.names.get(name, usual["path" in name.lower()]) for name in rest]
+                rest = [self.names.get(name, usual["path" in name.lower()]) for name in needed]
                 try:
-                    function(*(list(arguments) + rest)[: len(function.parameters)])
+                    function(*(list(arguments) + rest)[: len(names)])
                     return True
                 except BaseException:
                     return False
         return False
 
-    def result(self, stage):
+    def result(self, stage: str) -> Any:
         return stand_in(stage, []) if stage in PLAN["stand_ins"] else self.results.get(stage)
 
-    def call_the_rest(self):
+    def call_the_rest(self) -> None:
         """Call what the main block did not, unless a function failed: that needs a stand-in."""
         sys.modules["__main__"] = self.module
         self.vocabulary = next(vocabularies(list(self.names.values())), PLAN["words"])
         if "loadData" not in self.calls and not self.broke:
             self.call("loadData", habitat.DATA + "/")
         if not ("loadData" in self.results and "transfer" in self.results):
-            rest = self.received.get("transfer", [])[1:]
-            all(self.call("transfer", path, *rest) for path in habitat.review_files())
+            all(
+                self.call("transfer", path, *self.transfer_extras)
+                for path in habitat.review_files()
+            )
         data = self.result("loadData")
         if self.broke or not isinstance(data, (tuple, list)) or len(data) < 4:
             return
@@ -207,25 +214,25 @@ class Attempt:
                 self.call(stage, Xtest, ytest, *theta)
 
 
-def loosely(name):
+def loosely(name: str) -> str:
     return name.lower().replace("_", "")
 
 
-def parameters(function):
+def parameters(function: Any) -> list[str]:
     return inspect.getargs(function.__code__).args
 
 
-def vocabularies(values):
+def vocabularies(values: list[Any]) -> Iterator[Any]:
     for value in values:
         words = value if isinstance(value, (list, tuple, set, dict)) else ()
         if all(isinstance(word, str) for word in words) and "love" in words and len(words) > 10:
             yield value
 
 
-def stand_in(stage, arguments):
+def stand_in(stage: str, arguments: list[Any]) -> Any:
     """Return the value that the plan gives in place of a function that cannot be used."""
     try:
-        from numpy import array
+        array = __import__("numpy").array
     except ImportError:
         array = list
     value = PLAN["stand_ins"][stage]
@@ -236,7 +243,7 @@ def stand_in(stage, arguments):
     return tuple(array(part) if isinstance(part, list) else part for part in value)
 
 
-def main():
+def main() -> None:
     with open(PLAN["program"], "rb") as file:
         source = file.read().decode("latin-1")  # Each byte comes back as it was.
     source = re.sub(r"\bnltk\.download\(", "(lambda *_, **__: True)(", source)

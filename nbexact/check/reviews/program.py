@@ -12,7 +12,7 @@ from nbexact.assignments.reviews.vocabulary import HANDOUT_WORDS
 from nbexact.check import report
 from nbexact.check.reviews.examine import Examination
 from nbexact.check.reviews.findings import ADVICE, Finding
-from nbexact.check.reviews.judge import Standard
+from nbexact.check.reviews.models import Standard
 from nbexact.check.reviews.smaller import shrink
 from nbexact.check.reviews.trace import Program
 from nbexact.corpus.reviews import TRAINING, Corpus, folder_of, generate, read_corpus, write_corpus
@@ -71,12 +71,8 @@ def check_module(
         shown = found.example._asdict() if found.example else {}
         evidence = examination.evidence.get(stage)
         source = {"data": str(data)} if evidence and evidence.corpus is given else {"seed": seed}
-        message = (
-            found.detail + " Expected {expected}; got {actual}.".format_map(shown)
-            if shown
-            else found.detail
-        )
-        return report.Finding(found.verdict, stage, message, source | shown)
+        outcome = " Expected {expected}; got {actual}.".format_map(shown) if shown else ""
+        return report.Finding(found.verdict, stage, found.detail + outcome, source | shown)
 
     findings = examination.findings | ({small.stage: small.finding} if small else {})
     failed = {stage: found for stage, found in findings.items() if found.verdict != "passed"}
@@ -101,14 +97,8 @@ def check_module(
             titles = (f"An input that shows it, for {small.stage}:", "Expected:", "Got:")
             texts = zip((*titles, "The calculation:"), example, strict=False)
             parts.append("\n".join(report.titled(title, text) for title, text in texts if text))
-        command = [
-            "check",
-            "reviews",
-            folder,
-            "--module",
-            module,
-            *["--python", python] * bool(python),
-        ]
+        command = ["check", "reviews", folder, "--module", module]
+        command += ["--python", python] * bool(python)
         result.example = "\n\n".join([*parts, report.save_command(folder, command)])
         result.extra["saved"] = str(folder)
     return result

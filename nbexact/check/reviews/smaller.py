@@ -8,7 +8,8 @@ from itertools import chain, combinations, cycle, islice
 from typing import NamedTuple
 
 from nbexact.check.reviews.examine import Examination
-from nbexact.check.reviews.findings import RUN, SKLEARN, TEST, Finding
+from nbexact.check.reviews.findings import Finding
+from nbexact.check.reviews.stages import RUN, SKLEARN, TEST
 from nbexact.corpus.reviews import FILLERS, TESTING, Corpus, folder_of
 
 BLANK = FILLERS[0] + " \n"
@@ -53,9 +54,7 @@ def shrink(examination: Examination, confirm: bool = True) -> Small | None:
             break
         candidate = blank | dict(zip(places, cycle(_parts(tokens)), strict=False))
         found = attempt(candidate)
-        if not (
-            found and (review := _review(found)) and len(candidate[review].split()) < len(tokens)
-        ):
+        if not (found and (new := _review(found)) and len(candidate[new].split()) < len(tokens)):
             break
         corpus, finding = candidate, found
 

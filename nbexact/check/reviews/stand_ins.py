@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from nbexact.assignments.reviews.arrays import SPELLINGS
 from nbexact.assignments.reviews.vocabulary import Vocabulary
 from nbexact.check.reviews import models
-from nbexact.check.reviews.findings import LOAD, SKLEARN, TRAIN, TRANSFER
 from nbexact.check.reviews.judge import Judge
+from nbexact.check.reviews.stages import LOAD, SKLEARN, TRAIN, TRANSFER
 from nbexact.check.reviews.values import Style, datasets
 from nbexact.corpus.reviews import PARTS, TESTING, Corpus
 
-LABELS = ((1, -1), (1, 0), ("pos", "neg"))
 ANY_ACCURACY = 0.625
 
 
@@ -42,7 +42,7 @@ def stand_ins(stage: str, judged: Judge, corpus: Corpus, words: Sequence[str]) -
 
 
 def _loaded(rows: dict[str, list[int]]) -> Iterator[list[Any]]:
-    for by_column, labels, step in product((False, True), LABELS, (-1, 1)):
+    for by_column, labels, step in product((False, True), SPELLINGS, (-1, 1)):
         parts = [[name for name in rows if name.startswith(part)][::step] for part in PARTS]
         tables = [np.array([rows[name] for name in part]) for part in parts]
         classes = [[labels["/neg/" in name] for name in part] for part in parts]

@@ -1,14 +1,17 @@
 """Start the probe, and read its events into the calls that the program made."""
 
+import ast
 import json
 import re
 import signal
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nbexact.check.reviews.findings import LOAD, SKLEARN, SOURCES, TRANSFER, Finding
+from nbexact.check.reviews.findings import Finding
+from nbexact.check.reviews.stages import LOAD, SKLEARN, SOURCES, TRANSFER
 from nbexact.corpus.reviews import Corpus
 from nbexact.errors import NbexactError
 from nbexact.runner import Limits, Outcome
@@ -18,14 +21,15 @@ MAX_EVENT_BYTES = 200_000_000
 
 STARTS = {
     "D D/test_set": "",
-    "D/ D/test_set/": "The paths must end in a slash.",
+    "D/ D/test_set/": "The program works only with paths that end in a slash.",
     "D": "The program takes one argument; the handout gives two.",
-    "D/": "The program takes one argument, which must end in a slash; the handout gives two.",
+    "D/": "The program takes one argument, with a final slash; the handout gives two.",
     "": "The program takes no arguments; the handout gives two.",
-    "D/ D/": "The second argument must be the data folder, not its test_set.",
-    "D/ D/test_set/pos/": "The second argument must be one folder of reviews.",
-    "D/training_set/ D/test_set/": "The first argument must be training_set, not its parent.",
-    "D/../ D/test_set/": "The first argument must be the folder above data_sets.",
+    "D/ D/": "The program wants the data folder as its second argument, not test_set.",
+    "D/ D/test_set/pos/": "The program wants one folder of reviews as its second argument.",
+    "D/training_set/ D/test_set/": "The program wants training_set as its first argument.",
+    "D/../ D/test_set/": "The program wants the folder above data_sets as its first argument.",
+    "data_sets/ data_sets/test_set/": "The program works only with relative paths.",
 }
 """The arguments to try, D being the data folder, and the note that each earns."""
 MOVED = "The program has paths that work only on its author's computer; they were redirected."
@@ -92,6 +96,29 @@ class Trace:
         return self.facts.get(kind, [])
 
 
+class _Untyped(ast.NodeTransformer):
+    """Remove the annotations, and import `habitat` from beside the probe."""
+
+    def visit_arg(self, node: ast.arg) -> ast.AST:
+        return ast.arg(node.arg)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        node.returns = None
+        return self.generic_visit(node)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST | None:
+        return node.value and ast.Assign([node.target], node.value, lineno=node.lineno)
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | None:
+        return ast.Import(node.names) if node.module == __package__ else None
+
+
+@cache
+def for_any_python(name: str) -> str:
+    tree = ast.parse(Path(__file__).with_name(name).read_text("utf-8"))
+    return ast.unparse(_Untyped().visit(tree))
+
+
 def launch(program: Program, corpus: Corpus, words: Sequence[str], plan: Plan) -> Trace:
     seconds = program.limits.seconds
     orders = plan._asdict() | {
@@ -102,10 +129,7 @@ def launch(program: Program, corpus: Corpus, words: Sequence[str], plan: Plan) -
         "starts": list(STARTS),
         "seconds": seconds if plan.patient else max(seconds / 6, 5),
     }
-    _, probe = (
-        program.write(name, Path(__file__).with_name(name).read_text("utf-8"))
-        for name in ("habitat.py", "probe.py")
-    )
+    _, probe = (program.write(name, for_any_python(name)) for name in ("habitat.py", "probe.py"))
     command = [program.python, str(probe), str(program.write("plan.json", json.dumps(orders)))]
     outcome = program.run(command, program.limits._replace(output=MAX_EVENT_BYTES))
     if not outcome.stdout:
@@ -125,7 +149,9 @@ def _read(outcome: Outcome, plan: Plan, tidy: Callable[[str], str]) -> Trace:
         if kind == "fault":
             raise NbexactError(f"the probe failed: {tidy(values[0])}")
         if kind == "attempt":
-            attempts.append(trace := Trace(plan, MOVED if values[1] else STARTS[values[0]]))
+            lacking = {"missing": [*trace.said("missing")]}  # Some are reported only once.
+            trace = Trace(plan, MOVED if values[1] else STARTS[values[0]], facts=lacking)
+            attempts.append(trace)
         elif kind == "chosen":
             trace, direct = attempts[int(values[0])], True
         elif kind == "call":

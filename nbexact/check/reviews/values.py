@@ -118,13 +118,9 @@ def _pieces(values: Iterable[Any], style: Style) -> Iterator[tuple[Array, list[s
 
 def parts(value: Any) -> list[Any]:
     """Return the items of a list or a dict. Anything else is a single part."""
-    return (
-        [*value.values()]
-        if isinstance(value, dict)
-        else value
-        if isinstance(value, list)
-        else [value]
-    )
+    if isinstance(value, dict):
+        return [*value.values()]
+    return value if isinstance(value, list) else [value]
 
 
 def vectors(values: Any, data: Data, style: Style) -> list[Array]:

@@ -11,21 +11,37 @@ from tests.samples.reviews_program import program
 LIBRARIES = {
     "sklearn/__init__.py": "",
     "sklearn/naive_bayes.py": """
-import numpy
 class MultinomialNB:
     def fit(self, X, y):
-        self.label = y[0]
+        self.labels = y
         return self
     def predict(self, X):
-        return [self.label] * len(X)
+        return [self.labels[0]] * len(X)
+    classes_ = property(lambda self: __import__("numpy").unique(self.labels))
+    def predict_log_proba(self, X):
+        return __import__("numpy").log([[0.25, 0.75]] * len(X))
     def score(self, X, y):
-        return numpy.mean([a == b for a, b in zip(self.predict(X), y)])
+        return sum(a == b for a, b in zip(self.predict(X), y)) / len(y)
 """,
     "nltk/__init__.py": """
+from nltk import corpus
+from nltk.tokenize import word_tokenize
 def download(*arguments):
     raise SystemExit("it reached for the network")
-def word_tokenize(text):
+def pos_tag(text):
+    raise LookupError("Resource tagger not found")
+""",
+    "nltk/tokenize.py": """
+def sent_tokenize(text):
     raise LookupError("Resource punkt not found")
+def word_tokenize(text):
+    return " ".join(sent_tokenize(text)).split()
+""",
+    "nltk/corpus.py": """
+class Unloaded:
+    def __getattr__(self, name):
+        raise LookupError("Resource stopwords not found")
+stopwords = Unloaded()
 """,
 }
 """Beside a sample, these take the place of libraries that are slow to load or use the network."""

@@ -28,7 +28,9 @@ def check(*arguments):
         ({THETA: "(count + 2) / (sum(counts) + 30)"}, [], "", 20),
     ],
 )
-def test_a_small_input_is_saved_and_fails_again(sample, tmp_path, edit, names, part, most_tokens):
+def test_a_small_input_is_saved_and_fails_again(
+    sample, examine, tmp_path, edit, names, part, most_tokens
+):
     module, saved = sample(edit), tmp_path / "saved"
     report = check("--module", module, "--save", saved)
     [finding] = report["findings"]
@@ -40,8 +42,8 @@ def test_a_small_input_is_saved_and_fails_again(sample, tmp_path, edit, names, p
     kept = [text for name, text in corpus.items() if name.startswith(part) and text != "film \n"]
     assert 0 < len(" ".join(kept).split()) <= most_tokens
     assert f"check reviews {saved} --module {module}" in (saved / "reproduce.sh").read_text()
-    [again] = check(saved, "--module", module, "--save", tmp_path / "again")["findings"]
-    assert (again["where"], again["input"]["data"]) == (finding["where"], str(saved))
+    again = examine(path=module, given=corpus).evidence[finding["where"]]
+    assert (again.finding.verdict, again.corpus) == ("wrong", corpus)
 
 
 def test_the_assertion_fails_with_the_advice_and_the_calculation(sample, tmp_path, monkeypatch):

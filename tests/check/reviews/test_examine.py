@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from nbexact.check.reviews import examine as module
-from nbexact.check.reviews.findings import LOAD, RUN, SKLEARN, STAGES, TEST, TRAIN, TRANSFER
-from nbexact.check.reviews.trace import FUNCTIONS
+from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, STAGES, TEST, TRAIN, TRANSFER
+from nbexact.check.reviews.trace import FUNCTIONS, for_any_python
 from nbexact.corpus.reviews import read_corpus
 from tests.samples import reviews_program as samples
 from tests.samples.reviews_program import BAG, END, IMPORTS, MISTAKES, STYLES, TERM, THETA
@@ -18,6 +18,11 @@ POOL = {
     + "from concurrent.futures import ThreadPoolExecutor\nP = ThreadPoolExecutor()\n",
     "append(transfer(": "append(P.submit(transfer, ",
     "WORDS))": "WORDS).result())",
+}
+LEFT_OVER = {"evaluate(Xtest, ytest, score, thetaPosTrue, thetaNegTrue)": "yPredict, Accuracy"}
+SHARED_ROW = {
+    "POS, NEG =": "ROW = [0] * 15\nPOS, NEG =",
+    f"return {BAG}": f"ROW[:] = map(sum, zip(ROW, {BAG}))\n    return ROW",
 }
 NO_MAIN = {'__name__ == "__main__"': "False"}
 
@@ -34,8 +39,9 @@ def starting(stage, statement):
 
 MIXED_STYLES = {
     "columns labels-words final-slash unk-first sys-exit": ["slash", "SystemExit"],
-    "one-test-folder": ["one folder"],
+    "one-test-folder spot-check sklearn-probabilities": ["one folder"],
     "labels-0-1 neg-first one-argument size-15 overwrites-x percentage": ["one argument"],
+    "relative-paths nltk-data": ["relative", "stopwords", "punkt"],
     "pos-is-0 transfer-takes-text no-arguments writes-files raw-bytes": [],
     "pos-first own-disk transfer-gives-dict nltk-download debugging": ["redirected"],
     "more-results globals y-in-two-dimensions waits-at-the-end unused-import": [
@@ -131,7 +137,15 @@ def test_each_of_many_mistakes_is_named(examine):
             [TEST_M],
             ["no-logs"],
         ),
+        # The handout's 15 is no second mistake in a vector that lacks UNK.
+        (["unk-missing", "size-15", {' + ["UNK"]': ""}], [TRANSFER], ["unk-missing"]),
         # Bugs that have no name.
+        ([{TERM: "bool(x) * math.log(t)"}], [TEST_M], []),
+        ([LEFT_OVER], [TEST_B], []),
+        ([LEFT_OVER, starting(TEST_M, "1 / 0")], [RUN, TEST_M, TEST_B], []),
+        ([SHARED_ROW], [TRANSFER], []),
+        ([{'"test_set"': '"testing_set"'}], [LOAD], []),
+        ([starting(TEST_B, 'range(1 / 2, int(f"1"))')], [TEST_B], []),
         ([{"y.append(label)": "y.append(1)"}], [LOAD], []),
         ([starting(TRAIN_M, "return [10**400] * 700, [math.nan] * 700")], [TRAIN_M], []),
         ([{"Xtest, ytest, truePos": "Xtrain, ytrain, truePos"}], [TEST_B], []),
@@ -218,7 +232,7 @@ def test_a_program_that_computes_nothing_passes_nothing(examine, edits):
             {IMPORTS: IMPORTS + "import not_installed as n\n"} | starting(TEST_B, "n.f()"),
             "not_installed",
         ),
-        ({IMPORTS: IMPORTS + "import nltk\n", "text.split()": "nltk.word_tokenize(text)"}, "punkt"),
+        ({IMPORTS: IMPORTS + "import nltk\n", "text.split()": "nltk.pos_tag(text)"}, "tagger"),
         ({TRAIN_B: "train_bernoulli"}, "train_bernoulli"),
         ({"    data, test": "    input('Choice?')\n    data, test"}, "typed input"),
     ],
@@ -263,8 +277,15 @@ def test_a_fault_that_only_the_given_reviews_show_fails(examine):
 
 @pytest.mark.parametrize("name", ["probe.py", "habitat.py"])
 def test_what_runs_in_the_students_interpreter_avoids_python_3_syntax(name):
-    tree = ast.parse(Path(module.__file__).with_name(name).read_text("utf-8"))
-    newer = (ast.JoinedStr, ast.AnnAssign, ast.NamedExpr, ast.Nonlocal, ast.YieldFrom)
+    tree = ast.parse(for_any_python(name))
+    newer = (
+        ast.JoinedStr,
+        ast.AnnAssign,
+        ast.NamedExpr,
+        ast.Nonlocal,
+        ast.YieldFrom,
+        ast.ImportFrom,
+    )
     for node in ast.walk(tree):
         assert not isinstance(node, newer) and not getattr(node, "annotation", None)
         assert not any(isinstance(item, ast.Starred) for item in getattr(node, "elts", ()))
