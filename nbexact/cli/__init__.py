@@ -1,6 +1,7 @@
 """The `nbexact` command. Modules here hold arguments and printing only."""
 
 import io
+import signal
 import sys
 from importlib import import_module
 from typing import Any
@@ -60,4 +61,5 @@ def _run() -> int | None:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up, as after Ctrl-C.
     finish(_run)

@@ -31,8 +31,6 @@ MISNAMED = (
 )
 """A file's name, a sign in its text, and the suffix that it then needs."""
 DOCUMENTS = (".pdf", ".doc", ".docx", ".odt")
-PAUSE = re.compile(r"(?im)^\W{0,9}(done\W+)?(please )?(press|hit) .{0,80}\s*\Z")
-"""A last line that only keeps a console window open."""
 MOST_HANGS, HANG_SECONDS = 3, 60
 SHRINK_RUNS, SHRINK_SECONDS = 40, 2
 MOST_LINES, MOST_CHARACTERS = 40, 4000
@@ -102,7 +100,7 @@ class Marker:
         """Run the cases in turn, and stop early if it only hangs, or has hung for a minute."""
         outcomes, hangs = [], 0
         for key in self._keys:
-            outcomes.append(_run(program, key.case, self._limits))
+            outcomes.append(program.run(key.case.files, self._limits))
             if self._on_case:
                 self._on_case(self._marks(outcomes)[1])
             hangs += outcomes[-1].verdict == "timeout"
@@ -149,7 +147,7 @@ class Marker:
 
         def run(case: VotesCase) -> Outcome:
             nonlocal hung
-            outcome = hung or _run(program, case, limits)
+            outcome = hung or program.run(case.files, limits)
             hung = outcome if outcome.verdict == "timeout" else None
             return outcome
 
@@ -169,14 +167,6 @@ class Marker:
         if outcome.stdout != "ok\n":
             complaint = quoted(outcome.stderr.strip() or outcome.stdout or outcome.verdict, 300)
             raise SandboxError(f"even a right {language.name} program fails here, with {complaint}")
-
-
-def _run(program: Program, case: VotesCase, limits: Limits) -> Outcome:
-    """Run one case. A prompt that follows the answers is no part of them."""
-    outcome = program.run(case.files, limits)
-    answers, _, prompt = outcome.stdout.rpartition("\n")
-    asked = "EOFError" in outcome.stderr and not re.search(r", *[\d.]", prompt)
-    return outcome._replace(stdout=PAUSE.sub("", answers if asked else outcome.stdout))
 
 
 def _with_suffix(path: Path) -> Path:

@@ -1,5 +1,6 @@
 """Mark one run of a program on one case."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ from nbexact.runner import Outcome
 
 MARGIN = 1e-9
 """Logs break ties at random, so either label passes when the parties are closer than this."""
+PAUSE = re.compile(r"(?im)^\W{0,9}(done\W+)?(please )?(press|hit) .{0,80}\s*\Z")
+"""A last line that only keeps a console window open."""
 FAILURES = {
     "crashed": "it ended with an error",
     "timeout": "it ran out of time",
@@ -92,7 +95,10 @@ def read_outcome(case: VotesCase, outcome: Outcome | None) -> Printed:
     """Read what a run printed. A whole output counts even if the program crashed afterwards."""
     if outcome is None:
         return Printed(problem="not run", failure="skipped")
-    printed = read_output(outcome.stdout, {party: party for party in PARTIES}, len(case.test))
+    answers, _, prompt = outcome.stdout.rpartition("\n")  # A closing prompt is no part of them.
+    asked = "EOFError" in outcome.stderr and not re.search(r", *[\d.]", prompt)
+    text = PAUSE.sub("", answers if asked else outcome.stdout)
+    printed = read_output(text, {party: party for party in PARTIES}, len(case.test))
     if outcome.verdict == "ok" or (outcome.verdict == "crashed" and not printed.problem):
         return printed
     lines = [line.strip() for line in outcome.stderr.splitlines() if line.strip()]
