@@ -152,6 +152,10 @@ STYLES = {
         "    said = model.classes_[model.predict_log_proba(Xtest).argmax(1)]\n"
         "    return (said == ytest).mean()\n    return MultinomialNB()"
     },
+    "training-accuracy": {
+        'print("thetaPos =': "naiveBayesMulFeature_test(Xtrain, ytrain, thetaPos, thetaNeg)\n"
+        '    print("thetaPos ='
+    },
     "size-15": {"len(counts)": "15"},
     "one-argument": {"data, test_data = sys": "(data,) = sys"},
     "no-arguments": {"data, test_data = sys.argv[1:]": 'data = "data_sets"'},

@@ -27,12 +27,18 @@ class Loading:
         self._transfers = inner if self._nested or failed else trace.of(TRANSFER)
 
     def main_call(self, stage: str) -> Call | None:
-        """Choose the call on the handout's dictionary, as some programs try other vocabularies."""
+        """Choose the call that the handout asks for. Some programs try other words or reviews."""
+        part = PARTS[stage in TEST.values()]
+        size = sum(name.startswith(part) for name in self._corpus)
 
-        def merit(call: Call) -> tuple[bool, bool, int]:
+        def merit(call: Call) -> tuple[bool, ...]:
             found = datasets([call.result] if stage == LOAD else call.arguments, self._style)
             rows, width = found[0].counts.shape if found else (0, 10**9)
-            return call.returned, not counts.has_own_vocabulary(width, self._dictionary), rows
+            return (
+                call.returned,
+                not counts.has_own_vocabulary(width, self._dictionary),
+                rows == size,
+            )
 
         calls = self._trace.of(stage)
         return max(calls, key=merit) if len(calls) > 1 else next(iter(calls), None)

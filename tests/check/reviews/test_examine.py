@@ -41,7 +41,7 @@ MIXED_STYLES = {
     "columns labels-words final-slash unk-first sys-exit": ["slash", "SystemExit"],
     "one-test-folder spot-check sklearn-probabilities": ["one folder"],
     "labels-0-1 neg-first one-argument size-15 overwrites-x percentage": ["one argument"],
-    "relative-paths nltk-data": ["relative", "stopwords", "punkt"],
+    "relative-paths nltk-data training-accuracy": ["relative", "stopwords", "punkt"],
     "pos-is-0 transfer-takes-text no-arguments writes-files raw-bytes": [],
     "pos-first own-disk transfer-gives-dict nltk-download debugging": ["redirected"],
     "more-results globals y-in-two-dimensions waits-at-the-end unused-import": [
