@@ -41,7 +41,7 @@ class Answers:
                 return marks.sum(axis=0) == 1
 
             cost = 4 * len(order) + bounds.row_cost // 2
-            pending = pending[~np.concatenate(list(in_blocks(attempt, X, BLOCK, cost)))]
+            pending = pending[~np.concatenate(list(in_blocks(attempt, X, BLOCK // 2, cost)))]
             if len(pending):
                 rows = encode(X[pending])
                 closer = in_blocks(lambda b, _: contenders(bounds.split(b)), rows, BLOCK, 2 * cost)

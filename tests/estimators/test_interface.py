@@ -81,9 +81,9 @@ def test_fitted_attributes_are_correctly_rounded():
     logs = [[oracle.double(oracle.ln(n / row.sum())) for n in row] for row in smoothed]
     assert model.feature_count_.tolist() == counts.astype(float).tolist()
     assert model.feature_log_prob_.tolist() == logs
-    certain = MultinomialNB(alpha=0).fit([[7, 0], [2**60, 1]], [0, 1])
-    assert certain.feature_log_prob_[:, 0].tolist() == [0, -(2.0**-60)]
-    assert certain.feature_log_prob_[0, 1] == -np.inf
+    certain = MultinomialNB(alpha=0).fit([[0, 7, 0], [1, 2**60, 0]], [0, 1])
+    assert certain.feature_log_prob_[:, 1].tolist() == [0, -(2.0**-60)]
+    assert certain.feature_log_prob_[0, 0] == -np.inf
 
 
 @each_model

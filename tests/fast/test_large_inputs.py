@@ -106,6 +106,29 @@ def test_gaussian_ties_ignore_the_features_that_two_classes_share():
     assert (model.predict(rows) == 1).all()
 
 
+def test_gaussian_near_ties_go_to_the_greater():
+    # Only the means differ: they are −1 and 1.
+    model = estimators.GaussianNB(priors=[0.5, 0.5]).fit(
+        [[-2], [0], *[[0], [2]] * 3], [0, 0] + [1] * 6
+    )
+    assert model.predict([[-1e-200], [0], [1e-200]] * 99).tolist() == [0, 0, 1] * 99
+    # Only the variances differ, 1 and 4, and the priors make up for that at the mean.
+    model = estimators.GaussianNB(var_smoothing=0).fit(
+        [[-1], [1], *[[-2], [2]] * 2], [0, 0] + [1] * 4
+    )
+    assert model.predict([[-1e-200], [0], [1e-200]] * 99).tolist() == [1, 0, 1] * 99
+    # Both differ, and 0 is one standard deviation from each mean.
+    model.fit([[-2], [0], *[[0], [4]] * 2], [0, 0] + [1] * 4)
+    assert model.predict([[-1e-200], [0], [1e-200]] * 99).tolist() == [0, 0, 1] * 99
+
+
+def test_a_gaussian_class_with_prior_zero_needs_no_kernel():
+    model = estimators.GaussianNB(priors=[0, 0.5, 0.5]).fit(COUNTS[:, :5], np.arange(ROWS) % 3)
+    assert model.predict(COUNTS[:, :5]).all()
+    assert (model.predict_log_proba(COUNTS[:, :5])[:, 0] == -np.inf).all()
+    assert model._answers.kernel_rows == 0
+
+
 def test_a_bad_value_or_an_undefined_row_is_found_in_any_block():
     model = estimators.MultinomialNB(alpha=0).fit([[1, 0], [0, 1]], [0, 1])
     X = np.tile([1.0, 0], (20_000, 1))
@@ -126,3 +149,19 @@ MultinomialNB().fit([[1, 2], [3, 1]], [0, 1]).predict_proba([[4, 1]])
 sys.exit("mpmath" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+@pytest.mark.parametrize(("alpha", "weight"), [(1, 2.0**-56), (np.arange(200) % 3 + 1, 1)])
+def test_a_logarithm_is_looked_up_only_for_a_whole_count_and_the_common_alpha(alpha, weight):
+    X = np.vstack([np.ones(200), np.eye(1, 200, 1)[0], np.ones(200)])
+    model = estimators.MultinomialNB(alpha=alpha, fit_prior=False).fit(X, [0, 0, 1], [1, weight, 1])
+    rows = np.eye(2, 200) * 2**10
+    assert model.predict_proba(np.tile(rows, (99, 1)))[:2].tolist() == [
+        list(map(float, row)) for row in model.predict_exact(rows)
+    ]
+
+
+def test_counts_that_differ_only_in_their_last_digit_do_not_tie():
+    X, weights = [[1, 1], [1, 0], [1, 1], [0, 1]], [1, 2.0**-200] * 2
+    model = estimators.MultinomialNB().fit(X, [0, 0, 1, 1], weights)
+    assert model.predict([[1, 0], [1, 1], [0, 1]] * 99).tolist() == [0, 0, 1] * 99

@@ -39,7 +39,8 @@ def test_bounds_hold(name, size, bias):
 
 
 def test_the_low_parts_of_whole_values_count():
-    weights, bias, rows = pairs(NEARLY_ONE[:1].T), pairs(np.ones(1)), pairs(np.ones((20, 16)) * 3)
+    weights, bias = pairs(NEARLY_ONE[:1].T), pairs(np.ones(1))
+    rows = Pair(np.full((20, 16), 3.0), NEARLY_ONE * 1e-16)
     scores = Linear(weights, bias, 0, 0).split(rows.high, rows.low)
     assert_within_bound(scores, values(rows), weights, bias)
 
