@@ -1,3 +1,4 @@
+import numpy
 import pytest
 from sklearn import naive_bayes
 
@@ -31,9 +32,11 @@ def test_scikit_learns_nan_without_smoothing_is_found(model):
     assert len(finding.input["X"]) <= 3
 
 
-def test_scikit_learns_gaussian_sum_of_two_is_found():
-    with pytest.raises(AssertionError, match=r"sum far from 1.*\[1.0, 1.0\]"):
-        testing.assert_estimator(naive_bayes.GaussianNB, "gaussian")
+def test_scikit_learns_gaussian_sum_of_two_is_found_in_the_releases_that_have_it():
+    x = numpy.array([[0, 0], [0, 1], [0, 0.5]], "float32")
+    faulty = naive_bayes.GaussianNB().fit(x[:2], [0, 1]).predict_proba(x[2:]).sum() > 1.5
+    text = report(naive_bayes.GaussianNB, "gaussian").text()
+    assert ("sum far from 1" in text and "[1.0, 1.0]" in text) == faulty
 
 
 @pytest.mark.parametrize(
