@@ -1,5 +1,6 @@
 """The `nbexact` command. Modules here hold arguments and printing only."""
 
+import gc
 import io
 import signal
 import sys
@@ -62,4 +63,5 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up, as after Ctrl-C.
+    gc.set_threshold(20_000)  # Exact arithmetic makes many small objects, and few cycles.
     finish(_run)

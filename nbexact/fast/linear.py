@@ -95,7 +95,7 @@ class Linear:
         exact = Pair(values.astype(float))
         if values.dtype.kind in "iu" and values.itemsize == 8:
             exact = exact_sum((values >> 32) * 2.0**32, (values & 0xFFFFFFFF).astype(float))
-        logs = (self._weights[np.append(rows.indices, 0)[places]] * exact).total().transposed()
+        logs = (self._weights[np.pad(rows.indices, (0, 1))[places]] * exact).total().transposed()
         size = np.abs(exact.high).sum(axis=(0, 2))
         error = total_error(width) * size * self.greatest
         return self._scores(logs + self._bias, size, error)

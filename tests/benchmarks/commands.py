@@ -57,14 +57,14 @@ sys.exit(status != 0)
 """
 
 
-def write_votes(folder, name, rows):
-    """Each row is a real record with two of its votes drawn afresh."""
+def write_votes(folder, name, rows, changes):
+    """Each row is a real record, with a vote drawn afresh that many times."""
     records = [line.split(",") for line in (RECORDS / name).read_text().split()]
     draw = random.Random(name)
     with (folder / name).open("w") as file:
         for _ in range(rows):
             fields = draw.choice(records).copy()
-            for _ in range(2):
+            for _ in range(changes):
                 fields[-draw.randint(1, 16)] = draw.choice("yn?")
             print(",".join(fields), file=file)
     return folder / name
@@ -86,11 +86,12 @@ def cases(scale, course_data, folder):
         [ROOT / "NaiveBayesClassifier.py"],
         lambda: [RECORDS / name for name in FILES],
     )
-    yield (
-        f"`nbexact votes`, {rows:,} training and test rows",
-        *(VOTES_PEER, [*nbexact, "votes"]),
-        lambda: [write_votes(folder, name, rows) for name in FILES],
-    )
+    for kind, changes in [("near the real records", 2), ("nearly all different", 16)]:
+        yield (
+            f"`nbexact votes`, {rows:,} training and test rows, {kind}",
+            *(VOTES_PEER, [*nbexact, "votes"]),
+            lambda changes=changes: [write_votes(folder, name, rows, changes) for name in FILES],
+        )
     if course_data:
         reviews = [course_data / "reviews"]
         yield "`nbexact reviews`, course data", REVIEWS_PEER, [*nbexact, "reviews"], lambda: reviews

@@ -11,7 +11,7 @@ from nbexact.files import StrPath
 
 CLASSES = ("pos", "neg")
 MAX_WRAPPERS = 3
-MAX_REVIEW_BYTES = 100_000_000
+USUAL_BYTES, MAX_REVIEW_BYTES = 1 << 16, 100_000_000
 MAX_ZIP_BYTES = 4_000_000_000
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "icon\r"}
 
@@ -48,7 +48,8 @@ def read_tokens(path: StrPath | Place) -> list[str]:
     """Split a review on white space. A stray byte only makes its own token unknown."""
     try:
         with path.open("rb") if isinstance(path, zipfile.Path) else open(path, "rb") as file:
-            content = file.read(MAX_REVIEW_BYTES + 1)
+            content = file.read(USUAL_BYTES)  # Asking for more costs time, even if there is none.
+            content += file.read(MAX_REVIEW_BYTES) if len(content) == USUAL_BYTES else b""
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise InputError(path, f"cannot be unpacked ({error}); expected a sound zip") from None
     if len(content) > MAX_REVIEW_BYTES:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import repeat
+from itertools import filterfalse
 from math import prod
 from operator import itemgetter, mul, truediv
 
@@ -13,6 +13,8 @@ from nbexact.kernel.score import Rational, multiply_out
 
 RUN = 8
 """Votes in a run. There are only 3^8 such runs, so they soon repeat."""
+MOST_REMEMBERED = 1 << 17
+"""Whole rows repeat too, so their lines are kept."""
 MAX_WIDTH = 1024
 """A running product takes quadratic time, so wider rows are left to the kernel's product tree."""
 
@@ -28,9 +30,12 @@ def handout_output(
     """Yield the lines for each block of test rows. By default, int / int rounds correctly."""
     wide = len(classifier.counts.features) > MAX_WIDTH
     weigh = partial(_by_kernel, classifier) if wide else _by_runs(classifier)
+    lines: dict[str, str] = {}
     for rows in blocks:
-        distinct = list(dict.fromkeys(rows))
-        lines = {
+        if len(lines) > MOST_REMEMBERED:
+            lines = {}
+        distinct = list(dict.fromkeys(filterfalse(lines.__contains__, rows)))
+        lines |= {
             row: f"democrat,{number(democrat, democrat + republican)}\n"
             if democrat > republican
             else f"republican,{number(republican, democrat + republican)}\n"
@@ -57,15 +62,16 @@ def _by_runs(classifier: Classifier) -> Callable[[list[str]], Weights]:
 
     def product(start: int, run: str) -> tuple[int, ...]:
         pairs = [weights[position][vote] for position, vote in enumerate(run, start)]
-        return tuple(map(prod, zip(*pairs, strict=True)))
+        return tuple(map(prod, zip(*pairs, (1, 1) if start else priors, strict=True)))
 
     runs = [(slice(i, i + RUN), Memo(partial(product, i))) for i in range(0, len(weights), RUN)]
 
     def weigh(rows: list[str]) -> Weights:
-        scores: list[Iterator[int]] = [repeat(prior) for prior in priors]
+        scores: list[Iterator[int]] = []
         for span, memo in runs:
             pairs = [memo[row[span]] for row in rows]
-            scores = [map(mul, own, map(itemgetter(i), pairs)) for i, own in enumerate(scores)]
+            parts = [map(itemgetter(party), pairs) for party in (0, 1)]
+            scores = [*map(partial(map, mul), scores, parts)] if scores else [*parts]
         return zip(*scores, strict=True)
 
     return weigh

@@ -79,7 +79,8 @@ class VotesFile:
 
     def __iter__(self) -> Iterator[list[str]]:
         vote, party = "[yn?]", "(?:democrat|republican)"
-        row = f"{vote}(?:,{vote}){{{self.width - 1}}}"
+        runs, rest = divmod(self.width - 1, 64)  # Written out, a pattern matches twice as fast.
+        row = vote + f",{vote}" * rest + (f"(?:{f',{vote}' * 64}){{{runs}}}" if runs else "")
         if not self.training:
             row = f"{row},{party}" if self._party_column else f"{party},{row}"
         # No possessive quantifiers: early releases of Python 3.11 match them wrongly.
@@ -89,7 +90,7 @@ class VotesFile:
             if bad := bad_line.search(plain):
                 fault = self._fault(bad[1].strip(",").split(","))
                 raise InputError(self.path, fault, number + plain.count("\n", 0, bad.start()))
-            yield plain.replace(",", "").split()
+            yield plain.translate({ord(","): None}).split()
 
     def _fault(self, cells: list[str]) -> str:
         if self.training and {cells[0], cells[-1]} & {*PARTIES}:
