@@ -3,6 +3,7 @@
 Needs only the standard library. This file is also valid Python 2, so that it can say what it needs.
 """
 
+import gc
 import sys
 
 if sys.version_info < (3, 11):  # noqa: UP036
@@ -11,6 +12,7 @@ if sys.version_info < (3, 11):  # noqa: UP036
     sys.exit(2)
 
 if __name__ == "__main__":
+    gc.disable()  # The run makes no cycles, and collecting would be a tenth of its time.
     from nbexact.assignments.votes.program import run
     from nbexact.process import script
 

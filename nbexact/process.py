@@ -1,6 +1,7 @@
 """How the scripts and the command end: one line for an expected failure, and never a traceback."""
 
 import errno
+import gc
 import os
 import sys
 from collections.abc import Callable, Container, Iterable
@@ -44,4 +45,7 @@ def script(usage: str, arities: Container[int], output: Callable[..., Iterable[s
         else:
             raise NbexactError(f"usage: python {usage}")
 
-    finish(main)
+    try:
+        finish(main)
+    finally:
+        gc.freeze()  # Spares the interpreter a last collection as it exits.

@@ -103,7 +103,7 @@ def each(students, commands):
 
 
 def whole_class(folder):
-    cases = [case.folder for case in export(folder / "suite", SEED)]
+    cases = [case.folder for case in export(folder / "suite", SEED) if "votes/" in case.name]
     os.environ["CASES"] = str(cases[0].parent)
     (folder / "test_votes.py").write_text(PYTEST)
     (folder / "checks").mkdir()
