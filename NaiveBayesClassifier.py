@@ -4,12 +4,6 @@ Needs only the standard library. This file is also valid Python 2, so that it ca
 """
 
 import gc
-import sys
-
-if sys.version_info < (3, 11):  # noqa: UP036
-    sys.stderr.write("NaiveBayesClassifier.py needs Python 3.11 or later, not " + sys.version[:6])
-    sys.stderr.write("\n")
-    sys.exit(2)
 
 if __name__ == "__main__":
     gc.disable()  # The run makes no cycles, and collecting would be a tenth of its time.

@@ -177,7 +177,8 @@ def test_the_script_needs_nothing_installed(write, tmp_path):
 
 def test_the_script_refuses_an_old_python():
     code = f"import sys; sys.version_info = (3, 8); exec(open({str(SCRIPT)!r}).read())"
-    failed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    command = [sys.executable, "-S", "-c", code]
+    failed = subprocess.run(command, cwd=SCRIPT.parent, capture_output=True, text=True)
     assert failed.returncode == 2 and "needs Python 3.11" in failed.stderr
 
 

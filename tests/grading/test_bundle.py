@@ -98,7 +98,9 @@ def test_results_are_saved_as_each_case_finishes(root):
     (root / "submission").mkdir(exist_ok=True)
     (root / "submission" / SAMPLE.name).write_text(stalls + SAMPLE.read_text())
     (saved := root / "results/results.json").unlink(missing_ok=True)
-    environment, results = os.environ | {"TMPDIR": str(root)}, {"tests": []}
+    (temporary := root / "tmp").mkdir()
+    temporary.chmod(0o1777)  # Under Landlock the autograder gives up root, as it may with /tmp.
+    environment, results = os.environ | {"TMPDIR": str(temporary)}, {"tests": []}
     with subprocess.Popen(["bash", "run_autograder"], cwd=root, env=environment) as run:
         while run.poll() is None and json.dumps(results).count('"status": "passed"') < 7:
             time.sleep(0.02)
