@@ -26,3 +26,11 @@ def test_the_kernel_adds_up_a_column_that_a_sparse_row_holds_twice():
 
 def test_the_first_integer_that_no_double_holds_is_not_rounded():
     assert np.isnan(as_doubles(np.array([1, 2**53 + 1]))).tolist() == [False, True]
+
+
+def test_fractional_counts_that_follow_whole_ones():
+    x = np.random.default_rng(0).random((100, 12)) * 5
+    x[0] = 1
+    model = MultinomialNB().fit([range(12), range(12, 0, -1)], [0, 1])
+    exact = [[float(value) for value in row] for row in model.predict_exact(x, digits=40)]
+    assert model.predict_proba(x).tolist() == exact
