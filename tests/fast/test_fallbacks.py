@@ -30,7 +30,7 @@ def test_the_first_integer_that_no_double_holds_is_not_rounded():
 
 def test_fractional_counts_that_follow_whole_ones():
     x = np.random.default_rng(0).random((100, 12)) * 5
-    x[0] = 1
+    x[:20] = 1
     model = MultinomialNB().fit([range(12), range(12, 0, -1)], [0, 1])
     exact = [[float(value) for value in row] for row in model.predict_exact(x, digits=40)]
     assert model.predict_proba(x).tolist() == exact
