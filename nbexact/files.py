@@ -71,3 +71,11 @@ def read_rows(path: StrPath) -> tuple[list[Row], str]:
     if rows[-1][1]:
         raise InputError(path, "a quote is never closed; expected a matching one", rows[-1][0])
     return rows[:-2], separator
+
+
+def make_empty_folder(path: StrPath) -> None:
+    """Make a folder to write into, and refuse one in which something could be overwritten."""
+    if not os.path.exists(path):
+        os.makedirs(path)
+    elif os.listdir(path):
+        raise InputError(path, "already holds files; expected a new or empty folder")

@@ -1,4 +1,4 @@
-"""How the scripts and the command end: one line for an expected failure, and never a traceback."""
+"""This process: its cores, and how it ends, with one line for a failure and no traceback."""
 
 import errno
 import gc
@@ -49,3 +49,8 @@ def script(usage: str, arities: Container[int], output: Callable[..., Iterable[s
         finish(main)
     finally:
         gc.freeze()  # Spares the interpreter a last collection as it exits.
+
+
+def cores() -> int:
+    """Return how many processors this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

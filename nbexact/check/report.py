@@ -12,7 +12,8 @@ from textwrap import indent
 from typing import Any
 
 from nbexact.check.compare import FAULTS, ROUNDING, Judgement
-from nbexact.errors import InputError, printable
+from nbexact.errors import printable
+from nbexact.files import make_empty_folder
 
 BANDS = (1e-15, 1e-12, 1e-9, 1e-6, 1e-3)
 MOST_LISTED = 3
@@ -127,9 +128,7 @@ def example_folder(chosen: Path | None) -> Path:
     """Return an empty folder for a failing input: the user's choice, or a new temporary one."""
     if chosen is None:
         return Path(tempfile.mkdtemp(prefix="nbexact-example-"))
-    chosen.mkdir(parents=True, exist_ok=True)
-    if any(chosen.iterdir()):
-        raise InputError(chosen, "already holds files; expected a new or empty folder")
+    make_empty_folder(chosen)
     return chosen
 
 

@@ -18,7 +18,7 @@ from nbexact.corpus.reviews import generate as generate_reviews
 from nbexact.corpus.reviews import write_corpus
 from nbexact.corpus.votes import TEST, TRAINING, VotesCase, generate
 from nbexact.errors import InputError
-from nbexact.files import read_lines
+from nbexact.files import make_empty_folder, read_lines
 from nbexact.kernel.posterior import Posterior
 
 FORMAT = 1
@@ -157,8 +157,7 @@ def votes_suite(seed: int) -> list[VotesCase]:
 
 def export(root: Path, seed: int) -> list[Golden]:
     """Write a fresh suite with its expected outputs."""
-    if root.exists() and any(root.iterdir()):
-        raise InputError(root, "already holds files; expected a new or empty folder")
+    make_empty_folder(root)
     for case in votes_suite(seed):
         folder = root / "votes" / case.name
         case.write(folder)

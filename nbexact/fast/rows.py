@@ -1,6 +1,5 @@
 """Rows of input, dense or CSR: their stored values, and work on them in blocks."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -18,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from nbexact.fast.pairs import Array
 from nbexact.kernel.score import Rational
+from nbexact.process import cores
 
 Rows: TypeAlias = Any
 """A two-dimensional numpy array or CSR matrix of finite numbers."""
@@ -25,8 +25,7 @@ Result = TypeVar("Result")
 
 BLOCK = 1 << 20
 """Values in a block: few enough to stay in cache, and enough to outweigh a call to numpy."""
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-THREADS = min(_CORES or 1, 4)
+THREADS = min(cores(), 4)
 NARROW = 4
 _libraries = cache(ThreadpoolController)
 _limiting_blas = Lock()

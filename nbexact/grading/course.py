@@ -17,6 +17,7 @@ from nbexact.grading.report import publish
 from nbexact.grading.rubric import load_rubric
 from nbexact.grading.sheet import points
 from nbexact.grading.store import OUTPUTS, Entry, Store, write
+from nbexact.process import cores
 from nbexact.runner.archives import archive_stem
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def grade_class(job: Job, progress: Progress) -> tuple[Summary, list[Move]]:
         if adjust:
             store.keep_adjustments(adjust)
         settings = Settings(rubric, seed, job.isolation, job.python, job.data)
-        jobs = job.jobs or _cores()
+        jobs = job.jobs or cores()
         entries = mark_changed(submissions, settings, store, jobs, progress, policy.settles)
 
         present = {submission.student for submission in submissions}
@@ -177,7 +178,3 @@ def _named(paths: tuple[Path, ...], out: Path) -> list[Submission]:
         Submission(name if uses[name] == 1 else str(given[path]), (path,))
         for path, name in names.items()
     ]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
