@@ -9,6 +9,6 @@ from nbexact.cli import grade
 @grade.assignment
 def command(assignment: str) -> None:
     """Print the default rubric, to edit and pass to `grade --rubric`."""
-    from nbexact.grading.rubric import default_text
+    from nbexact.assignments.rubric import default_text
 
     click.echo(default_text(assignment), nl=False)

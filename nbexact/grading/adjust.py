@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
+from nbexact.assignments.rubric import Rubric
 from nbexact.errors import InputError, quoted
-from nbexact.grading.rubric import Rubric
 from nbexact.grading.sheet import Sheet, number, plain, whole_number
 
 LABELS = {

@@ -10,11 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from nbexact.assignments.rubric import load_rubric
 from nbexact.errors import NbexactError, describe
 from nbexact.grading.feedback import example_text, shown
 from nbexact.grading.marking import mark_safely, new_marker
 from nbexact.grading.record import Case, Result, Settings, Submission
-from nbexact.grading.rubric import load_rubric
 from nbexact.grading.store import write
 from nbexact.runner.sandbox import choose_isolation
 

@@ -5,9 +5,9 @@ from importlib.metadata import requires
 from pathlib import Path
 
 import nbexact
+from nbexact.assignments.rubric import default_text, load_rubric
 from nbexact.corpus.golden import ROOT as GOLDEN
 from nbexact.grading.record import FORMAT
-from nbexact.grading.rubric import default_text, load_rubric
 from nbexact.grading.store import write, zipped
 
 PACKAGE = Path(nbexact.__file__).parent

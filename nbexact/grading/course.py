@@ -9,12 +9,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nbexact.assignments.rubric import load_rubric
 from nbexact.errors import InputError, NbexactError
 from nbexact.grading.marking import Progress, mark_changed
 from nbexact.grading.policy import Grade, Policy, Summary
 from nbexact.grading.record import Result, Settings, Submission, new_seed
 from nbexact.grading.report import publish
-from nbexact.grading.rubric import load_rubric
 from nbexact.grading.sheet import points
 from nbexact.grading.store import OUTPUTS, Entry, Store, write
 from nbexact.process import cores

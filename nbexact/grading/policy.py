@@ -7,10 +7,10 @@ from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import Any
 
+from nbexact.assignments.rubric import Rubric
 from nbexact.errors import InputError
 from nbexact.grading.adjust import Adjustment, match, read_adjustments
 from nbexact.grading.record import Result, Submission
-from nbexact.grading.rubric import Rubric
 from nbexact.grading.sheet import points
 from nbexact.grading.store import Entry
 

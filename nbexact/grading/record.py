@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from nbexact.grading.rubric import Rubric
+from nbexact.assignments.rubric import Rubric
 
 FORMAT = 1
 """The version of results.json and of every other JSON file that grading stores."""

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nbexact.assignments.rubric import load_rubric
 from nbexact.errors import InputError
 from nbexact.grading.adjust import Adjustment, read_adjustments
 from nbexact.grading.policy import Policy
 from nbexact.grading.record import Result, Submission
-from nbexact.grading.rubric import load_rubric
 from nbexact.grading.store import Entry
 from tests.grading.classes import marked, results, scores  # noqa: F401
 

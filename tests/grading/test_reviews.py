@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from nbexact.assignments.rubric import load_rubric
 from nbexact.errors import NbexactError
 from nbexact.grading.record import Settings, Submission
 from nbexact.grading.reviews import Marker
-from nbexact.grading.rubric import load_rubric
 from tests.samples.reviews_program import END, program
 
 

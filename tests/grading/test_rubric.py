@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nbexact.assignments.rubric import load_rubric
 from nbexact.errors import InputError
-from nbexact.grading.rubric import load_rubric
 
 
 @pytest.mark.parametrize("assignment", ["votes", "reviews"])

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from nbexact.assignments.rubric import load_rubric
 from nbexact.check.votes.mistakes import MISTAKES
 from nbexact.errors import NbexactError
 from nbexact.grading import votes
 from nbexact.grading.record import Settings, Submission
-from nbexact.grading.rubric import load_rubric
 from nbexact.runner.languages import BY_SUFFIX, TOOLS
 from tests.runner.test_archives import tarred, zipped
 
