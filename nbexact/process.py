@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Container, Iterable
 from typing import NoReturn
 
-from nbexact.errors import NbexactError, describe
+from nbexact.errors import NbexactError, describe, printable
 
 INTERRUPTED, BROKEN_PIPE = 130, 141
 
@@ -49,6 +49,11 @@ def script(usage: str, arities: Container[int], output: Callable[..., Iterable[s
         finish(main)
     finally:
         gc.freeze()  # Spares the interpreter a last collection as it exits.
+
+
+def tell(message: str) -> None:
+    """Report progress, apart from the results."""
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 def cores() -> int:

@@ -10,6 +10,11 @@ from hypothesis import HealthCheck, Phase, settings
 
 from nbexact.cli import main
 
+# Environments are built once for the whole suite, and NLTK's data is never downloaded.
+CACHE = Path(__file__).parents[1] / ".pytest_cache/user"
+os.environ["XDG_CACHE_HOME"] = str(CACHE)
+os.environ["NBEXACT_NLTK_INDEX"] = (CACHE / "no-index.xml").as_uri()
+
 quick = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("quick", quick)
 settings.register_profile("long", quick, max_examples=5000, derandomize=False)

@@ -1,6 +1,7 @@
 """The rubric. Each assignment's default file gives both its values and the keys allowed."""
 
 import os
+import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,8 @@ RANGES = {
     "late.percent_per_day": (0, 100),
 }
 OTHER_RANGE = (0, 10_000)
+RESOURCE = r"\w[\w.-]*"
+REQUIREMENT = RESOURCE + r"(\[[\w ,.-]+\])? *([<>=!~][\w <>=!~,.*+]+)?"
 WHOLE = {"limits.megabytes", "late.days"}
 
 
@@ -34,6 +37,9 @@ class Rubric:
     manual: dict[str, float] = field(default_factory=dict)
     """The most that people can give for each part that is not code."""
     dictionary: Path | None = None
+    packages: tuple[str, ...] = ()
+    older_packages: tuple[str, ...] = ()
+    nltk_data: tuple[str, ...] = ()
 
     @property
     def max_score(self) -> float:
@@ -42,7 +48,8 @@ class Rubric:
 
 
 def default_text(assignment: str) -> str:
-    return (Path(__file__).parent / "rubrics" / f"{assignment}.toml").read_text("utf-8")
+    files = (Path(__file__).parent / "rubrics" / f"{name}.toml" for name in (assignment, "python"))
+    return "\n".join(path.read_text("utf-8") for path in files)
 
 
 def load_rubric(assignment: str, path: Path | None = None, words: Path | None = None) -> Rubric:
@@ -81,6 +88,9 @@ def load_rubric(assignment: str, path: Path | None = None, words: Path | None = 
         readme_penalty=values.get("readme_penalty", 0),
         manual=values.get("manual", {}),
         dictionary=dictionary,
+        packages=tuple(values["python"]["packages"]),
+        older_packages=tuple(values["python"]["older_packages"]),
+        nltk_data=tuple(values["python"]["nltk_data"]),
     )
 
 
@@ -103,6 +113,12 @@ def _expected(name: str, value: Any, default: object) -> str | None:
         return None if value == default else repr(default)
     if isinstance(default, dict):
         return f"a [{name}] table"
+    if isinstance(default, list):
+        pattern = RESOURCE if name == "python.nltk_data" else REQUIREMENT
+        is_list = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        if is_list and all(re.fullmatch(pattern, item) for item in value):
+            return None
+        return f'a list of names in quotes, such as ["{default[0]}"]'
     if isinstance(default, str):
         return None if isinstance(value, str) else "a file name in quotes"
     low, high = RANGES.get(name, OTHER_RANGE)

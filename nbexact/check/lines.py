@@ -25,6 +25,10 @@ class Printed(NamedTuple):
     problem: str = ""
     failure: str = "bad-format"
     """The kind of the problem."""
+    met_zero: bool = False
+    """Whether the program crashed on a logarithm of zero, or a division by it."""
+    other_form: "Printed | None" = None
+    """The answers, if they can be found in output that has the wrong form."""
 
 
 def expected_answer(classifier: Classifier, row: Sequence[str]) -> Expected:

@@ -12,26 +12,14 @@ from textwrap import indent
 from typing import Any
 
 from nbexact.check.compare import FAULTS, ROUNDING, Judgement
+from nbexact.check.finding import Finding
 from nbexact.errors import printable
 from nbexact.files import make_empty_folder
 
 BANDS = (1e-15, 1e-12, 1e-9, 1e-6, 1e-3)
 MOST_LISTED = 3
 BAR = 30
-
-
-@dataclass(frozen=True)
-class Finding:
-    """Something that fails the check, with the input that shows it, as JSON can hold it."""
-
-    kind: str
-    where: str
-    message: str
-    input: Mapping[str, Any]
-    judgement: Judgement | None = None
-
-    def __str__(self) -> str:
-        return f"{self.where}: {FAULTS.get(self.kind, self.kind)}: {self.message}"
+MOST_CHARACTERS = 4000
 
 
 @dataclass
@@ -117,11 +105,16 @@ def errors(judgement: Judgement) -> str:
     return f" ({sizes}, {judgement.ulps:.3g} ULP)"
 
 
-def titled(title: str, text: str, most_lines: int = 40) -> str:
-    """Indent a text under its title, cut to a readable length."""
+def excerpt(text: str, most_lines: int = 40) -> str:
+    """Cut a text to a readable length."""
     lines = text.rstrip("\n").split("\n")
-    rest = [f"... and {len(lines) - most_lines} more lines"] * (len(lines) > most_lines)
-    return f"{title}\n" + indent("\n".join(lines[:most_lines] + rest), "    ")
+    kept = "\n".join(lines[:most_lines])[:MOST_CHARACTERS]
+    left = len(lines) - kept.count("\n") - 1
+    return f"{kept}\n... and {left} more lines" if left else kept
+
+
+def titled(title: str, text: str, most_lines: int = 40) -> str:
+    return f"{title}\n" + indent(excerpt(text, most_lines), "    ")
 
 
 def example_folder(chosen: Path | None) -> Path:

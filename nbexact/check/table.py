@@ -8,6 +8,7 @@ from nbexact.assignments.explain import explain_row
 from nbexact.assignments.output import class_text
 from nbexact.assignments.table import Table
 from nbexact.check.compare import Expected, judge
+from nbexact.check.finding import Finding
 from nbexact.check.lines import (
     Printed,
     difference,
@@ -17,7 +18,7 @@ from nbexact.check.lines import (
     read_output,
     tolerance_for,
 )
-from nbexact.check.report import Finding, Report, titled
+from nbexact.check.report import Report, titled
 from nbexact.errors import InputError
 from nbexact.files import Row, StrPath, read_rows
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from nbexact.cli import grade
+from nbexact.cli import grade, options
 from nbexact.errors import printable
 
 
@@ -12,7 +12,7 @@ from nbexact.errors import printable
 @grade.assignment
 @click.argument("out", metavar="OUT.zip", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--seed", type=int, help="Picks the secret cases.  [default: random, then fixed]")
-@grade.rubric
+@options.rubric
 @click.option(
     "--minutes",
     type=click.IntRange(1, 40),

@@ -14,11 +14,14 @@ from nbexact.corpus.reviews import generate, write_corpus
     "--module",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     metavar="FILE",
-    help="A naiveBayes.py to check, stage by stage. It runs with no isolation.",
+    help="A naiveBayes.py or a notebook to check, stage by stage. It runs with no isolation.",
 )
-@click.option("--python", metavar="PATH", help="The module's interpreter.  [default: this one]")
+@click.option(
+    "--python", metavar="PATH", help="The module's interpreter.  [default: as in `grade`]"
+)
+@options.rubric
 @options.seed
-@options.timeout
+@options.rubric_timeout
 @options.save
 @options.report_format
 def command(data_dir: str | None, module: Path | None, format: str, **chosen: Any) -> int:
@@ -31,8 +34,8 @@ def command(data_dir: str | None, module: Path | None, format: str, **chosen: An
         from nbexact.check.reviews.program import check_module
 
         return options.show(check_module(module, data_dir, **chosen), format)
-    if chosen["python"] or chosen["save"]:
-        raise click.UsageError("--python and --save go with --module.")
+    if chosen["python"] or chosen["save"] or chosen["rubric"]:
+        raise click.UsageError("--python, --rubric and --save go with --module.")
     from nbexact.check.reviews.floats import check_floats
 
     with tempfile.TemporaryDirectory(prefix="nbexact-") as folder:

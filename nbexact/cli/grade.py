@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nbexact.cli.options import Number, choice
+from nbexact.cli.options import FILE, Number, choice, rubric, rubric_timeout
 from nbexact.errors import NbexactError, printable, quoted
 
 if TYPE_CHECKING:
     from nbexact.grading.policy import Grade
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 EXAMPLES = """\b
 Examples:
   nbexact grade votes submissions/* --out grades
@@ -49,7 +48,6 @@ def _program(context: click.Context, option: click.Parameter, name: str | None) 
 assignment = click.argument(
     "assignment", type=click.Choice(["votes", "reviews"], case_sensitive=False)
 )
-rubric = click.option("--rubric", type=FILE, help="Points and limits; see `nbexact rubric`.")
 
 
 @click.command("grade", epilog=EXAMPLES)
@@ -68,18 +66,13 @@ rubric = click.option("--rubric", type=FILE, help="Points and limits; see `nbexa
     help="How many submissions to mark at once.  [default: one a core]",
 )
 @click.option("--seed", type=int, help="Picks the secret cases.  [default: the last, or random]")
-@click.option(
-    "--timeout",
-    type=Number(0.01, 86_400),
-    metavar="SECONDS",
-    help="The time for one run of a program.  [default: the rubric's]",
-)
+@rubric_timeout
 @choice("--isolation", ["auto", "bubblewrap", "landlock", "none"], "How to confine programs.")
 @click.option(
     "--python",
     callback=_program,
     metavar="PATH",
-    help="The programs' interpreter.  [default: this one]",
+    help="The programs' interpreter.  [default: this one, or the rubric's environments]",
 )
 @click.option(
     "--data",
@@ -127,15 +120,26 @@ def command(assignment: str, out: Path | None, **options: Any) -> None:
     for student, *scores in moves:
         change = " -> ".join(points(score) or "needs-review" for score in scores)
         click.echo(f"  {printable(student)}: {change}")
+    waiting_for: dict[str, list[str]] = {}
+    for grade in summary.grades:
+        for action in dict.fromkeys(blocker.action for blocker in grade.review if blocker.action):
+            waiting_for.setdefault(action, []).append(grade.student)
     waiting = sum(bool(grade.review) for grade in summary.grades)
     lines = [
         "",
+        *(f"For {_some(students)}: {action}" for action, students in waiting_for.items()),
         *summary.notices,
         f"{len(summary.grades) - waiting} graded, {waiting} to review; "
         f"{marked} marked in this run, with seed {summary.seed}.",
+        f"Isolation: {summary.isolation}.",
         f"Report: {job.out / 'index.html'}",
     ]
     click.echo("\n".join(map(printable, lines)), err=True)
+
+
+def _some(students: list[str]) -> str:
+    more = f" and {len(students) - 3} more" if len(students) > 3 else ""
+    return ", ".join(students[:3]) + more
 
 
 def _print_table(grades: "list[Grade]") -> None:
@@ -146,7 +150,8 @@ def _print_table(grades: "list[Grade]") -> None:
         who = printable(f"{grade.student}  {grade.name}".strip())
         failed = Counter(case.verdict for case in grade.code.cases if case.verdict != "passed")
         failures = ", ".join(f"{count} {verdict}" for verdict, count in failed.items())
-        remarks = [*grade.review, ", ".join(grade.code.mistakes), failures, *grade.notes]
+        remarks = [*(blocker.words for blocker in grade.review)]
+        remarks += [", ".join(grade.code.mistakes), failures, *grade.notes]
         remark = next(filter(None, remarks), "")
         score = f"{points(grade.score)} / {points(grade.max_score)}"
         style: dict[str, Any] = {"fg": "green"} if grade.score == grade.max_score else {}

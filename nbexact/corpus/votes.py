@@ -4,8 +4,8 @@ Only `Random.random` is used: it alone is promised to give the same numbers in e
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from random import Random
@@ -14,6 +14,7 @@ from typing import NamedTuple
 from nbexact.assignments.categorical import UNKNOWN, Counts
 from nbexact.assignments.votes.model import PARTIES, VOTES, count
 from nbexact.assignments.votes.reader import VotesFile
+from nbexact.corpus.telling import is_telling
 from nbexact.files import StrPath
 
 WIDTH = 16
@@ -87,18 +88,54 @@ RECIPES = {
     "zero-counts-many-rows": Recipe("1/(training rows) is small.", (170, 110), unanimous=(1, 1)),
     "tie": Recipe("The parties vote alike, so republican wins a tie.", (6, 6), mirrored=True),
 }
-SPLITS = {"real-records-few": (25, 30), "real-records-many": (300, 40)}
-"""Training and test rows, drawn from the real records."""
+TIE, ONE_ROW = "tie", "one-test-row"
+ONE_ROW_SEED = 0
+"""On one row any mistake can cancel by chance. On the case from this seed, none does."""
+
+
+class Split(NamedTuple):
+    """Training and test rows, drawn from the real records."""
+
+    rows: int
+    tests: int
+    has_zeros: bool
+
+
+SPLITS = {"real-records-few": Split(25, 30, True), "real-records-many": Split(300, 40, False)}
 
 
 def generate(seed: int, records: Sequence[tuple[str, str]]) -> list[VotesCase]:
-    cases = [_follow(name, recipe, Random(f"{seed} {name}")) for name, recipe in RECIPES.items()]
-    for name, (training, tests) in SPLITS.items():
+    """Draw each case until it is telling, so that the seed decides no known mistake's score."""
+    cases = []
+    for name in (*RECIPES, *SPLITS):
         random = Random(f"{seed} {name}")
-        rows = sorted(records, key=lambda _: random.random())
-        test = [row for _, row in rows[-tests:]]
-        cases.append(VotesCase(name, "A split of the 1984 records.", rows[:training], test, True))
+        if name in SPLITS:
+            draw, has_zeros = partial(_split, name, records), SPLITS[name].has_zeros
+        else:
+            draw, has_zeros = partial(_follow, name, RECIPES[name]), any(RECIPES[name].unanimous)
+        if name == ONE_ROW:
+            cases.append(_shuffled(draw(Random(ONE_ROW_SEED)), random))
+            continue
+        case = draw(random)
+        while name != TIE and not is_telling(case.counts, case.test, has_zeros):
+            case = draw(random)
+        cases.append(case)
     return cases
+
+
+def _split(name: str, records: Sequence[tuple[str, str]], random: Random) -> VotesCase:
+    rows = sorted(records, key=lambda _: random.random())
+    test = [row for _, row in rows[-SPLITS[name].tests :]]
+    return VotesCase(name, "A split of the 1984 records.", rows[: SPLITS[name].rows], test, True)
+
+
+def _shuffled(case: VotesCase, random: Random) -> VotesCase:
+    """Reorder the rows, and all the votes but the last, which changes no program's answer."""
+    order = [*sorted(range(WIDTH - 1), key=lambda _: random.random()), WIDTH - 1]
+    training = [(party, "".join(row[n] for n in order)) for party, row in case.training]
+    training.sort(key=lambda _: random.random())
+    test = ["".join(row[n] for n in order) for row in case.test]
+    return replace(case, training=training, test=test)
 
 
 def _follow(name: str, recipe: Recipe, random: Random) -> VotesCase:

@@ -10,12 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nbexact.assignments.rubric import load_rubric
+from nbexact.assignments.rubric import Rubric, load_rubric
+from nbexact.causes import Cause
 from nbexact.errors import NbexactError, describe
 from nbexact.grading.feedback import example_text, shown
 from nbexact.grading.marking import mark_safely, new_marker
 from nbexact.grading.record import Case, Result, Settings, Submission
 from nbexact.grading.store import write
+from nbexact.process import finish
+from nbexact.runner.environments import Environments
 from nbexact.runner.sandbox import choose_isolation
 
 SHARE_OF_TIME = 0.9
@@ -23,6 +26,17 @@ NOBODY = 65534
 PRIVATE = ("source", "results", "submission")
 REVIEW = "Not graded: the course staff must review this."
 UNFINISHED = "Grading did not finish in the time allowed."
+
+
+def _settings(source: Path) -> tuple[dict[str, Any], Rubric]:
+    chosen = json.loads((source / "settings.json").read_bytes())
+    words = source / "dictionary.txt"
+    return chosen, load_rubric(chosen["assignment"], source / "rubric.toml", words)
+
+
+def prepare(root: Path) -> None:
+    """Build every environment that the rubric lists, while the image is being made."""
+    Environments(_settings(root / "source")[1]).build_all()
 
 
 def main(root: Path) -> None:
@@ -33,8 +47,7 @@ def main(root: Path) -> None:
     for name in (*PRIVATE, "submission_metadata.json"):
         if (path := root / name).exists():
             path.chmod(0o700)  # Where programs merely run as another user, this is what hides them.
-    chosen = json.loads((source / "settings.json").read_bytes())
-    rubric = load_rubric(chosen["assignment"], source / "rubric.toml", source / "dictionary.txt")
+    chosen, rubric = _settings(source)
     seed, deadline = chosen["seed"], started + 60 * chosen["minutes"] * SHARE_OF_TIME
     public = result = Result("student", None, rubric.max_score, notes=(UNFINISHED,))
 
@@ -64,9 +77,10 @@ def main(root: Path) -> None:
             save(tuple(case for case in public.cases if not case.secret))
             result = mark(Settings(rubric, seed, level, on_case=save)) or result
     except (NbexactError, OSError) as error:
-        public = result = replace(result, notes=(f"The autograder failed: {describe(error)}.",))
+        failure = Cause.NOT_RUN.blocker(problem=describe(error))
+        public = result = replace(result, notes=()).blocked_by(failure)
     save()
-    print(shown("\n".join(result.notes)))
+    print(shown("\n".join([*(blocker.for_staff for blocker in result.blockers), *result.notes])))
 
 
 def _isolate(root: Path) -> str:
@@ -88,6 +102,10 @@ def _isolate(root: Path) -> str:
     return level
 
 
+def _words(result: Result) -> str:
+    return "\n".join([*(blocker.words for blocker in result.blockers), *result.notes])
+
+
 def report(result: Result, public: Result) -> dict[str, Any]:
     """Return Gradescope's results.json. A result that needs review carries no score at all.
 
@@ -102,8 +120,8 @@ def report(result: Result, public: Result) -> dict[str, Any]:
         return entry | {"output_format": "text", "name_format": "text"} | more
 
     tests = [] if graded else [test("Needs review", REVIEW, False, status="failed")]
-    if result.notes not in ((), public.notes):
-        tests.append(test("Notes", "\n".join(result.notes), True))
+    if _words(result) not in ("", _words(public)):
+        tests.append(test("Notes", _words(result), True))
     if result.mistakes:
         advice = "\n".join(f"{name}: {text}" for name, text in result.mistakes.items())
         hidden = all(case.secret or case.verdict == "passed" for case in result.cases)
@@ -118,7 +136,7 @@ def report(result: Result, public: Result) -> dict[str, Any]:
         output = f"{case.verdict}\n{detail}"
         tests.append(test(case.name, output, case.secret, status=status, **scores))
     return ({"score": result.score} if graded else {}) | {
-        "output": shown("\n".join(public.notes)),
+        "output": shown(_words(public)),
         "output_format": "text",
         "test_output_format": "text",
         "test_name_format": "text",
@@ -129,4 +147,4 @@ def report(result: Result, public: Result) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    finish(lambda: (prepare if "--prepare" in sys.argv else main)(Path(sys.argv[1])))

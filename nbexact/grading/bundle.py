@@ -17,7 +17,6 @@ TOOLS = {
     "reviews": "",
 }
 """A line for each program that must exist, with the Ubuntu package that brings it."""
-STUDENT_LIBRARIES = {"votes": [], "reviews": ["nltk", "pandas"]}
 
 
 def write_bundle(
@@ -31,7 +30,7 @@ def write_bundle(
         "settings.json": json.dumps(settings) + "\n",
         "rubric.toml": rubric or default_text(assignment),
         "tools.txt": TOOLS[assignment],
-        "requirements.txt": "\n".join([*libraries, *STUDENT_LIBRARIES[assignment], ""]),
+        "requirements.txt": "\n".join([*libraries, ""]),
     }
     if marks.dictionary:
         files["dictionary.txt"] = marks.dictionary

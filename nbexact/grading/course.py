@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nbexact.assignments.rubric import load_rubric
+from nbexact.causes import Cause
 from nbexact.errors import InputError, NbexactError
 from nbexact.grading.marking import Progress, mark_changed
 from nbexact.grading.policy import Grade, Policy, Summary
@@ -90,7 +91,8 @@ def grade_class(job: Job, progress: Progress) -> tuple[Summary, list[Move]]:
         }
         _write_upload(export, settled, job.out / "upload")
         notices += export.notices if export else []
-        if not export and len(grades) == 1 and "Could be any of" in "".join(grades[0].review):
+        causes = {blocker.cause for grade in grades for blocker in grade.review}
+        if not export and len(grades) == 1 and Cause.SEVERAL_PROGRAMS in causes:
             notices.append("If this is a whole class, give --from SITE or name each submission.")
         summary = Summary(job.assignment, seed, policy.max_score, grades, notices)
         publish(summary, job.out)

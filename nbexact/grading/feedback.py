@@ -13,7 +13,7 @@ def sections(grade: Grade) -> list[tuple[str, str]]:
     code = grade.code
     passed = [case for case in code.cases if case.verdict == "passed"]
     parts = {
-        "Needs review": "\n".join(grade.review),
+        "Needs review": "\n".join(blocker.words for blocker in grade.review),
         "Comment": grade.comment,
         "Mistakes": "\n".join(f"{name}: {advice}" for name, advice in code.mistakes.items()),
         "An input that shows the problem": example_text(code.example) if code.example else "",

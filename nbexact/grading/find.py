@@ -5,43 +5,45 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from nbexact.causes import Blocked, Blocker, Cause
 from nbexact.errors import InputError, LimitError, quoted
 from nbexact.grading.record import Submission
 from nbexact.runner.archives import Unpacker
+from nbexact.runner.sources import MAX_SOURCE_BYTES, NOTEBOOK, read_source, repair
 
 COPY_NUMBER = r"(?:-\d{1,2}| ?\(\d+\))*"
 """What course sites and browsers add to a name that they have seen before."""
 BACKUPS = {"old", "backup", "backups", "bak"}
-MAX_SOURCE_BYTES = 1_000_000
-
-
-class NeedsReview(Exception):
-    """A person must look. The message is a note that says what to do."""
+NOT_PROGRAMS = {".txt", ".md", ".pdf", ".doc", ".docx", ".rtf", ".data", ".csv", ".png", ".jpg"}
 
 
 def unpack(submission: Submission, folder: Path, suffixes: Collection[str]) -> list[str]:
     """Fill an empty folder with the submission, and return a note for each repair.
 
-    Source files, known by these suffixes, get back the names that their author gave them.
+    Source files, known by these suffixes, get back the names that their author gave them, and
+    are saved as their tools expect. A notebook gets a script beside it.
     """
     unpacker = Unpacker()
     try:
         for path in submission.paths:
             unpacker.add(path, folder)
     except (InputError, LimitError) as error:
-        raise NeedsReview(f"Could not unpack: {error}. Ask for the source files alone.") from None
-    return unpacker.notes + _restore_names(folder, suffixes)
+        raise Blocked(Cause.NOT_UNPACKED.blocker(problem=error)) from None
+    notes = unpacker.notes + _restore_names(folder, [*suffixes, NOTEBOOK])
+    for path in files_in(folder):
+        is_source = path.suffix in suffixes and path.stat().st_size <= MAX_SOURCE_BYTES
+        if is_source or (path.suffix == NOTEBOOK and not path.with_suffix(".py").exists()):
+            try:
+                notes += filter(None, [repair(path)])
+            except InputError as error:
+                notes.append(f"Could not read {error}.")
+    return notes
 
 
 def files_in(folder: Path) -> list[Path]:
     """Return the author's own files, the outermost first."""
     files = [p for p in folder.rglob("*") if "node_modules" not in p.parts and p.is_file()]
     return sorted(files, key=lambda path: (len(path.parts), path))
-
-
-def read_source(path: Path) -> str:
-    with path.open("rb") as file:
-        return file.read(MAX_SOURCE_BYTES).decode("utf-8-sig", "replace")
 
 
 def _restore_names(folder: Path, suffixes: Collection[str]) -> list[str]:
@@ -86,23 +88,35 @@ def find_program(folder: Path, stem: str, signs: Mapping[str, str]) -> tuple[Pat
     found = [
         p for p in found if BACKUPS.isdisjoint(map(str.lower, p.relative_to(folder).parts))
     ] or found
+    found = [path for path in found if not path.with_suffix(NOTEBOOK).exists()] or found
     # Copies of one program count once, and the outermost stands for them.
     distinct = sorted({sources[path].strip(): path for path in reversed(found)}.values())
     if len(distinct) > 1:
-        raise NeedsReview(
-            f"Could be any of {_listed(distinct, folder)}. "
-            "Leave only the right program in the submission and grade again."
-        )
+        raise Blocked(Cause.SEVERAL_PROGRAMS.blocker(files=_listed(distinct, folder)))
+    if not files:
+        raise Blocked(Cause.NO_FILES.blocker())
     if not distinct:
-        raise NeedsReview(
-            f"No program ending in {', '.join(signs)} among {_listed(files, folder)}. "
-            "Run it by hand if it is in another language or kind of archive, or ask for the source."
-            if files
-            else "The submission holds no files. Ask the student for them."
-        )
+        suffixes = ", ".join([*signs, NOTEBOOK])
+        raise Blocked(Cause.NO_PROGRAM.blocker(suffixes=suffixes, files=_listed(files, folder)))
     program = distinct[0]
     as_asked = program.stem == stem and program.parent == folder
     return program, [] if as_asked else [f"Found the program at {_listed(distinct, folder)}."]
+
+
+def overlooked_program(folder: Path, main: Path, stem: str) -> Blocker | None:
+    """For a program that gives no answers: say so if it was only a guess, and there is more."""
+    mentioned = set(re.findall(r"\w+", read_source(main)))
+    others = [
+        path
+        for path in files_in(folder)
+        if path.with_suffix("") != main.with_suffix("")
+        and path.suffix.lower() not in NOT_PROGRAMS
+        and not path.name.lower().startswith(("readme", "."))
+        and path.stem not in mentioned - {stem}
+    ]
+    if main.stem.lower() == stem.lower() or not others:
+        return None
+    return Cause.OTHER_PROGRAM.blocker(main=quoted(main.name), other=quoted(others[0].name))
 
 
 def _listed(paths: list[Path], folder: Path) -> str:

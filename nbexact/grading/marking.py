@@ -8,9 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from nbexact import __version__
+from nbexact.causes import Cause
 from nbexact.errors import NbexactError, describe
 from nbexact.grading.record import Marker, Result, Settings, Submission
 from nbexact.grading.store import Entry, Store, digest, digest_files
+from nbexact.runner.environments import Environments
 
 Progress = Callable[[Iterable[Future[Result]], int], Iterable[Future[Result]]]
 """Passes on the markings as they finish, given how many there are."""
@@ -27,13 +29,10 @@ def mark_safely(marker: Marker, submission: Submission, max_score: float) -> Res
     try:
         return marker.mark(submission)
     except (NbexactError, OSError) as error:
-        note = f"Could not be graded: {describe(error)}. Put that right and grade again."
+        blocker = Cause.NOT_RUN.blocker(problem=describe(error))
     except Exception as error:
-        note = (
-            f"A fault in nbexact stopped the grading ({type(error).__name__}: {describe(error)}). "
-            "Mark this by hand, and please report the fault."
-        )
-    return Result(submission.student, None, max_score, notes=(note,))
+        blocker = Cause.OWN_FAULT.blocker(problem=f"{type(error).__name__}: {describe(error)}")
+    return Result(submission.student, None, max_score).blocked_by(blocker)
 
 
 def mark_changed(
@@ -47,6 +46,13 @@ def mark_changed(
     """Bring the store up to date, and return all its entries, by student."""
     entries = store.entries()
     max_score, common = settings.rubric.max_score, _digest_settings(settings)
+    environments = Environments(settings.rubric, settings.python)
+
+    def is_current(entry: Entry, fingerprint: str) -> bool:
+        stamps = entry.result.stamps.items()
+        return entry.fingerprint == fingerprint and all(
+            environments.stamp(part) == stamp for part, stamp in stamps
+        )
 
     def keep(
         submission: Submission, result: Result, fingerprint: str, isolation: str | None
@@ -65,8 +71,10 @@ def mark_changed(
         old = entries.get(submission.student)
         settled = old and (old.result.score is not None or marked_by_hand(submission.student))
         if not submission.paths:
-            keep(submission, Result(submission.student, None, max_score), fingerprint, None)
-        elif old and settled and old.fingerprint == fingerprint:
+            nothing = Result(submission.student, None, max_score)
+            blocker = submission.blocker or Cause.NO_FILES.blocker()
+            keep(submission, nothing.blocked_by(blocker), fingerprint, None)
+        elif old and settled and is_current(old, fingerprint):
             keep(submission, old.result, fingerprint, old.isolation)
         else:
             pending[submission.paths].append((submission, fingerprint))
@@ -93,4 +101,5 @@ def _digest_settings(settings: Settings) -> str:
     rubric = settings.rubric
     files = digest_files(path for path in (rubric.dictionary, settings.data) if path)
     for_code = replace(rubric, dictionary=None, manual={}, late_percent_per_day=0, late_days=0)
+    for_code = replace(for_code, packages=(), older_packages=(), nltk_data=())  # See `stamps`.
     return digest(__version__, for_code, settings.seed, settings.python, files)

@@ -1,13 +1,14 @@
 """From the marks for code to a grade: people's marks, the late policy and the scale."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import Any
 
 from nbexact.assignments.rubric import Rubric
+from nbexact.causes import Blocker, Cause
 from nbexact.errors import InputError
 from nbexact.grading.adjust import Adjustment, match, read_adjustments
 from nbexact.grading.record import Result, Submission
@@ -27,7 +28,7 @@ class Grade:
     code: Result
     score: float | None
     max_score: float
-    review: tuple[str, ...]
+    review: tuple[Blocker, ...]
     """Why a person must look; empty if nobody need."""
     notes: tuple[str, ...]
     comment: str
@@ -38,15 +39,19 @@ class Grade:
     def status(self) -> str:
         return "needs-review" if self.review else "graded"
 
+    @property
+    def staff_notes(self) -> list[str]:
+        return [*(blocker.for_staff for blocker in self.review), *self.notes]
+
     def to_json(self) -> dict[str, Any]:
-        return self.code.to_json() | {
+        return replace(self.code, blockers=self.review).to_json() | {
             "name": self.name,
             "status": self.status,
             "score": self.score,
             "max_score": self.max_score,
             "code_score": self.code.score,
             "code_max_score": self.code.max_score,
-            "notes": [*self.review, *self.notes],
+            "notes": self.staff_notes,
             "comment": self.comment,
             "days_late": self.days_late,
             "isolation": self.isolation,
@@ -119,14 +124,15 @@ class Policy:
         given = adjustment.numbers
         days = int(given["days late"]) if "days late" in given else self._days_late(submission)
         remarks = [*code.notes, *submission.notes]
-        notes, review = [], []
+        notes: list[str] = []
+        review: list[Blocker] = []
         if "code" in given:
             most = self.rubric.max_score
             notes.append(f"Code, marked by the staff: {points(given['code'])} of {points(most)}.")
         elif code.score is None:
-            review, remarks = remarks or ["The code could not be marked."], []
+            review = [*code.blockers] or [Cause.NO_FILES.blocker()]
             if entry.earlier:
-                review.append("Grading again gave no score, so the earlier marks are shown.")
+                review.append(Cause.EARLIER_MARKS.blocker())
                 code = entry.earlier
 
         parts = [given.get("code", self._code_points(code)), given.get("extra credit", Decimal(0))]
@@ -135,14 +141,14 @@ class Policy:
             if part in given:
                 notes.append(f"{part.capitalize()}: {points(given[part])} of {points(most)}.")
             else:
-                review.append(f"Give the points for {part} in the --adjust file.")
+                review.append(Cause.MISSING_MARK.blocker(part=part))
         if given.get("extra credit"):
             notes.append(f"Extra credit: {points(given['extra credit'])}.")
-        share, reason = self._late_share(days, int(given.get("late days used", 0)), submission)
-        if share is not None:
-            notes = reason + notes
-        elif submission.late or parts[0] is not None:
-            review += reason
+        share, reason = self._late_share(days, int(given.get("late days used", 0)))
+        notes = reason + notes
+        if share is None and (submission.late or parts[0] is not None):
+            lateness = "Handed in late" if submission.late else "May be late"
+            review.append(Cause.UNKNOWN_LATENESS.blocker(lateness=lateness))
 
         earned = given.get("override")
         if "override share" in given:
@@ -182,16 +188,13 @@ class Policy:
             return 0 if submission.late is False else None
         return max(0, -((self.due - submission.submitted) // timedelta(days=1)))
 
-    def _late_share(
-        self, days: int | None, used: int, submission: Submission
-    ) -> tuple[Decimal | None, list[str]]:
+    def _late_share(self, days: int | None, used: int) -> tuple[Decimal | None, list[str]]:
         """Return the share of its points that the work keeps, and why."""
         rate, allowed = _exact(self.rubric.late_percent_per_day), self.rubric.late_days
         if days == 0 or not rate:
             return Decimal(1), []
         if days is None:
-            doubt = "Handed in late" if submission.late else "May be late"
-            return None, [f"{doubt}, at an unknown time. Give days late in the --adjust file."]
+            return None, []
         late = f"{days} day{'s' * (days > 1)} late"
         if used + days > allowed:
             left = max(allowed - used, 0)

@@ -2,12 +2,14 @@
 
 import secrets
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from nbexact.assignments.rubric import Rubric
+from nbexact.causes import Blocker, Cause
+from nbexact.process import tell
 
 FORMAT = 1
 """The version of results.json and of every other JSON file that grading stores."""
@@ -29,6 +31,8 @@ class Submission:
     """The course site's own flag, or None if it gives none."""
     notes: tuple[str, ...] = ()
     """Added to the result by the class run, not by the marker."""
+    blocker: Blocker | None = None
+    """Why there is nothing to mark, if the site tells."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Example:
 class Result:
     """The marks for a submission's code. Its text is raw: whoever shows it makes it safe.
 
-    A score of None means that a person must look, and `notes` then says what to do. The same
+    A score of None means that a person must look, and `blockers` then says why. The same
     files and settings must give an equal result, so it holds no timing and no temporary path.
     """
 
@@ -70,6 +74,14 @@ class Result:
     notes: tuple[str, ...] = ()
     example: Example | None = None
     readme: str | None = None
+    blockers: tuple[Blocker, ...] = ()
+    stamps: dict[str, str] = field(default_factory=dict, compare=False)
+    """What it depends on among the Python environments; see `Environments.stamp`."""
+
+    def blocked_by(self, *blockers: Blocker) -> "Result":
+        if not blockers:
+            return self
+        return replace(self, score=None, blockers=(*dict.fromkeys([*self.blockers, *blockers]),))
 
     @property
     def status(self) -> str:
@@ -86,19 +98,30 @@ class Result:
             "cases": [vars(case) for case in self.cases],
             "example": self.example and asdict(self.example),
             "readme": self.readme,
+            "review": [
+                {"cause": blocker.cause.name, "words": blocker.words, "action": blocker.action}
+                for blocker in self.blockers
+            ],
         }
 
     @classmethod
     def from_json(cls, entry: dict[str, Any]) -> "Result":
+        notes = tuple(entry["notes"])
+        review = entry.get("review", [])
+        blockers = [Blocker(Cause[own["cause"]], own["words"], own["action"]) for own in review]
+        if entry["score"] is None and "review" not in entry:  # Its notes may be meant for staff.
+            notes, blockers = (), [Cause.STORED.blocker(notes=" ".join(notes))]
         return cls(
             student=entry["student"],
             score=entry["score"],
             max_score=entry["max_score"],
             cases=tuple(Case(**case) for case in entry["cases"]),
             mistakes=entry["advice"],
-            notes=tuple(entry["notes"]),
+            notes=notes,
             example=entry["example"] and Example(**entry["example"]),
             readme=entry["readme"],
+            blockers=tuple(blockers),
+            stamps=entry.get("stamps", {}),
         )
 
 
@@ -111,6 +134,8 @@ class Settings:
     isolation: str = "auto"
     python: Path | None = None
     data: Path | None = None
+    say: Callable[[str], None] = tell
+    """Told of whatever takes time, such as building an environment."""
     public_only: bool = False
     """Leave out the secret votes cases."""
     on_case: Callable[[tuple[Case, ...]], None] | None = None

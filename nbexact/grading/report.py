@@ -39,7 +39,7 @@ def publish(summary: Summary, out: Path) -> None:
 
 def _row(grade: Grade) -> list[str]:
     numbers = map(points, [grade.score, grade.max_score, grade.days_late])
-    notes = " ".join(" ".join([*grade.review, *grade.notes]).split())
+    notes = " ".join(" ".join(grade.staff_notes).split())
     return [grade.student, grade.name, grade.status, *numbers, " ".join(grade.code.mistakes), notes]
 
 

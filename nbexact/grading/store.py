@@ -40,7 +40,7 @@ class Entry:
             "late": self.submission.late,
             "fingerprint": self.fingerprint,
             "isolation": self.isolation,
-            "result": self.result.to_json(),
+            "result": self.result.to_json() | {"stamps": self.result.stamps},
             "earlier": self.earlier and self.earlier.to_json(),
         }
 

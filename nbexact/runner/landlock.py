@@ -43,6 +43,10 @@ ONLY_IF = {  # The numbers, then: this argument, under this mask, must have this
     "socketpair, of streams, which can reach no address": ((53, 199), 1, 0xF, 1),
     "prlimit64, on the caller": ((302, 261), 0, 0xFFFFFFFF, 0),
 }
+NEVER_WITH = {  # The numbers, and the values refused as the second argument.
+    "fcntl: F_SETOWN and F_SETOWN_EX, which aim a file's signals at a process": ((72, 25), (8, 15)),
+    "ioctl: FIOSETOWN and SIOCSPGRP, which do the same": ((16, 29), (0x8901, 0x8902)),
+}
 LAST_KNOWN_CALL = 450
 LOAD, AND, IF_EQUAL, IF_GREATER, RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
 ALLOW, ERRNO = 0x7FFF0000, 0x00050000
@@ -113,5 +117,10 @@ def seccomp_filter(version: int) -> bytes:
         program += [(IF_EQUAL, 0, 5, numbers[column]), (LOAD, 0, 0, 16 + 8 * argument)]
         program += [(AND, 0, 0, mask), (IF_EQUAL, 0, 1, value)]
         program += [(RETURN, 0, 0, ALLOW), (RETURN, 0, 0, refuse)]
+    for numbers, values in NEVER_WITH.values():
+        program += [(IF_EQUAL, 0, 2 * len(values) + 2, numbers[column]), (LOAD, 0, 0, 24)]
+        for value in values:
+            program += [(IF_EQUAL, 0, 1, value), (RETURN, 0, 0, refuse)]
+        program.append((RETURN, 0, 0, ALLOW))
     program.append((RETURN, 0, 0, ALLOW))
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)

@@ -1,16 +1,14 @@
 """One run of a program: its limits, its outcome, and a way to run it with no isolation."""
 
-import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple, cast
 
 from nbexact.files import StrPath
+from nbexact.runner.crash import Crash, Sign, read_errors
 from nbexact.runner.warden import Report, watch
 
 Verdict = Literal["ok", "crashed", "timeout", "memory", "output-limit"]
-
-OUT_OF_MEMORY = re.compile(r"MemoryError(:|\)|\n)|instance of 'std::bad_alloc|heap out of memory")
 
 
 class Limits(NamedTuple):
@@ -29,14 +27,25 @@ class Outcome(NamedTuple):
     stdout: str
     stderr: str
     seconds: float
+    crash: Crash | None = None
+    absent: Mapping[str, bool] = {}
+    """A watched Python's missing imports, each with whether the code mentions it again."""
 
     @classmethod
-    def from_report(cls, report: Report) -> "Outcome":
+    def of(cls, status: int, stdout: str, stderr: str, seconds: float = 0) -> "Outcome":
+        """Return the outcome of a program that ended by itself."""
+        stderr, crash, absent = read_errors(stderr, status)
+        verdict: Verdict = "ok"
+        if crash:
+            verdict = "memory" if Sign.OUT_OF_MEMORY in crash.signs else "crashed"
+        return cls(verdict, status, stdout, stderr, seconds, crash, absent)
+
+    @classmethod
+    def from_report(cls, report: Report, tidy: Callable[[str], str] = str) -> "Outcome":
         breach, status, output, errors, seconds = report
-        stdout, stderr = output.decode(errors="replace"), errors.decode(errors="replace")
-        failure = "memory" if OUT_OF_MEMORY.search(stderr) else "crashed"
-        verdict = breach or (failure if status else "ok")
-        return cls(cast(Verdict, verdict), status, stdout, stderr, seconds)
+        stdout, stderr = (tidy(text.decode(errors="replace")) for text in (output, errors))
+        outcome = cls.of(status, stdout, stderr, seconds)
+        return outcome._replace(verdict=cast(Verdict, breach), crash=None) if breach else outcome
 
 
 def run(command: Sequence[StrPath], limits: Limits, cwd: StrPath | None = None) -> Outcome:

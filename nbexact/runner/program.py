@@ -7,10 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from nbexact.runner import inside
+from nbexact.runner.interpreters import OWN_PYTHON
 from nbexact.runner.languages import BY_SUFFIX, HEADERS, JAVA, JAVASCRIPT, LIBRARY_PATHS, PYTHON
 from nbexact.runner.process import Limits, Outcome
 from nbexact.runner.sandbox import Sandbox, SandboxError
-from nbexact.runner.view import OWN_PYTHON
+from nbexact.runner.sources import read_source
 
 BUILD_LIMITS = Limits(seconds=60, megabytes=2048)
 MAX_MISSING = 12
@@ -21,11 +23,14 @@ NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\
 class Program:
     """A main file among a submission's files, which lie in the sandbox's scratch folder."""
 
-    def __init__(self, sandbox: Sandbox, main: Path, files: list[Path], python: str) -> None:
+    def __init__(
+        self, sandbox: Sandbox, main: Path, files: list[Path], forks: bool = False
+    ) -> None:
+        """With `forks`, nbexact's own Python runs a script in a fork of the sandbox's warden."""
         self.language = BY_SUFFIX[main.suffix]
         self.missing: list[str] = []
-        """The libraries that it asks for and that are not installed."""
-        self.python = python
+        """The libraries that it asks for and that are not installed. Python reports its own."""
+        self._python = sandbox.python.python.executable
         self._sandbox, self._main = sandbox, main
         self._build = sandbox.scratch / ".build"
         self._build.mkdir(exist_ok=True)
@@ -33,11 +38,11 @@ class Program:
         # Where names repeat, as in a backup folder, the file nearest to the main one counts.
         suffixes = (*self.language.suffixes, *HEADERS)
         nearest = sorted(files, key=lambda path: -len(os.path.commonpath([main, path])))
-        texts = {path: _read(path) for path in reversed(nearest) if path.suffix in suffixes}
+        texts = {path: read_source(path) for path in reversed(nearest) if path.suffix in suffixes}
         unique = {(path.name, *PACKAGE.findall(text)): path for path, text in texts.items()}
         self._texts = {path: texts[path] for path in sorted(unique.values())}
         self._entry = ""
-        self._warm = self.language is PYTHON and python == OWN_PYTHON
+        self._forks = forks and self.language is PYTHON and self._python == OWN_PYTHON
         if self.language is JAVA:
             self._prepare_java()
         is_module = re.search(r"^import\b[^(]", self._texts[self._main], re.M)
@@ -56,6 +61,11 @@ class Program:
 
     def build(self) -> Outcome | None:
         """Compile the program. If nothing works, return the attempt that says best why."""
+        failure = self._compile()
+        self._sandbox.keep()
+        return failure
+
+    def _compile(self) -> Outcome | None:
         mains = re.compile(self.language.main)
         helpers = [path for path, text in self._texts.items() if not mains.search(text)]
         choices = [list(self.sources), [self._main, *helpers], [self._main]]
@@ -76,14 +86,19 @@ class Program:
             failure = failure or outcome
         return failure
 
-    def run(self, inputs: Mapping[str, str], limits: Limits) -> Outcome:
-        """Run it on files with these names and texts, whose paths are its arguments."""
+    def run(self, inputs: Mapping[str, str], limits: Limits, launch: bool = False) -> Outcome:
+        """Run a fresh copy of it on files with these names and texts, which are its arguments.
+
+        Starting Python is most of a case's time, so it is forked unless `launch` forbids that.
+        """
         arguments = [self._sandbox.write(name, text) for name, text in inputs.items()]
-        if self._warm:
-            # Starting Python is most of a case's time. A crash is judged only from a real launch.
-            outcome = self._launch([self.python, self._main, *arguments], limits)
-            self._warm = outcome.verdict != "crashed"
-            if self._warm:
+        if self._forks and not launch:
+            self._sandbox.restore()
+            command = [Path(self._python), self._main, *arguments]
+            outcome = self._sandbox.run(command, limits, self._main.parent, warm=True)
+            kind = outcome.crash.kind if outcome.crash else ""
+            self._forks = kind not in ("ImportError", "ModuleNotFoundError")
+            if self._forks:  # Otherwise it needs the placeholders, which only a launch has.
                 return outcome
         return self._run(self.language.run, arguments, limits)
 
@@ -91,7 +106,7 @@ class Program:
         self, template: str, arguments: Sequence[Path], limits: Limits, sources: Sequence[Path] = ()
     ) -> Outcome:
         values = {
-            "python": self.python,
+            "python": self._python,
             "main": self._main,
             "entry": self._entry,
             "build": self._build,
@@ -111,16 +126,24 @@ class Program:
         # Once a program has run, its folder may hold links, so its sources must not be edited.
         repairable = bool(sources) == bool(self.language.builds)
         while True:
-            outcome = self._launch([found, *words, *arguments], limits)
+            self._sandbox.restore()
+            command = [found, *words, *map(str, arguments)]
+            outcome = self._sandbox.run(command, limits, self._main.parent, self._variables())
             if not (repairable and outcome.verdict == "crashed" and self._supply(outcome.stderr)):
                 return outcome
 
-    def _launch(self, command: list[str | Path], limits: Limits) -> Outcome:
-        sandbox = self._sandbox
-        paths = {name: f"{sandbox.inputs}/libraries" for name in LIBRARY_PATHS if self.missing}
-        outcome = sandbox.run(command, limits, self._main.parent, paths, self._warm)
-        stdout, stderr = map(sandbox.tidy, (outcome.stdout, outcome.stderr))
-        return outcome._replace(stdout=stdout, stderr=stderr)
+    def _variables(self) -> dict[str, str]:
+        if self.language is PYTHON:
+            return {"PYTHONPATH": self._watched_path}
+        return {name: f"{self._sandbox.inputs}/libraries" for name in LIBRARY_PATHS if self.missing}
+
+    @cached_property
+    def _watched_path(self) -> str:
+        startup = inside.for_any_python(f"{inside.__name__}.startup")
+        for name, text in (inside.files() | {"sitecustomize.py": startup}).items():
+            folder = self._sandbox.write(f"python/{name}", text).parent
+        libraries = self._sandbox.python.variables.get("PYTHONPATH")
+        return os.pathsep.join(filter(None, [str(folder), libraries]))
 
     def _supply(self, complaint: str) -> bool:
         """Work around newly missing libraries, in case they are never used. Say if any were."""
@@ -133,17 +156,14 @@ class Program:
             if not self.language.stand_in:  # Java, whose compiler will say if it was needed.
                 statement = re.compile(rf"\bimport\s+(static\s+)?{re.escape(name)}(\.\*)?\s*;")
                 for path in self._texts:
-                    path.write_text(statement.sub("", _read(path)), "utf-8")
+                    path.write_text(statement.sub("", read_source(path)), "utf-8")
             elif re.fullmatch(r"\w[\w-]{0,60}([./]\w[\w-]{0,60}){0,8}", name):
-                pattern, text = self.language.stand_in
-                file = pattern.format(name=name, path=name.replace(".", "/"))
-                self._sandbox.write(f"libraries/{file}", text)
+                self._sandbox.write(f"libraries/{self.language.stand_in.format(name=name)}", "")
         return bool(new)
 
     def _prepare_java(self) -> None:
-        """Save each file as UTF-8 under its public class's name, and find the class to run."""
+        """Save each file under its public class's name, and find the class to run."""
         for path, text in list(self._texts.items()):
-            path.write_text(text, "utf-8")
             code = NOT_CODE.sub(" ", text)
             types = list(_outer_types(code))
             named = next((path.with_stem(t["name"]) for t in types if "public" in t[1]), path)
@@ -164,7 +184,3 @@ def _outer_types(code: str) -> Iterator[re.Match[str]]:
         depth += {"{": 1, "}": -1}.get(match[0], 0)
         if match["name"] and not depth:
             yield match
-
-
-def _read(path: Path) -> str:
-    return path.read_bytes().decode("utf-8-sig", "replace")

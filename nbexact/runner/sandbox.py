@@ -15,24 +15,35 @@ from pathlib import Path
 from nbexact.errors import NbexactError, describe
 from nbexact.files import StrPath
 from nbexact.runner import warden
+from nbexact.runner.environments import Environment
+from nbexact.runner.interpreters import OWN_PYTHON, describe_python
 from nbexact.runner.process import Limits, Outcome
-from nbexact.runner.view import OWN_PYTHON, PACKAGE, View, describe_python, view
+from nbexact.runner.view import PACKAGE, View, view
 
 MECHANISMS = ("bubblewrap", "landlock")
+LONG_AGO = 1_000_000_000
 SPARE_USERS = range(65_000, 65_500)
 """Ids that Debian reserves and gives to nobody. Under root, sandboxes take them in turn."""
 
 BOOT = (
-    "import marshal, sys; code, setup = marshal.load(sys.stdin.buffer); exec(code); serve(*setup)"
+    "import marshal, sys; del sys.path[0]; modules = set(sys.modules); "
+    "code, setup = marshal.load(sys.stdin.buffer); exec(code); serve(*setup, modules)"
 )
 STAND_IN = "raise ModuleNotFoundError('this module is hidden from submissions')\n"
 ENVIRONMENT = {
     "PATH": "/usr/local/bin:/usr/bin:/bin",
     "LANG": "C.UTF-8",
     "PYTHONHASHSEED": "0",
+    "PYTHONDONTWRITEBYTECODE": "1",
     "OMP_NUM_THREADS": "1",
     "MPLBACKEND": "agg",
 }
+
+BLOCKED_ADVICE = (
+    "bubblewrap is installed, but it may not make namespaces here. On Ubuntu 24.04, allow that "
+    "with `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. In a container, run "
+    "nbexact on the host instead, or on Linux 6.2 or later, where Landlock needs no permission"
+)
 
 _turns = count(os.getpid())
 
@@ -44,19 +55,24 @@ class SandboxError(NbexactError):
 class Sandbox:
     """A place to run one submission's programs, one at a time. `Runner.sandbox` makes it."""
 
-    def __init__(self, isolation: str, root: Path, visible: View, user_base: str) -> None:
+    def __init__(self, isolation: str, root: Path, visible: View, python: Environment) -> None:
         self.scratch = root / "scratch"
         """The only place where programs can write. Fill it before the first run."""
         self._isolation, self._root, self._visible = isolation, root, visible
         self.inputs = root / "inputs"
+        self.python = python
         self._environment = ENVIRONMENT | {
             "HOME": str(self.scratch),
             "TMPDIR": str(self.scratch),
-            "PYTHONUSERBASE": user_base,
+            "PYTHONUSERBASE": python.python.user_base,
         }
         self._warden: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         self._stopped = False
+        self._user: int | None = None
+        if os.geteuid() == 0 and isolation in ("bubblewrap", "user"):
+            self._user = SPARE_USERS[next(_turns) % len(SPARE_USERS)]
+        self._kept: dict[Path, object] = {}
         for folder in (self.scratch, self.inputs):
             folder.mkdir()
             folder.chmod(0o755)
@@ -71,6 +87,39 @@ class Sandbox:
         path.write_bytes(text.encode())
         path.chmod(0o644)
         return path
+
+    def fill(self, folder: Path, place: str = "") -> None:
+        """Copy a folder's contents to that place in the scratch folder."""
+        shutil.copytree(folder, self.scratch / place, symlinks=True, dirs_exist_ok=True)
+
+    def keep(self) -> None:
+        """Remember the scratch folder as it is now, for `restore`."""
+        shutil.copytree(self.scratch, self._root / "kept", symlinks=True)
+        self._note_files()
+
+    def restore(self) -> None:
+        """Undo whatever programs have done to the scratch folder since `keep`."""
+        if all(_state(path) == state for path, state in self._kept.items()):
+            return
+        self.scratch.chmod(0o755)
+        for path in self.scratch.iterdir():
+            _remove(path)
+        self.fill(self._root / "kept")
+        self._note_files()
+
+    def _note_files(self) -> None:
+        """Date every file and folder to the past, so that any change to it shows."""
+        self._hand_over()
+        paths = [self.scratch, *self.scratch.rglob("*")]
+        for path in paths:
+            os.utime(path, (LONG_AGO, LONG_AGO), follow_symlinks=False)
+        self._kept = {path: _state(path) for path in paths}
+
+    def _hand_over(self) -> None:
+        if self._user:
+            for path in (self.scratch, *self.scratch.rglob("*")):
+                if path.lstat().st_uid != self._user:
+                    os.lchown(path, self._user, self._user)
 
     def tidy(self, text: str) -> str:
         """Take this sandbox's temporary paths out of a program's words."""
@@ -91,7 +140,7 @@ class Sandbox:
         `warm` is for `python script.py ...` with the grader's own interpreter and no environment:
         the warden is that interpreter already, so a confined fork of it runs the script.
         """
-        variables = self._environment | dict(environment)
+        variables = {**self._environment, **self.python.variables, **environment}
         request = [*map(str, command)], str(cwd or self.scratch), variables, tuple(limits), warm
         with self._lock:
             if self._stopped:
@@ -106,7 +155,7 @@ class Sandbox:
             raise SandboxError(f"the sandbox stopped: {self.tidy(reason)}") from None
         if isinstance(reply, str):
             raise SandboxError(self.tidy(f"{command[0]} could not be started: {reply}"))
-        return Outcome.from_report(reply)
+        return Outcome.from_report(reply, self.tidy)
 
     def stop(self) -> None:
         """End whatever is running. Any thread may call this."""
@@ -123,12 +172,10 @@ class Sandbox:
                 pass
 
     def _start(self) -> subprocess.Popen[bytes]:
-        command = [OWN_PYTHON, "-P", "-c", BOOT]
-        user, rulesets, seccomp = None, [], b""
-        if os.geteuid() == 0 and self._isolation in ("bubblewrap", "user"):
-            user = SPARE_USERS[next(_turns) % len(SPARE_USERS)]
-            for path in (self.scratch, *self.scratch.rglob("*")):
-                os.lchown(path, user, user)
+        command = [OWN_PYTHON, "-c", BOOT]
+        user, rulesets, seccomp = self._user, [], b""
+        if user:
+            self._hand_over()
             os.chown(self._root, 0, user)
             self._root.chmod(0o710)
         if self._isolation == "bubblewrap":
@@ -160,8 +207,8 @@ class Sandbox:
             raise SandboxError("bwrap is not installed")
         words: list[StrPath] = [program, "--as-pid-1", "--cap-drop", "ALL"]
         words += [f"--unshare-{kind}" for kind in ("ipc", "pid", "net", "uts")]
-        if os.geteuid() == 0:  # The warden keeps what it takes to change user and to kill.
-            for capability in ("SETUID", "SETGID", "KILL"):
+        if os.geteuid() == 0:  # The warden keeps what it takes to change user, kill and measure.
+            for capability in ("SETUID", "SETGID", "KILL", "DAC_READ_SEARCH", "SYS_PTRACE"):
                 words += ["--cap-add", f"CAP_{capability}"]
         words += ["--proc", "/proc", "--dev", "/dev", "--bind", self.scratch, "/dev/shm"]
         shown, links, hidden = self._visible
@@ -182,8 +229,8 @@ class Runner:
     """Makes the sandboxes of one grading run. Several threads may use it at once."""
 
     def __init__(self, isolation: str, python: StrPath | None = None) -> None:
-        self._python = describe_python(str(python or OWN_PYTHON))
-        self.python = self._python.executable
+        self._base = Environment(describe_python(str(python or OWN_PYTHON)))
+        self.python = self._base.python.executable
         self._open: set[Sandbox] = set()
         self._changed = threading.Condition()
         self._closed = False
@@ -215,20 +262,34 @@ class Runner:
                 raise SandboxError(outcome.stderr.strip() or "nbexact's own files stay readable")
             except (NbexactError, OSError) as error:
                 reasons.append(f"{self.isolation}: {describe(error)}")
+        is_blocked = wanted in ("auto", "bubblewrap") and shutil.which("bwrap")
+        advice = BLOCKED_ADVICE if is_blocked else "Use Linux with bubblewrap installed"
         raise NbexactError(
-            f"cannot isolate programs here ({'; '.join(reasons)}). Use Linux with bubblewrap "
-            "installed, or give --isolation none on a machine that holds nothing of value"
+            f"cannot isolate programs here ({'; '.join(reasons)}). {advice}. Or give "
+            "--isolation none, on a machine that holds nothing of value"
         )
 
     @contextmanager
-    def sandbox(self, tools: Iterable[str] = (), pythons: Iterable[str] = ()) -> Iterator[Sandbox]:
-        """Yield a new sandbox, in which these further tools and interpreters work too."""
-        visible = view((self.python, *pythons), tuple(tools))
+    def folder(self) -> Iterator[Path]:
+        """Yield a temporary folder that no program can read."""
+        folder = Path(tempfile.mkdtemp(dir=self._root))
+        try:
+            yield folder
+        finally:
+            _remove(folder)
+
+    @contextmanager
+    def sandbox(
+        self, tools: Iterable[str] = (), python: Environment | None = None
+    ) -> Iterator[Sandbox]:
+        """Yield a new sandbox, in which these tools and this Python environment work."""
+        python = python or self._base
+        visible = view(python.python.executable, tuple(tools), python.folders)
         with self._changed:
             if self._closed:
                 raise SandboxError("grading has stopped")
             root = Path(tempfile.mkdtemp(dir=self._root))
-            sandbox = Sandbox(self.isolation, root, visible, self._python.user_base)
+            sandbox = Sandbox(self.isolation, root, visible, python)
             self._open.add(sandbox)
         try:
             yield sandbox
@@ -268,7 +329,17 @@ def _send(process: subprocess.Popen[bytes], message: tuple[object, ...]) -> None
         process.stdin.flush()
 
 
+def _state(path: Path) -> object:
+    try:
+        status = path.lstat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def _remove(folder: Path) -> None:
+    if folder.is_symlink() or not folder.is_dir():
+        return folder.unlink(missing_ok=True)
     try:
         shutil.rmtree(folder)
     except (OSError, RecursionError):  # A program locked its folders, or nested them deeply.

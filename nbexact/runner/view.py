@@ -1,20 +1,16 @@
 """Which files a confined program may read: installed software, less every copy of nbexact."""
 
-import json
 import os
 import shutil
-import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
-from nbexact.errors import InputError
-from nbexact.runner.process import Limits, run
+from nbexact.runner.interpreters import OWN_PYTHON, describe_python
 
 PACKAGE = Path(__file__).resolve().parents[1]
-OWN_PYTHON = os.path.abspath(sys.executable)
 SYSTEM = """
     /bin /lib /lib64 /usr/share /usr/local/share /etc/ld.so.cache /etc/alternatives /etc/java*
     /etc/crypto-policies /etc/ssl/openssl.cnf /etc/pki/tls/openssl.cnf
@@ -22,32 +18,6 @@ SYSTEM = """
 SOFTWARE = ("bin", "lib", "lib64", "libexec", "include", "conf", "pyvenv.cfg")
 """What is shown of an installation's prefix, which may be a home or project folder as well."""
 OURS = ("nbexact", "golden", "naiveBayes.*", "NaiveBayesClassifier.*")
-
-# Python 2 understands this too.
-DESCRIBE = """
-import json, site, sys
-prefixes = [getattr(sys, name, sys.prefix) for name in ("prefix", "base_prefix", "real_prefix")]
-libraries = [path for path in sys.path if path.endswith("-packages")]
-print(json.dumps([sys.executable, prefixes, libraries, site.getuserbase(), sys.version_info[0]]))
-"""
-
-
-class Python(NamedTuple):
-    executable: str
-    prefixes: list[str]
-    libraries: list[str]
-    user_base: str
-    version: int
-
-
-@cache
-def describe_python(command: str) -> Python:
-    """Ask an interpreter where it lives, which sees through a version manager's shim."""
-    outcome = run([command, "-E", "-c", DESCRIBE], Limits(), cwd=os.getcwd())
-    try:
-        return Python(*json.loads(outcome.stdout))
-    except (ValueError, TypeError):
-        raise InputError(command, "expected a Python interpreter that runs") from None
 
 
 class View(NamedTuple):
@@ -60,9 +30,9 @@ class View(NamedTuple):
 
 
 @cache
-def view(pythons: tuple[str, ...], tools: tuple[str, ...]) -> View:
-    """Return the view for programs that use these interpreters and tools."""
-    described = [describe_python(python) for python in (OWN_PYTHON, *pythons)]
+def view(python: str, tools: tuple[str, ...], folders: tuple[Path, ...]) -> View:
+    """Return the view for programs that use this interpreter, and these tools and folders."""
+    described = [describe_python(OWN_PYTHON), describe_python(python)]
     libraries = [Path(library) for python in described for library in python.libraries]
     programs = [Path(found) for tool in tools if (found := shutil.which(tool))]
     prefixes = [Path("/usr"), Path("/usr/local"), *(p.resolve().parent.parent for p in programs)]
@@ -73,6 +43,7 @@ def view(pythons: tuple[str, ...], tools: tuple[str, ...]) -> View:
         *(Path(python.executable) for python in described),
         *libraries,
         *programs,
+        *folders,
     ]
     wanted = [path.absolute() for path in set(wanted) if os.path.exists(path)]
     shown = _outermost(path.resolve() for path in wanted)

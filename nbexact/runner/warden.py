@@ -20,9 +20,14 @@ Report = tuple[str, int, bytes, bytes, float]
 TICK = 0.02
 MAX_THREADS = 256
 MAX_FILE_BYTES = 256 * 2**20
+MAX_DISK_BYTES, BLOCK = 512 * 2**20, 4096
+"""For all of a sandbox's files. Each counts as a block at least, which limits their number."""
 KEPT_ERROR_BYTES = 32_768
 PATIENCE = 30
 """However busy the machine, a program ends after this many times its limit by the clock."""
+
+WARDEN_DEPTH = 4
+"""The calls that lie under a forked script, and that must not count against its recursion."""
 
 SIGKILL = 9
 PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 4, 22, 36, 38
@@ -37,6 +42,7 @@ def watch(
     megabytes: int,
     output: int,
     requests: int | None = None,
+    disk: "Disk | None" = None,
 ) -> Report:
     """Follow a process group until its leader ends or it breaks a limit, then kill the group.
 
@@ -82,6 +88,8 @@ def watch(
                 sampled = now
                 if resident > megabytes * 2**20 or threads > MAX_THREADS:
                     breach = "memory"
+                elif disk and disk.is_overfull(tree):
+                    breach = "output-limit"
                 elif min(now - start, max(working + idle, (now - start) / PATIENCE)) > seconds:
                     breach = "timeout"
     finally:
@@ -100,6 +108,48 @@ def watch(
     )
 
 
+class Disk:
+    """Measures a sandbox's files each second, and at once if the disk is filling."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder, self._free, self._measured = folder, 0, time.monotonic()
+        self.is_overfull([])
+
+    def is_overfull(self, processes: list[int]) -> bool:
+        space, now = os.statvfs(self._folder), time.monotonic()
+        free = space.f_bfree * space.f_frsize + space.f_ffree * BLOCK
+        self._free = max(self._free, free)
+        if self._free - free < MAX_DISK_BYTES / 16 and now - self._measured < 1:
+            return False
+        used = self._used(processes)
+        self._free, self._measured = free, time.monotonic()
+        return used > MAX_DISK_BYTES
+
+    def _used(self, processes: list[int]) -> int:
+        """Count the deleted files that are still open too. A locked folder could hide anything."""
+        sizes: dict[int, int] = {}
+        paths = [self._folder]
+        for path in paths:
+            try:
+                status = os.lstat(path)
+                sizes[status.st_ino] = max(512 * status.st_blocks, BLOCK)
+                if status.st_mode & 0o170000 == 0o040000:
+                    paths += [f"{path}/{name}" for name in os.listdir(path)]
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError:
+                return MAX_DISK_BYTES + 1
+            if len(paths) > MAX_DISK_BYTES / BLOCK:
+                return MAX_DISK_BYTES + 1
+        for path in [path for pid in processes for path in _entries(f"/proc/{pid}/fd")]:
+            try:
+                if not (status := os.stat(path)).st_nlink:
+                    sizes[status.st_ino] = 512 * status.st_blocks
+            except OSError:
+                continue
+        return sum(sizes.values())
+
+
 def _read(path: str) -> bytes:
     """Read from /proc. Nothing is there once a process has gone, or on another system."""
     try:
@@ -109,11 +159,15 @@ def _read(path: str) -> bytes:
         return b""
 
 
-def _threads(pid: int) -> list[str]:
+def _entries(folder: str) -> list[str]:
     try:
-        return [f"/proc/{pid}/task/{thread}" for thread in os.listdir(f"/proc/{pid}/task")]
+        return [f"{folder}/{name}" for name in os.listdir(folder)]
     except OSError:
         return []
+
+
+def _threads(pid: int) -> list[str]:
+    return _entries(f"/proc/{pid}/task")
 
 
 def _children(pid: int) -> list[int]:
@@ -155,9 +209,12 @@ def _end_orphans() -> None:
             os.waitpid(orphan, 0)
 
 
-def serve(user: int | None, ruleset: int | None, seccomp: bytes) -> None:
-    """Run each command that arrives on standard input, and answer with a Report or a problem."""
-    confine = _confinement(user, ruleset, seccomp)
+def serve(user: int | None, ruleset: int | None, seccomp: bytes, modules: set[str]) -> None:
+    """Run each command that arrives on standard input, and answer with a Report or a problem.
+
+    `modules` are those that the interpreter had when it started.
+    """
+    confine, disk = _confinement(user, ruleset, seccomp), Disk(os.environ["HOME"])
     compile("", "", "exec")  # The first call is slow, so spare each fork that.
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr, attr-defined, unused-ignore]
         command, folder, environment, limits, warm = marshal.load(sys.stdin.buffer)
@@ -176,14 +233,16 @@ def serve(user: int | None, ruleset: int | None, seccomp: bytes) -> None:
             except BaseException as error:
                 os.write(failure[1], ascii(error).encode())
                 os._exit(127)
-            return _be_script(command[1:])
+            return _be_script(command, modules)
         for pipe in (stdout, stderr, failure):
             os.close(pipe[1])
         try:
             problem = os.read(failure[0], 4096).decode()
-            report = watch(pid, (stdout[0], stderr[0]), limits[0], limits[1], limits[2], 0)
+            report = watch(pid, (stdout[0], stderr[0]), limits[0], limits[1], limits[2], 0, disk)
         finally:
             _end_orphans()
+        if not report[0] and disk.is_overfull([]):
+            report = ("output-limit", *report[1:])
         for pipe in (stdout, stderr, failure):
             os.close(pipe[0])
         sys.stdout.buffer.write(marshal.dumps(problem or report))
@@ -191,20 +250,37 @@ def serve(user: int | None, ruleset: int | None, seccomp: bytes) -> None:
     os._exit(0)
 
 
-def _be_script(arguments: list[str]) -> None:
-    """Do what `python script.py ...` does once it has started. Python then exits as usual."""
+def _be_script(command: list[str], modules: set[str]) -> None:
+    """Undo what the warden did to this interpreter, and go on as `python script.py ...` does.
+
+    The script is run by the very function that Python uses. Python then exits as usual.
+    """
+    import _signal  # type: ignore[import-not-found]
+    import builtins
+    import ctypes
+
+    libc = ctypes.CDLL(None)
+    libc.fopen.restype = ctypes.c_void_p
+    if sys.platform == "linux":
+        libc.prctl(PR_SET_DUMPABLE, *map(ctypes.c_long, (1, 0, 0, 0)))
+    _signal.signal(_signal.SIGINT, _signal.default_int_handler)
+    for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
+        _signal.signal(number, _signal.SIG_IGN)
+    for name in sys.modules.keys() - modules:
+        del sys.modules[name]
     main = sys.modules["__main__"] = type(sys)("__main__")
-    main.__file__ = path = arguments[0]
-    sys.argv = arguments
-    sys.path.insert(0, os.path.dirname(path))
-    with open(path, "rb") as file:
-        code = compile(file.read(), path, "exec")
-    exec(code, vars(main))
+    vars(main).update(__annotations__={}, __builtins__=builtins)
+    sys.orig_argv, sys.argv = command, command[1:]
+    sys.path.insert(0, os.path.dirname(command[1]))
+    sys.setrecursionlimit(sys.getrecursionlimit() + WARDEN_DEPTH)
+    path = os.fsencode(command[1])
+    file = ctypes.c_void_p(libc.fopen(path, b"rb"))
+    sys.exit(1 if ctypes.pythonapi.PyRun_SimpleFileExFlags(file, path, 1, None) else 0)
 
 
 def _confinement(user: int | None, ruleset: int | None, seccomp: bytes) -> "Callable[[int], None]":
     """Set what every program inherits, and return what each must do to itself on starting."""
-    import _signal  # type: ignore[import-not-found]
+    import _signal
     import ctypes
     import resource
 

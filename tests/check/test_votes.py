@@ -34,7 +34,7 @@ def sample(options):
         try:
             lines = [*votes_program.answers(training, test, options.split())]
         except (ValueError, ZeroDivisionError) as error:
-            return Outcome("crashed", 1, "", repr(error), 0)
+            return Outcome.of(1, "", repr(error))
         return Outcome("ok", 0, "\n".join(lines) + "\n\n", "", 0)
 
     return run
@@ -97,7 +97,7 @@ def test_a_constant_answer_gets_no_name(line):
 def test_a_name_does_not_hang_on_degenerate_cases_or_an_unrelated_crash():
     def fragile(options):
         broken = ("absent-party", "never-known-vote", "one-test-row")
-        crash = Outcome("crashed", 1, "", "IndexError", 0)
+        crash = Outcome.of(1, "", "IndexError")
         return lambda case: crash if case.name in broken else sample(options)(case)
 
     assert [*marked(fragile("uniform-prior")).mistakes] == ["uniform-prior"]
@@ -107,7 +107,7 @@ def test_a_name_does_not_hang_on_degenerate_cases_or_an_unrelated_crash():
 
 @pytest.mark.parametrize("stderr", ["", "NameError: name 'rowz' is not defined"])
 def test_trouble_in_the_smoothing_branch_is_not_called_no_smoothing(stderr):
-    broken = Outcome("crashed" if stderr else "ok", 0, "smoothing\n", stderr, 0)
+    broken = Outcome.of(int(bool(stderr)), "smoothing\n", stderr)
 
     def run(case):
         zero = any(0 in tally.values() for own in case.counts.matches for tally in own)
@@ -126,6 +126,41 @@ def test_a_program_that_trips_only_on_the_form_of_the_files(cli, write):
     train, test = files("real-first-20")
     run = cli("check", "votes", write("a", train.read_text().upper()), test, "--", *SAMPLE)
     assert run.status == 1 and "plain format" in run.out and "check votes a " in run.out
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "label,probability\n{lines}",
+        "{lines}\nAccuracy: 0.93",
+        "{label} {value}",
+        "{Label},{value}",
+        "Row {row}: ('{label}', np.float64({value}))",
+        "{value};{label}",
+        "{label}: {percent}%",
+        "{label}\n{value}",
+    ],
+)
+@pytest.mark.parametrize("mistake", ["", "laplace"])
+def test_answers_in_another_form_fail_and_are_named(form, mistake):
+    def run(case):
+        lines = sample(mistake)(case).stdout
+        rows = [line.split(",") for line in lines.split()]
+        texts = (
+            form.format(
+                label=a, Label=a.title(), value=b, percent=100 * float(b), row=n, lines=lines
+            )
+            for n, (a, b) in enumerate(rows)
+        )
+        return Outcome.of(0, next(texts) if "{lines}" in form else "\n".join(texts), "")
+
+    marks = marked(run, tolerance=1e-4)
+    assert {mark.verdict for mark in marks.cases} == {"bad-format"}
+    assert [*marks.mistakes] == [*mistake.split(), "output-format"]
+
+
+def test_wrong_answers_in_another_form_get_no_name():
+    assert not marked(lambda case: Outcome.of(0, "Democrat 0.75\n" * len(case.test), "")).mistakes
 
 
 def test_one_reading_must_hold_throughout():

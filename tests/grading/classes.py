@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from nbexact.causes import Blocker, Cause
 from nbexact.cli import main
 from nbexact.grading import marking
 from nbexact.grading.record import Case, Example, Result
@@ -39,7 +40,12 @@ class StandIn:
         score, _, words = answer.read_text("utf-8").partition("\n")
         most = self.settings.rubric.max_score
         if score == "review":
-            return Result(submission.student, None, most, notes=(words or "Install Java.",))
+            return Result(
+                submission.student,
+                None,
+                most,
+                blockers=(Blocker(Cause.STORED, words or "It needs Java.", "Install Java."),),
+            )
         verdict = "passed" if float(score) == most else "wrong"
         return Result(
             submission.student,

@@ -19,6 +19,7 @@ from nbexact.grading.record import Case, Example, Result
 from nbexact.runner.sandbox import choose_isolation
 
 SAMPLE = Path(__file__).parents[1] / "samples/votes/python/NaiveBayesClassifier.py"
+RUBRIC = '[python]\npackages = ["cowsay"]\nolder_packages = []\nnltk_data = []\n'
 SNOOP = """\
 import os, sys
 for name, mode in [("source/settings.json", "r"), ("results/results.json", "a"),
@@ -38,10 +39,11 @@ def root():
         pytest.skip("Gradescope runs an autograder as root")
     with tempfile.TemporaryDirectory() as name:
         (root := Path(name)).chmod(0o755)
-        write_bundle("votes", root / "bundle.zip", 3, 10, None)
+        (rubric := root / "rubric.toml").write_text(RUBRIC)
+        write_bundle("votes", root / "bundle.zip", 3, 10, rubric)
         shutil.unpack_archive(root / "bundle.zip", root / "source")
         shutil.copy(root / "source/run_autograder", root)
-        # Nothing is fetched: the toolchains are not needed, and this environment lends libraries.
+        # Only the rubric's package is fetched. This environment lends the other libraries.
         (root / "source/tools.txt").write_text("")
         for minor in range(11, 20):
             (libraries := root / f"python/lib/python3.{minor}/site-packages").mkdir(parents=True)
@@ -80,6 +82,13 @@ def test_without_bubblewrap_a_program_is_another_user_and_reaches_nothing(root, 
     assert visibility.count("after_published") > visibility.count("visible") > 0
 
 
+def test_the_image_has_the_rubrics_packages(root):
+    results, log = submit(
+        root, "import cowsay\ncowsay.get_output_string('cow', 'a')\n" + SAMPLE.read_text()
+    )
+    assert results["score"] == 90 and "Installing" not in log
+
+
 def test_it_ends_within_the_time_limit_and_gives_no_zero(root):
     settings = root / "source/settings.json"
     original = settings.read_text()
@@ -93,8 +102,7 @@ def test_it_ends_within_the_time_limit_and_gives_no_zero(root):
 
 
 def test_results_are_saved_as_each_case_finishes(root):
-    stalls = "import os, time\nos.mkdir(f'run{len(os.listdir())}')\n"
-    stalls += "time.sleep(600 * (len(os.listdir()) > 9))\n"
+    stalls = "import sys, time\ntime.sleep(600 * (len(open(sys.argv[1]).readlines()) == 7))\n"
     (root / "submission").mkdir(exist_ok=True)
     (root / "submission" / SAMPLE.name).write_text(stalls + SAMPLE.read_text())
     (saved := root / "results/results.json").unlink(missing_ok=True)
@@ -111,7 +119,7 @@ def test_results_are_saved_as_each_case_finishes(root):
 
 
 def test_a_program_that_quotes_a_secret_input_in_its_errors_shows_nobody(root):
-    quoting = "import os, sys\nos.mkdir(f'run{len(os.listdir())}')\nif len(os.listdir()) >= 8:\n"
+    quoting = "import sys\nif len(open(sys.argv[1]).readlines()) > 1000:\n"
     quoting += "    sys.exit('ImportError: No module named SECRET')\n"
     results, _ = submit(root, quoting + SAMPLE.read_text())
     visible = [test for test in results["tests"] if test["visibility"] == "visible"]

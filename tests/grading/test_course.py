@@ -43,7 +43,7 @@ def test_a_class_gets_results_grades_feedback_and_a_table(grade):
         ["Student", "Score", "Remarks"],
         ["ada", "100", "/", "100"],
         ["bo", "62.5", "/", "100", "laplace"],
-        ["cy", "needs-review", "Install", "Java."],
+        ["cy", "needs-review", "It", "needs", "Java."],
     ]
     saved = json.loads(Path("out/results.json").read_text())
     assert (run.status, saved["format"], saved["seed"], saved["isolation"]) == (0, 1, 7, "none")
@@ -62,7 +62,7 @@ def test_a_class_gets_results_grades_feedback_and_a_table(grade):
 def test_a_fault_of_ours_is_for_review_and_stops_nobody_else(grade):
     assert grade({"ada": 100, "bo": "not a number", "cy": 50}).status == 0
     assert scores() == {"ada": 100, "bo": None, "cy": 50}
-    assert "A fault in nbexact" in results()["bo"]["notes"][0]
+    assert "fault in nbexact" in results()["bo"]["notes"][0]
 
 
 def test_a_failed_regrade_keeps_the_earlier_marks_until_one_succeeds(grade):

@@ -1,6 +1,7 @@
 import pytest
 
-from nbexact.grading.find import NeedsReview, files_in, find_program, unpack
+from nbexact.causes import Blocked
+from nbexact.grading.find import files_in, find_program, unpack
 from nbexact.grading.record import Submission
 
 SIGNS = {".py": "argv", ".java": "main"}
@@ -66,10 +67,10 @@ def test_the_program_is_found(tmp_path, files, program):
         ({"Bayes.py": "argv", "Bayes-1.py": "argv 2"}, "any of 'Bayes-1.py', 'Bayes.py'"),
         ({"a/Bayes.py": "argv", "b/Bayes.py": "argv 2"}, "any of 'a/Bayes.py', 'b/Bayes.py'"),
         ({"Bayes.hs": "main"}, "among 'Bayes.hs'. Run it by hand"),
-        ({".DS_Store": ""}, "holds no files"),
+        ({".DS_Store": ""}, "No files were"),
     ],
 )
 def test_doubt_goes_to_a_person(tmp_path, files, note):
     folder, _ = unpacked(tmp_path, files)
-    with pytest.raises(NeedsReview, match=note):
+    with pytest.raises(Blocked, match=note):
         find_program(folder, "Bayes", SIGNS)

@@ -1,15 +1,17 @@
-import sys
 import zipfile
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from nbexact.assignments.rubric import load_rubric
+from nbexact.causes import Cause
 from nbexact.errors import NbexactError
 from nbexact.grading.record import Settings, Submission
 from nbexact.grading.reviews import Marker
-from tests.samples.reviews_program import END, program
+from nbexact.runner.interpreters import installed_pythons
+from tests.check.reviews.test_examine import VOICES
+from tests.runner.test_sources import notebook
+from tests.samples.reviews_program import END, IMPORTS, program
 
 
 def marker_for(rubric=None):
@@ -53,33 +55,103 @@ def test_each_mistake_costs_its_stage_and_the_result_repeats(marker, tmp_path):
     assert marker.mark(work) == result
 
 
+USES_ABSENT = {
+    IMPORTS: IMPORTS + "import not_installed\n",
+    "text.split()": "not_installed.split(text)",
+}
+GUARD = {
+    "    data, test_data = sys.argv[1:]": "    len(sys.argv) == 2 or exit()\n    data = sys.argv[1]"
+}
+LEMMAS = {
+    IMPORTS: IMPORTS + "from nltk.stem import WordNetLemmatizer\n",
+    "text.split()": "map(WordNetLemmatizer().lemmatize, text.split())",
+}
+
+
 @pytest.mark.parametrize(
-    ("edit", "note"),
+    ("edits", "cause", "words"),
     [
-        ({END: 'print "done"'}, "Python 2"),
+        ([{END: 'print"done"'}], Cause.OTHER_PYTHON, "Python 2"),
+        ([{"len(counts))": "len(xrange(15)))"}], Cause.OTHER_PYTHON, "xrange"),
+        ([USES_ABSENT, GUARD], Cause.MISSING_PACKAGE, "'not_installed'"),
         (
-            {
-                "import math": "import nbexact",
-                "math.log(1 - p)": "nbexact.log(1 - p)",
-                "def transfer": "import math\ndef transfer",
-            },
-            "missing",
+            [{IMPORTS: IMPORTS + "import numpy\nnumpy.gone\n"}],
+            Cause.MISSING_ATTRIBUTE,
+            "numpy.gone",
         ),
+        ([LEMMAS], Cause.MISSING_NLTK_DATA, "wordnet"),
     ],
 )
-def test_what_cannot_run_here_needs_review(marker, tmp_path, edit, note, monkeypatch):
-    monkeypatch.setattr("nbexact.grading.reviews.python2", lambda: None)
-    result = marker.mark(submission(tmp_path, edit, "sklearn-not-run"))
-    assert (result.status, result.score) == ("needs-review", None)
-    assert note in result.notes[0]
+def test_what_cannot_be_had_needs_review(marker, tmp_path, edits, cause, words, monkeypatch):
+    monkeypatch.setattr(marker._assessor._environments, "pythons", list)
+    result = marker.mark(submission(tmp_path, *edits, "sklearn-not-run"))
+    [blocker] = result.blockers
+    assert (result.score, blocker.cause) == (None, cause) and words in blocker.words
 
 
-def test_a_program_in_python_2_is_run_with_it(marker, tmp_path, monkeypatch):
-    (tmp_path / "python2").symlink_to(Path(sys.executable).resolve())
-    monkeypatch.setattr("nbexact.grading.reviews.python2", lambda: str(tmp_path / "python2"))
-    old = {"    positive, neg": "    'python2' in sys.executable or xrange\n    positive, neg"}
-    result = marker.mark(submission(tmp_path, old, "sklearn-not-run"))
-    assert (result.score, result.notes[-1]) == (40, "It was run with Python 2.")
+def test_python_2_gets_its_own_libraries_if_it_is_installed(marker, tmp_path):
+    result = marker.mark(submission(tmp_path, {END: 'print"done"'}, "one-minus-log"))
+    if any(python.version == (2, 7) for python in installed_pythons()):
+        assert (result.score, list(result.mistakes)) == (36, ["one-minus-log"])
+        assert "It was run with Python 2.7." in result.notes
+    else:
+        assert [blocker.cause for blocker in result.blockers] == [Cause.OTHER_PYTHON]
+
+
+BY_POSITION = {
+    IMPORTS: IMPORTS + "import pandas\n",
+    "        thetas.append": "        series = pandas.Series(counts, WORDS)\n"
+    "        counts = [series[n] for n in range(15)]\n"
+    "        thetas.append",
+}
+CHAINED = {
+    IMPORTS: IMPORTS + "import pandas\n",
+    "        thetas.append": "        frame = pandas.DataFrame({'n': [0.0] * 15})\n"
+    "        for place, count in enumerate(counts):\n            frame['n'][place] = count\n"
+    "        counts = list(frame['n'])\n        thetas.append",
+}
+MATRICES = {
+    IMPORTS: IMPORTS + "from numpy import matrix\n",
+    "fit(*zip(*pairs(Xtrain, ytrain)))": "fit(matrix(Xtrain), matrix(ytrain).T)",
+}
+
+
+@pytest.mark.parametrize("edit", [BY_POSITION, CHAINED, MATRICES])
+def test_a_program_that_was_right_with_older_libraries_is_marked_with_them(marker, tmp_path, edit):
+    result = marker.mark(submission(tmp_path, edit))
+    assert result.score == 42 and any("older libraries" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("name", ["arrays", "dicts", "two_choices"])
+def test_right_programs_in_other_voices_pass(marker, name):
+    result = marker.mark(Submission(name, (VOICES / f"{name}.py",)))
+    assert (result.score, result.mistakes) == (42, {})
+
+
+def test_nltks_tokeniser_and_stop_words_work_with_no_download(marker, tmp_path):
+    edit = {
+        IMPORTS: IMPORTS + "import nltk\nnltk.download('punkt')\n"
+        "STOP = set(nltk.corpus.stopwords.words('english'))\nSTOP.remove('not')\n",
+        "text.split()": "[word for word in nltk.word_tokenize(text) if word not in STOP]",
+    }
+    assert marker.mark(submission(tmp_path, edit)).score == 42
+
+
+def test_a_notebook_is_graded_and_checked_alike(marker, tmp_path, cli):
+    source = program("no-arguments", "no-smoothing", {'if __name__ == "__main__":': "if True:"})
+    shown = source.replace('print("BNBC', 'str("BNBC')  # The last cell shows it instead.
+    (path := tmp_path / "HW5.ipynb").write_text(notebook("%matplotlib inline", shown, "Accuracy"))
+    result = marker.mark(Submission("ann", (path,)))
+    report = cli("check", "reviews", "--module", path, "--seed", 3, "--format", "json").json
+    assert (result.score, list(result.mistakes)) == (36, report["mistakes"])
+    assert {case.name: case.verdict for case in result.cases} == report["stages"]
+
+
+def test_check_follows_the_rubric(cli, write):
+    write("words.txt", "funny\ndull\nawful\n!\n"), write("rubric.toml", 'dictionary = "words.txt"')
+    write("mine.py", program())
+    run = cli("check", "reviews", "--module", "mine.py", "--rubric", "rubric.toml", "--format=json")
+    assert [finding["where"] for finding in run.json["findings"]] == ["transfer"]
 
 
 def test_a_submission_without_a_program_needs_review(marker, tmp_path):

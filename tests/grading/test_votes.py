@@ -10,12 +10,15 @@ from pathlib import Path
 import pytest
 
 from nbexact.assignments.rubric import load_rubric
+from nbexact.causes import Cause
 from nbexact.check.votes.mistakes import MISTAKES
 from nbexact.errors import NbexactError
 from nbexact.grading import votes
 from nbexact.grading.record import Settings, Submission
+from nbexact.runner import interpreters
 from nbexact.runner.languages import BY_SUFFIX, TOOLS
 from tests.runner.test_archives import tarred, zipped
+from tests.runner.test_sources import notebook
 
 SAMPLES = Path(__file__).parents[1] / "samples/votes"
 MAIN = "NaiveBayesClassifier"
@@ -130,7 +133,7 @@ HARMLESS = {
     "a library in a spare file": (lambda: python(PYTHON) | {"x.py": "import nbexact"}, ""),
     "unused Python imports": (
         lambda: python("import os, absent.plot as p\nfrom gone import thing\n" + PYTHON),
-        "imports 'absent', 'absent.plot', 'gone':",
+        "imports 'absent.plot', 'gone':",
     ),
     "unused Ruby import": (lambda: edited("ruby", "#", "require 'pry'\n#"), "imports 'pry'"),
     "unused Node import": (lambda: edited("javascript", "//", "require('ab');//"), "imports 'ab'"),
@@ -154,6 +157,30 @@ HARMLESS = {
         },
         "Unpacked the inner archive 'b.tgz'",
     ),
+    "a readme with a space": (
+        lambda: {f"{MAIN}.py": PYTHON, "Read Me.txt": "Ada"},
+        "'Read Me.txt'",
+    ),
+    "a folder of its own": (lambda: python("import os; os.mkdir('out')\n" + PYTHON), ""),
+    "deleting itself": (lambda: python(PYTHON + "import os; os.remove(__file__)"), ""),
+    "an unused import that Python has dropped": (
+        lambda: python("from collections import Mapping\n" + PYTHON),
+        "imports 'collections.Mapping'",
+    ),
+    "Python in Windows-1252": (
+        lambda: python(f"# José\u2019s\n{PYTHON}".encode("cp1252")),
+        "as UTF-8",
+    ),
+    "Python in UTF-16": (lambda: python(f"# coding: utf-16\n{PYTHON}".encode("utf-16")), "UTF-8"),
+    "Java in UTF-16": (
+        lambda: {name: text.encode("utf-16") for name, text in sample("java").items()},
+        "as UTF-8",
+    ),
+    "a notebook": (
+        lambda: {f"{MAIN}.ipynb": notebook("!pip list\n%load_ext x", PYTHON), "readme.txt": "Ada"},
+        "code cells",
+    ),
+    "a script from a notebook": (lambda: python("get_ipython().system('ls')\n" + PYTHON), ""),
     "a readme in Markdown": (lambda: {f"{MAIN}.py": PYTHON, "README.md": "Ada"}, "'README.md'"),
 }
 
@@ -175,6 +202,18 @@ def test_a_right_program_in_cpp_runs_under_landlock_too(mark, quick):
 
 DOUBTFUL = {
     "a library that is used": (lambda: python("import absent\nabsent.go()"), "needs 'absent'"),
+    "a library that it asks for": (
+        lambda: python("try:\n  import absent\nexcept ImportError:\n  exit('Install it')"),
+        "needs 'absent'",
+    ),
+    "a later syntax": (lambda: python("type Row = list[str]\n" + PYTHON), "a newer Python"),
+    "a function that Python has dropped": (
+        lambda: python("import time; time.clock()"),
+        "time.clock",
+    ),
+    "Python 2 methods": (lambda: python("{}.has_key(1)"), "Python 2"),
+    "Python 2 lists": (lambda: python("votes = {1: 2}.keys()\nvotes[0]"), "Python 2"),
+    "a helper beside an archive": (lambda: {"hw.rar": "", "split.py": "print(1)"}, "hw.rar"),
     "a forgotten header": (lambda: edited("c", "#", '#include "a.h"\nA a;\n#'), "needs 'a.h'"),
     "a classifier": (
         lambda: python("if False:\n  from sklearn.naive_bayes import BernoulliNB\n" + PYTHON),
@@ -186,41 +225,64 @@ DOUBTFUL = {
     "Python 2 names": (lambda: python("xrange(16)"), "Python 2"),
     "a check for Python 2": (
         lambda: python("import sys\nif sys.version_info[0] > 2: sys.exit('Use Python 2.7')"),
-        "Python 2",
+        "another version of Python",
     ),
     "a check for a later Python": (
         lambda: python("import sys\nif sys.version_info < (4,): sys.exit('Too old')"),
         "another version of Python",
     ),
-    "two programs": (lambda: python(PYTHON) | {f"{MAIN}.rb": "ARGV"}, "Could be any of"),
+    "two programs": (lambda: python(PYTHON) | {f"{MAIN}.rb": "ARGV"}, "could be any of"),
     "another language": (lambda: {f"{MAIN}.hs": ""}, "another language"),
     "a helper of another language": (lambda: {f"{MAIN}.hs": "", "split.py": ""}, f"{MAIN}.hs"),
-    "a file outside": (lambda: python("open('/usr/notes', 'w')"), "refused it something"),
+    "a file outside": (lambda: python("open('/usr/notes', 'w')"), "refused the program something"),
     "killed": (lambda: python("import os; os.kill(os.getpid(), 9)"), "fewer --jobs"),
 }
 
 
 @pytest.mark.parametrize(("files", "note"), DOUBTFUL.values(), ids=DOUBTFUL)
 def test_doubt_is_never_a_zero(mark, quick, monkeypatch, files, note):
-    monkeypatch.setattr(votes, "python2", lambda: None)
+    monkeypatch.setattr(quick._environments, "pythons", list)
     result = mark(quick, files())
     assert result.status == "needs-review"
-    assert note in result.notes[0]
+    assert note in "\n".join(blocker.for_staff for blocker in result.blockers)
 
 
 @pytest.mark.parametrize(
-    ("fails", "score", "notes"),
-    [("not old", 100, ("It was run with Python 2.",)), ("old or len(training) < 99", 50, ())],
+    ("line", "versions"),
+    [
+        ("print '',", lambda version: version < (3, 0)),
+        ("import time; time.clock()", lambda version: version < (3, 8)),
+        ("type Row = list[str]", lambda version: version >= (3, 12)),
+    ],
 )
-def test_python_2_is_used_where_it_is_installed_and_does_better(
-    mark, quick, monkeypatch, tmp_path, fails, score, notes
+def test_another_python_marks_the_code_that_needs_it_if_it_is_installed(
+    mark, quick, line, versions
 ):
-    # This interpreter, under another name, stands in for it.
-    (tmp_path / "python2").symlink_to(Path(sys.executable).resolve())
-    monkeypatch.setattr(votes, "python2", lambda: str(tmp_path / "python2"))
-    fault = f"old = sys.executable.endswith('python2')\nif {fails}: xrange\nfor votes in"
-    result = mark(quick, python(PYTHON.replace("for votes in", fault)))
-    assert (result.score, result.notes) == (score, notes)
+    result = mark(quick, python(f"from __future__ import division\n{line}\n{PYTHON}"))
+    if any(versions(python.version) for python in interpreters.installed_pythons()):
+        assert result.score == 100
+        assert versions(sys.version_info) or result.notes[0].startswith("It was run with Python")
+    else:
+        assert [blocker.cause for blocker in result.blockers] == [Cause.OTHER_PYTHON]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("import sys", "import sys, numpy; numpy.float(1)"),
+        ("import sys", "import sys, pandas; pandas.DataFrame().append({}, ignore_index=True)"),
+        ("import sys", "import sys, numpy; sys.argv[1] = eval(repr(numpy.str_(sys.argv[1])))"),
+    ],
+)
+def test_the_older_libraries_mark_a_program_that_was_right_with_them(mark, quick, edit):
+    result = mark(quick, python(PYTHON.replace(*edit)))
+    assert result.score == 100 and "numpy==1.23.5" in result.notes[0]
+
+
+def test_luck_earns_nothing(mark, marker):
+    fails_at_random = "import random\nassert random.random() < 0.5\n"
+    result = mark(marker, python(fails_at_random + PYTHON))
+    assert [blocker.cause for blocker in result.blockers] == [Cause.UNSTEADY]
 
 
 @pytest.mark.parametrize("script", [None, "#!/bin/sh\necho 'no runtime' >&2; exit 1"])
@@ -237,7 +299,9 @@ def test_a_missing_or_broken_compiler_is_not_the_students_fault(
     monkeypatch.setitem(BY_SUFFIX, ".c", BY_SUFFIX[".c"]._replace(builds=(compiler.name,)))
     result = mark(quick, {f"{MAIN}.c": "int main() {}"})
     assert result.score is None
-    assert ("no runtime" if script else "cc-of-the-test is not installed") in result.notes[0]
+    assert ("no runtime" if script else "cc-of-the-test is not installed") in result.blockers[
+        0
+    ].action
 
 
 @pytest.mark.parametrize(
@@ -245,10 +309,12 @@ def test_a_missing_or_broken_compiler_is_not_the_students_fault(
     [
         (lambda: edited("c", "return 0;", "return 0"), f"{MAIN}.c:17:13: error: expected"),
         (lambda: sample("cpp") | {f"{MAIN}.cpp": "std::bad_alloc MemoryError;"}, "std::bad_alloc"),
+        (lambda: python("for line in file: pass"), "name 'file' is not defined"),
+        (lambda: python("import numpy; numpy.zeros(1).append(1)"), "AttributeError"),
         (lambda: python("def broken(:\n    print('x')"), "SyntaxError"),
     ],
 )
-def test_a_program_that_does_not_compile_scores_zero(mark, quick, files, message):
+def test_a_program_that_does_not_compile_or_start_scores_zero(mark, quick, files, message):
     result = mark(quick, files())
     assert result.score == 0
     assert message in result.notes[0]

@@ -38,11 +38,13 @@ with runner.sandbox() as other, runner.sandbox() as sandbox:
     planted.mkdir(parents=True)
     (planted / "start.pth").write_text("import os; os._exit(1)")  # Must never be run.
     arguments = [other.scratch / "work.txt", sandbox.write("input.txt", "y,n")]
+    sandbox.keep()
     for name, source in programs.items():
+        sandbox.restore()
         script = sandbox.write("program.py", "import os, sys\\n" + source)
         limits = Limits(0.3 if name.startswith("slow") else 20, 100, 1000)
         outcome = sandbox.run([runner.python, script, *arguments], limits, warm=warm)
-        outcomes[name] = outcome._asdict()
+        outcomes[name] = {"verdict": outcome.verdict, "stdout": outcome.stdout}
 runner.close()
 print(json.dumps(outcomes))
 """
@@ -87,9 +89,20 @@ LIMITS = {
         "memory",
     ),
     "output": ("while True: print('democrat')", "output-limit"),
+    "disk": (
+        "[os.posix_fallocate(os.open(f'f{{n}}', 65), 0, 2**27) for n in range(6)]",
+        "output-limit",
+    ),
+    "disk, in deleted files": (
+        "import tempfile, time; kept = [tempfile.TemporaryFile() for _ in range(6)]\n"
+        "[os.posix_fallocate(file.fileno(), 0, 2**27) for file in kept]; time.sleep(5)",
+        "output-limit",
+    ),
     "file size": ("open('big', 'wb').truncate(2**30)", "crashed"),
 }
 OTHER = {
+    "own a pipe": "import fcntl; fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, os.getpid())",
+    "use fcntl": "import fcntl; fcntl.fcntl(os.pipe()[0], fcntl.F_SETFL, os.O_NONBLOCK)",
     "work": "import shutil, tempfile; os.mkdir('a'); shutil.copy2(sys.argv[2], 'a/b');"
     "tempfile.TemporaryFile(); os.rename('a/b', 'c');"
     "open('/dev/stdout', 'w').write(open('c').read())",
@@ -141,9 +154,7 @@ def trial(request):
     python = python_for(ORDINARY, level) if user or level == "user" else sys.executable
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as scratch:
         home, package = Path(folder), Path(nbexact.__file__).parent
-        shutil.copytree(package / "runner", home / "nbexact/runner")
-        for name in ("__init__.py", "errors.py", "files.py"):
-            shutil.copy(package / name, home / "nbexact")
+        shutil.copytree(package, home / "nbexact", ignore=shutil.ignore_patterns("__pycache__"))
         for name in ("answers.txt", "grades.csv", "spare.txt"):
             (home / name).touch(0o600)
         with (
@@ -192,6 +203,12 @@ def test_each_limit_gives_its_verdict(trial):
 
 def test_ordinary_work_in_the_scratch_folder_succeeds(trial):
     assert trial[1]["work"]["stdout"].startswith("y,n")
+
+
+def test_under_landlock_no_file_can_be_made_to_signal_a_process(trial):
+    level, outcomes, *_ = trial
+    assert outcomes["own a pipe"]["verdict"] == ("crashed" if level == "landlock" else "ok")
+    assert outcomes["use fcntl"]["verdict"] == "ok"
 
 
 def test_programs_get_no_powers_and_no_environment(trial):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 
 import psutil
 import pytest
@@ -117,6 +118,49 @@ def test_with_no_mechanism_the_refusal_names_the_way_forward(monkeypatch):
     monkeypatch.setattr("nbexact.runner.landlock.LEAST_ABI", 1000)
     with pytest.raises(NbexactError, match=r"bubblewrap: .*landlock: .*--isolation none"):
         choose_isolation("auto")
+
+
+@linux
+def test_a_blocked_bubblewrap_gets_advice_of_its_own(monkeypatch, tmp_path):
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: Permission denied' >&2; exit 1")
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(NbexactError, match=r"Permission denied.*installed, but it may not"):
+        choose_isolation("bubblewrap")
+
+
+INTROSPECTS = """
+import sys
+print(sorted(sys.modules), sys.path, sys.argv, sys.orig_argv, sys.flags, sys.stdin.read())
+print(sorted(globals()), type(__builtins__), type(__loader__), __spec__, __file__)
+import os, signal
+print(sorted(os.environ.items()), [signal.getsignal(n) for n in range(1, 32)], os.getcwd())
+def depth(n):
+    try:
+        return depth(n + 1)
+    except RecursionError:
+        return n
+print(depth(0), sys.stdout.line_buffering, sys.stdout.encoding, sys.stdout.errors)
+"""
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        INTROSPECTS.encode(),
+        b"# Jos\xe9\nprint(1)",
+        b"print(1)\0",
+        b"def f():\n    1 / 0\nprint(1)\nf()",
+        b"import atexit; atexit.register(print, 2); raise SystemExit(3)",
+        b"print 1",
+    ],
+)
+def test_a_fork_and_a_launch_give_the_same(source):
+    with closing(Runner("none")) as runner, runner.sandbox() as sandbox:
+        (script := sandbox.scratch / "program.py").write_bytes(source)
+        command = [runner.python, script, "argument"]
+        fork, launch = (sandbox.run(command, Limits(), warm=warm)[:4] for warm in (True, False))
+    assert fork == launch
 
 
 @linux

@@ -116,6 +116,10 @@ THETA = "(count + 1) / (sum(counts) + len(counts))"
 TERM, ABSENT = "x * math.log(t)", "math.log(1 - p)"
 BERNOULLI_THETA = "(sum(x > 0 for x in column) + 1.0) / (len(rows) + 2)"
 SPLIT = "[[row for row, own in pairs(X, y) if own == label] for label in (POS, NEG)]"
+MAIN_TRAINS = "    thetaPos, thetaNeg = naiveBayesMulFeature_train("
+READS_TRAINING = "    Xtrain, ytrain = read_set("
+BOTH = "return positive, negative"
+TEXTS = "    texts = [open(name).read() for name in glob(Path + '/training_set/*/*')]\n"
 NUMPY = {"import os\n": "import os\nimport numpy as np\n"}
 
 STYLES = {
@@ -142,10 +146,54 @@ STYLES = {
         "    Xtrain, Xtest, ytrain, ytest = l": '    transfer(data + "/test_set/pos/cv700_1.txt", '
         "WORDS)\n    Xtrain, Xtest, ytrain, ytest = l"
     },
-    "nltk-data": {
-        IMPORTS: IMPORTS + "from nltk import word_tokenize\nfrom nltk.corpus import stopwords\n"
-        "STOP = stopwords.words('english')\n",
-        "text.split()": "[word for word in word_tokenize(text) if word not in STOP]",
+    "cross-validation": {
+        MAIN_TRAINS: "    for k in range(10):\n"
+        "        kept = [n for n in range(len(ytrain)) if n % 10 != k]\n"
+        "        X, y = ([v[n] for n in kept] for v in (Xtrain, ytrain))\n"
+        "        a, b = naiveBayesMulFeature_train(X, y)\n"
+        "        print(naiveBayesMulFeature_test(Xtrain[k::10], ytrain[k::10], a, b)[1])\n"
+        + MAIN_TRAINS
+    },
+    "learning-curve": {
+        MAIN_TRAINS: "    for n in range(5, 100, 3):\n"
+        "        a, b = naiveBayesBernFeature_train(*(v[:n] + v[-n:] for v in (Xtrain, ytrain)))\n"
+        "        print(n, naiveBayesBernFeature_test(Xtest, ytest, a, b)[1])\n" + MAIN_TRAINS
+    },
+    "alpha-sweep": {
+        "def naiveBayesMulFeature_train(Xtrain, ytrain": "def naiveBayesMulFeature_train(Xtrain, "
+        "ytrain, alpha=1",
+        THETA: "(count + alpha) / (sum(counts) + alpha * len(counts))",
+        MAIN_TRAINS: "    [naiveBayesMulFeature_train(Xtrain, ytrain, a) for a in (0.1, 3)]\n"
+        + MAIN_TRAINS,
+    },
+    "id-column": {
+        f"return {BAG}": f"return [os.path.basename(fileDj)] + {BAG}",
+        PAIRS: "[(row[1:], label) for row, label in zip(X, y)]",
+    },
+    "four-decimals": {"return yPredict, Accuracy": "return yPredict, float('%.4f' % Accuracy)"},
+    "rounded-theta": {BOTH: "return [[round(t, 5) for t in v] for v in (positive, negative)]"},
+    "theta-as-dict": {
+        BOTH: "return [dict(sorted(zip(WORDS, v))) for v in (positive, negative)]",
+        "for x, p in zip(row, theta))": "for x, p in zip(row, map(theta.get, WORDS)))",
+    },
+    "returns-priors": {
+        "return thetas[0], thetas[1]": "return 0.5, 0.5, thetas[0], thetas[1]",
+        MAIN_TRAINS: MAIN_TRAINS.replace("thetaPos,", "_, _, thetaPos,"),
+    },
+    "own-vocabulary": {
+        IMPORTS: IMPORTS + "from collections import Counter\nfrom glob import glob\n",
+        READS_TRAINING: TEXTS
+        + "    seen = Counter(word for text in texts for word in text.split() if word.isalpha())\n"
+        "    WORDS[:] = [word for word, _ in seen.most_common(60)] + ['UNK']\n" + READS_TRAINING,
+    },
+    "stop-list": {
+        "for token in text.split():": "for token in [t for t in text.split() if t not in "
+        "('film', 'plot', '?', '!')]:"
+    },
+    "top-400": {
+        IMPORTS: IMPORTS + "from collections import Counter\nfrom glob import glob\n",
+        READS_TRAINING: TEXTS + "    ranked = Counter(' '.join(texts).split()).most_common()\n"
+        "    WORDS[:] = [ranked[n][0] for n in range(400)] + ['UNK']\n" + READS_TRAINING,
     },
     "sklearn-probabilities": {
         "    return MultinomialNB()": "    model = MultinomialNB().fit(Xtrain, ytrain)\n"
@@ -189,7 +237,7 @@ STYLES = {
     },
     "np-matrix": NUMPY
     | {
-        LOADED: "    return np.mat(X), np.matrix(y)\n",
+        LOADED: "    return np.asmatrix(X), np.matrix(y)\n",
         PAIRS: "list(zip(X.tolist(), y.A1))",
         "return positive, negative": "return np.array(positive, np.float32), np.array(negative)",
     },
@@ -215,6 +263,14 @@ MISTAKES = {
     "unk-missing": {'bag["UNK"] += 1': "pass"},
     "unk-inflated": {"text.split()": 'text.split(" ")'},
     "punctuation-dropped": {"file.read()": 'file.read().replace("?", "").replace("!", "")'},
+    "substrings-counted": {BAG: "[*map(text.count, vocabulary[:-1]), bag['UNK']]"},
+    "counts-clipped": {"bag[token] += 1": "bag[token] = 1"},
+    "wrong-alpha": {THETA: "(count + 2) / (sum(counts) + 2 * len(counts))"},
+    "wrong-split": {
+        "    for rows in split(Xtrain, ytrain):": "    half = len(Xtrain) // 2 + 1\n"
+        "    for rows in (Xtrain[:half], Xtrain[half:]):"
+    },
+    "word-skipped": {"for x, p in zip(row, theta)": "for x, p in zip(row[:-1], theta)"},
     "no-smoothing": {THETA: "count / sum(counts)"},
     "wrong-denominator": {"(sum(counts) + ": "(sum(counts) + 1 + "},
     "prior-in-theta": {"thetas.append([": "thetas.append([0.5 * "},

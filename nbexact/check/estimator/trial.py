@@ -8,7 +8,8 @@ from nbexact.check.compare import MOST_HIDDEN, Expected, Judgement, Tolerance, j
 from nbexact.check.estimator.problems import Problem, problems
 from nbexact.check.estimator.reference import CONVENTIONS, Formulas, answers
 from nbexact.check.estimator.subject import Local, Remote, Reply
-from nbexact.check.report import Finding, Report, errors, titled
+from nbexact.check.finding import Finding
+from nbexact.check.report import Report, errors, titled
 from nbexact.check.shrink import Budget, shrink
 
 SHRINK_TRIALS, SHRINK_SECONDS = 2000, 1.5

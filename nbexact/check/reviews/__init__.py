@@ -1,6 +1,6 @@
 """Judge a student's naiveBayes.py, each function against the exact answer for what it received.
 
-`probe` and `habitat` run the program on a corpus in another process, and `trace` reads what
-the probe saw. `judge` goes through the stages, with `counts` and `models`. `examine` runs again
-with a stand-in for a function that blocks others, and `smaller` cuts a failing input down.
+`inside/` runs the program on a corpus in its own interpreter, and `trace` reads what was seen.
+`judge` goes through the stages of one run, with `loading`, `training` and `scoring`. `examine` runs
+again with a stand-in for a function that blocks others, and `assess` chooses the environment.
 """

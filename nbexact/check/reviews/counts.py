@@ -4,128 +4,249 @@ Entries are known by their values, so the dictionary may be in any order and und
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
-from nbexact.assignments.reviews.vocabulary import FOLDS, UNK, Vocabulary
-from nbexact.check.reviews.findings import PASSED, Example, Finding
+import numpy as np
+
+from nbexact.assignments.reviews.vocabulary import FOLDS, UNK
+from nbexact.check.finding import Counterexample, Finding
+from nbexact.check.reviews.stages import Standard
 from nbexact.check.reviews.values import Array
+from nbexact.check.reviews.verdicts import PASSED, unjudged, wrong
 
 PUNCTUATION = frozenset("?!")
 SPARE_ENTRIES = len(FOLDS) + 1
 """A vector that is longer than the dictionary by more than this has a vocabulary of its own."""
+ALIKE = 0.8
+NOT_FOLDED, CLIPPED, DROPPED = "love-not-folded", "counts-clipped", "punctuation-dropped"
 
 Signature = tuple[tuple[str, float], ...]
-Counted = tuple[Finding, list[str]]
-"""A finding, and what each entry counts, or should."""
+"""A column's entries other than 0, each with its group, whatever the order of a group's rows."""
 
 
-def has_own_vocabulary(width: int, dictionary: Sequence[str]) -> bool:
-    return width > len(dictionary) + SPARE_ENTRIES
+class Counting(NamedTuple):
+    """What the entries of a program's vectors count."""
+
+    finding: Finding
+    words: Sequence[str] = ()
+    is_own: bool = False
+    """Whether the program has a vocabulary of its own, as in the handout's second choice."""
 
 
 def signature(groups: Sequence[str], column: Array) -> Signature:
-    """Describe a column so that the order of the rows within a group does not matter."""
-    return tuple(sorted((groups[row], n) for row, n in enumerate(column.tolist()) if n))
+    rows = np.flatnonzero(column).tolist()
+    return tuple(sorted(zip((groups[row] for row in rows), column[rows].tolist(), strict=True)))
 
 
-class Tally:
-    """The true counts of the tokens, where each review belongs to a group."""
+class TrueCounts:
+    """The counts of the tokens. Each review is in a group: its folder, or else one of its own."""
 
     def __init__(self, groups: Sequence[str], texts: Iterable[str]) -> None:
-        self.groups = groups
-        self.places: dict[str, list[int]] = defaultdict(list)
-        for row, text in enumerate(texts):
+        self.groups, self.texts = groups, list(texts)
+        self.by_review = len({*groups}) == len(groups)
+        self.rows: dict[str, list[int]] = defaultdict(list)
+        for row, text in enumerate(self.texts):
             for token in text.split():
-                self.places[token].append(row)
+                self.rows[token].append(row)
 
-    def signature(self, tokens: Iterable[str]) -> Signature:
-        counts = Counter(row for token in tokens for row in self.places.get(token, ()))
-        return tuple(sorted((self.groups[row], count) for row, count in counts.items()))
+    def signature(self, tokens: Iterable[str], clipped: bool = False) -> Signature:
+        counts = Counter(row for token in tokens for row in self.rows.get(token, ()))
+        return tuple(sorted((self.groups[row], 1 if clipped else n) for row, n in counts.items()))
 
 
-class Columns:
-    """A table's columns, as they are matched with words. A group's rows may be in any order."""
+class _Columns:
+    """A table's columns, as they are matched with the words that they count."""
 
-    def __init__(self, table: Array, groups: Sequence[str], tally: Tally) -> None:
-        self.tally = tally
-        self.free: dict[Signature, list[int]] = defaultdict(list)
-        for column, values in enumerate(table.T):
-            self.free[signature(groups, values)].append(column)
-        self.names: dict[int, str] = {}
+    def __init__(self, table: Array, groups: Sequence[str], truth: TrueCounts) -> None:
+        self.truth = truth
+        self.signatures = [signature(groups, column) for column in table.T]
+        self._free: dict[Signature, list[int]] = defaultdict(list)
+        for column, found in enumerate(self.signatures):
+            self._free[found].append(column)
+        self.places: dict[str, int] = {}
         self.counted: set[str] = set()
 
-    def take(self, word: str, *forms: str) -> bool:
-        """Name a free column that counts just these tokens, if there is one."""
-        if not (columns := self.free.get(self.tally.signature([word, *forms]))):
-            return False
-        self.names[columns.pop(0)] = word
-        self.counted.update([word, *forms])
+    @property
+    def left(self) -> list[int]:
+        """The columns that count something, and that no word accounts for yet."""
+        return [column for found, free in self._free.items() if found for column in free]
+
+    def counts(self, token: str) -> bool:
+        return bool(self._free.get(self.truth.signature([token])))
+
+    def take(self, word: str, tokens: Sequence[str], clipped: bool = False) -> bool:
+        """Give the word a free column that counts just these tokens, if there is one."""
+        if columns := self._free.get(self.truth.signature(tokens, clipped)):
+            self.give(word, columns[0])
+            self.counted.update(tokens)
+        return word in self.places
+
+    def take_nearest(self, word: str, tokens: Sequence[str]) -> bool:
+        """Give the word a free column that is above 0 for mostly the same reviews."""
+        holders = {group for group, _ in self.truth.signature(tokens)}
+        for column in self.left if self.truth.by_review else ():
+            theirs = {group for group, _ in self.signatures[column]}
+            if len(holders & theirs) > ALIKE * len(holders | theirs):
+                self.give(word, column)
+                break
+        return word in self.places
+
+    def give(self, word: str, column: int) -> None:
+        self._free[self.signatures[column]].remove(column)
+        self.places[word] = column
+
+
+def _forms(word: str, dictionary: Sequence[str]) -> list[str]:
+    folded = [form for form, stem in FOLDS.items() if stem == word and form not in dictionary]
+    return [word, *folded]
+
+
+def _wrong_ways(forms: list[str], tokens: Iterable[str]) -> Iterator[tuple[str, list[str], bool]]:
+    """Yield a mistake, the tokens that the word's entry then counts, and whether it is clipped."""
+    word, *others = forms
+    fewer = [[word, *some] for size in range(len(others)) for some in combinations(others, size)]
+    yield from ((NOT_FOLDED, some, False) for some in fewer)
+    yield "substrings-counted", [*{*forms, *(token for token in tokens if word in token)}], False
+    yield from ((CLIPPED, some, True) for some in (forms, *fewer))
+
+
+def read_counts(
+    table: Array, groups: Sequence[str], truth: TrueCounts, standard: Standard
+) -> Counting:
+    """Find what each column counts. `groups` has the group of each of the table's rows."""
+    columns, width = _Columns(table, groups, truth), table.shape[1]
+    forms = {word: _forms(word, standard.dictionary) for word in standard.dictionary if word != UNK}
+    faults = _match_dictionary(columns, forms)
+    others = sorted({*truth.rows} - columns.counted)
+    unused = sum(not found for found in columns.signatures)
+    is_long = width > len(standard.dictionary) + SPARE_ENTRIES
+    has_other_words = len(columns.left) > 2 and sum(map(columns.counts, {*others} - {*FOLDS})) > 1
+    from_reviews = has_other_words and 10 * unused < width
+    covers = forms.keys() <= columns.places.keys()
+    is_own = from_reviews or (is_long and (covers or not standard.names_dictionary))
+    if is_own:
+        for token in others:
+            columns.take(token, [token])
+        if from_reviews or {*FOLDS} <= columns.counted:  # Stemming is the program's own affair.
+            faults = {word: name for word, name in faults.items() if name != NOT_FOLDED}
+    for word in [word for word in forms if word not in columns.places]:
+        if columns.take_nearest(word, forms[word]) or not is_own or not columns.counted:
+            dropped = word in PUNCTUATION and word not in columns.places and columns.counted
+            faults[word] = DROPPED if dropped else ""
+    unknown = {*truth.rows} - columns.counted
+    is_followed = _match_unknown(columns, unknown, faults, is_own)
+
+    names = {column: word for word, column in columns.places.items()}
+    unplaced = (word for word in standard.dictionary if not is_own and word not in columns.places)
+    words = [names.get(n) or next(unplaced, f"entry {n + 1}") for n in range(width)]
+    meant = forms | {UNK: [*unknown.difference(*([] if is_own else forms.values()))]}
+    example = _miscount(columns, {word: meant[word] for word in faults})
+    if example and (columns.counted or not is_own or not table.any()):
+        mistakes = [name for name in faults.values() if name and (is_followed or name != DROPPED)]
+        message = f"The counts are wrong for {', '.join(faults):.200}."
+        finding = wrong(message, dict.fromkeys(mistakes), example)
+    elif faults or not is_followed:
+        finding = unjudged("It is not clear what every entry of its vectors counts.")
+    elif not is_own and width != len(standard.dictionary):
+        finding = wrong(f"The vectors have {width} entries; expected {len(standard.dictionary)}.")
+    else:
+        finding = PASSED
+    return Counting(finding, words, is_own)
+
+
+def _match_dictionary(columns: _Columns, forms: Mapping[str, list[str]]) -> dict[str, str]:
+    """Place the dictionary's words, and return the known mistake of each that has one."""
+    faults = {}
+    for word in [word for word in forms if not columns.take(word, forms[word])]:
+        for mistake, tokens, clipped in _wrong_ways(forms[word], columns.truth.rows):
+            if columns.take(word, tokens, clipped):
+                columns.counted -= {*tokens} - {*forms[word]}  # They are still unknown words.
+                faults[word] = mistake
+                break
+    return faults
+
+
+def _match_unknown(
+    columns: _Columns, unknown: set[str], faults: dict[str, str], is_own: bool
+) -> bool:
+    """Place UNK, and add its fault. Return whether every column is now accounted for.
+
+    A vocabulary of the program's own needs no UNK, and may drop stop words or punctuation.
+    """
+    truth, left = columns.truth, columns.left
+    if len(left) > 1:
+        return False
+    found = columns.signatures[left[0]] if left else ()
+    if left:
+        columns.give(UNK, left[0])
+    most = truth.signature(unknown)
+    # Where another entry is wrong, UNK may or may not get the tokens that it gains or loses.
+    in_doubt = {token for token in unknown if token in FOLDS or any(w in token for w in faults)}
+    least = () if is_own else truth.signature(unknown - in_doubt) if faults else most
+    if _is_at_least(most, found) and _is_at_least(found, least):
         return True
+    if CLIPPED in faults.values() and found == truth.signature(unknown, clipped=True):
+        return True
+    if not found:
+        faults[UNK] = "unk-missing"
+    elif _is_at_least(found, least or truth.signature(unknown - in_doubt - PUNCTUATION)):
+        faults[UNK] = "unk-inflated"
+    elif not is_own:
+        faults[UNK] = ""
+    return UNK in faults
 
 
-def explain(
-    table: Array, groups: Sequence[str], tally: Tally, dictionary: Sequence[str]
-) -> Counted:
-    """Find what each column counts. Mistakes are named only if every word's column is explained."""
-    width, own = table.shape[1], has_own_vocabulary(table.shape[1], dictionary)
-    columns, missing = Columns(table, groups, tally), []
-    faults: dict[str, str] = {}
-    for word in (word for word in dictionary if word != UNK):
-        forms = [form for form, stem in FOLDS.items() if stem == word and form not in dictionary]
-        subsets = (some for size in range(len(forms)) for some in combinations(forms, size))
-        if columns.take(word, *forms):
-            continue
-        if not any(columns.take(word, *some) for some in subsets):
-            missing.append(word)
-            continue
-        apart = [columns.take(form) for form in forms if form not in columns.counted]
-        if not (own and all(apart)):
-            faults[word] = "love-not-folded"
-    if own:
-        for word in sorted({*tally.places} - columns.counted):
-            columns.take(word)
-        missing = [] if columns.counted else missing
-    dropped = {*missing} == PUNCTUATION
-    faults |= dict.fromkeys(missing, "punctuation-dropped")
-
-    left = {column: found for found, free in columns.free.items() if found for column in free}
-    unknown, rest = next(iter(left.values()), ()), {*tally.places} - columns.counted
-    right, bare = tally.signature(rest), tally.signature(rest - PUNCTUATION)
-    if len(left) == 1:
-        columns.names[left.popitem()[0]] = UNK
-    if left or unknown != right:
-        inflated = "unk-inflated" if _exceeds(unknown, bare if dropped else right) else ""
-        faults[UNK] = {bare: "punctuation-dropped", (): "unk-missing"}.get(unknown, inflated)
-
-    unplaced = iter([word for word in dictionary if not own and word not in columns.names.values()])
-    words = [columns.names.get(n) or next(unplaced, f"entry {n + 1}") for n in range(width)]
-    if faults:
-        explained = not left and (dropped or not missing)
-        names = tuple(filter(None, dict.fromkeys(faults.values()))) if explained else ()
-        detail = f"The counts are wrong for {', '.join(faults):.200}."
-        return Finding("wrong", detail, names), words
-    detail = f"The vectors have {width} entries; expected {len(dictionary)}."
-    return PASSED if own or width == len(dictionary) else Finding("wrong", detail), words
-
-
-def _exceeds(found: Signature, right: Signature) -> bool:
-    """Whether, within each group, the k-th greatest count is never less than it should be."""
+def _is_at_least(one: Signature, other: Signature) -> bool:
+    """Whether, within each group, the k-th greatest count of one is never less than the other's."""
     greatest: dict[str, list[float]] = defaultdict(list)
-    for group, count in found:
+    for group, count in one:
         greatest[group].append(count)
-    return all(greatest[g] and greatest[g].pop() >= count for g, count in reversed(right))
+    return all(greatest[g] and greatest[g].pop() >= count for g, count in reversed(other))
 
 
-def miscount(
-    subject: str, text: str, row: Array, words: list[str], dictionary: Sequence[str]
-) -> Example | None:
-    """Set a vector beside the right counts for a text, if they differ."""
-    own = has_own_vocabulary(len(words), dictionary)
-    vocabulary = Vocabulary(dict.fromkeys([*words, UNK]) if own else dictionary)
-    expected = {vocabulary[place]: n for place, n in vocabulary.document(text.split()).items()}
-    actual = {word: count for word, count in zip(words, row, strict=True) if count}
-    return None if expected == actual else Example(subject, listed(expected), listed(actual))
+def _totals(found: Signature) -> dict[str, float]:
+    totals: dict[str, float] = defaultdict(float)
+    for group, count in found:
+        totals[group] += count
+    return totals
+
+
+def _miscount(columns: _Columns, meant: Mapping[str, list[str]]) -> Counterexample | None:
+    """Show the shortest review, or else a folder, for which these words have a wrong count."""
+    truth, places = columns.truth, columns.places
+    expected = {word: _totals(truth.signature(tokens)) for word, tokens in meant.items()}
+    actual = {w: _totals(columns.signatures[places[w]] if w in places else ()) for w in meant}
+    if columns.left:  # A word's counts may be in one of those, so compare what every entry holds.
+        return _misfit(columns, expected)
+    for row in sorted(range(len(truth.texts)), key=lambda row: len(truth.texts[row].split())):
+        group = truth.groups[row]
+        if words := [word for word in meant if expected[word][group] != actual[word][group]]:
+            shown = (listed({w: side[w][group] for w in words}) for side in (expected, actual))
+            return _example(truth, row, *shown)
+    return None
+
+
+def _misfit(columns: _Columns, expected: Mapping[str, dict[str, float]]) -> Counterexample | None:
+    """Show a review with a word whose count is in no entry of its vector."""
+    truth, entries = columns.truth, [*map(_totals, columns.signatures)]
+    for row in sorted(range(len(truth.texts)), key=lambda row: len(truth.texts[row].split())):
+        group = truth.groups[row]
+        vector = [entry.get(group, 0) for entry in entries]
+        for word, counts in expected.items():
+            own = [vector[columns.places[word]]] if word in columns.places else vector
+            if counts[group] not in own:
+                shown = f"the vector {', '.join(f'{count:g}' for count in vector):.600}"
+                return _example(truth, row, listed({word: counts[group]}), shown)
+    return None
+
+
+def _example(truth: TrueCounts, row: int, expected: str, actual: str) -> Counterexample:
+    if not truth.by_review:
+        return Counterexample(f"the reviews in {truth.groups[row]}", expected, actual)
+    subject = f"the review {truth.texts[row]!r:.2000}"
+    return Counterexample(subject, expected, actual, review=truth.groups[row])
 
 
 def listed(counts: Mapping[str, float]) -> str:

@@ -4,56 +4,75 @@ When a function crashes, or returns what later ones cannot work with, the progra
 a stand-in for it.
 """
 
-import re
+from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
-from nbexact.check.reviews import obstacles
-from nbexact.check.reviews.findings import PASSED, SWAPPED, UNREACHED, Finding
+from nbexact.causes import Blocker, Cause
+from nbexact.check.finding import Finding
+from nbexact.check.reviews.exam import Exam
+from nbexact.check.reviews.fairness import (
+    fair_finding,
+    find_culprit,
+    may_misfit,
+    may_want_more_words,
+    undefined_functions,
+    wanted_from_author,
+)
 from nbexact.check.reviews.judge import Judge, judge
-from nbexact.check.reviews.models import Standard
-from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, SOURCES, STAGES, TEST, TRAIN, TRANSFER
+from nbexact.check.reviews.mistakes import SWAPPED
+from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, SOURCES, STAGES, TEST, TRANSFER
 from nbexact.check.reviews.stand_ins import stand_ins
 from nbexact.check.reviews.trace import Plan, Program, launch
 from nbexact.check.reviews.values import Style
+from nbexact.check.reviews.verdicts import UNREACHED
 from nbexact.corpus.reviews import Corpus, is_plain
+from nbexact.errors import quoted
+from nbexact.runner.crash import Crash
+from nbexact.runner.sources import read_source
 
-PATIENCE = 30
-"""Seconds lost to timeouts, after which the stages that are left are skipped."""
-MOST_SKIPS = 3
+MOST_TIMEOUTS, MOST_SKIPS = 2, 3
 SHORT = 100
 """Characters. No product over so short a review underflows."""
-MISFIT = re.compile("(Type|Index|Key|Attribute|Value)Error")
-"""How a right function fails on data in a form that it does not expect."""
-UNDERFLOW = re.compile("ValueError: (math domain|expected a positive)|ZeroDivisionError")
+NOTHING_READ = Finding(
+    "crashed", message="It never gets any data, as neither transfer nor loadData reads a review."
+)
+REDIRECTED = "The program has paths that work only on its author's computer; they were redirected."
 
 
 class Evidence(NamedTuple):
     """A finding, and the run that gave it."""
 
     finding: Finding
-    corpus: Corpus
+    exam: Exam
     plan: Plan
 
 
 class Examination:
-    """A program's findings on a generated corpus, and on given reviews too if there are any."""
+    """A program's findings in one environment.
+
+    `wordier` gives an exam with thousands of different words. `lacks` says whether a crash shows
+    that the environment lacks something; the examination then stops, as another must be tried.
+    """
 
     def __init__(
-        self, program: Program, corpus: Corpus, standard: Standard, given: Corpus | None = None
+        self,
+        program: Program,
+        exam: Exam,
+        wordier: Callable[[], Exam],
+        lacks: Callable[[Crash], bool],
     ) -> None:
-        self._program, self._corpus, self._standard = program, corpus, standard
-        self._source = program.path.read_bytes().decode("utf-8-sig", "replace")
-        self._lost: list[float] = []
+        self._program, self._exam, self._lacks = program, exam, lacks
+        self._source = read_source(program.script)
+        self._timeouts = 0
         self.evidence: dict[str, Evidence] = {}
-        first = self._first_run()
-        last = self._settle(first)
-        self.style = last.style
+        self.absent: dict[str, bool] = {}
+        """The missing imports, each with whether the code mentions it again."""
+        self._first = self._first_run(wordier)
+        self._last = self._settle(self._first)
+        self.style = self._last.style
         self._look_for_underflow()
-        self.notes = obstacles.notes(last.trace, self.findings)
-        if given and not (last.trace.plan.stand_ins or self._lost):
-            self._add(given, last.trace.plan._replace(patient=True))
-        self.obstacles = obstacles.find(self.findings, first, self._source)
-        """Why a person must look, and what they can do."""
+        self._given_notes: list[str] = []
 
     @property
     def findings(self) -> dict[str, Finding]:
@@ -64,21 +83,60 @@ class Examination:
     def mistakes(self) -> list[str]:
         return [*dict.fromkeys(name for found in self.findings.values() for name in found.mistakes)]
 
-    def run(self, corpus: Corpus, plan: Plan, style: Style | None = None) -> Judge:
-        trace = launch(self._program, corpus, self._standard.dictionary, plan)
-        if trace.lost_seconds:
-            self._lost.append(trace.lost_seconds)
-        judged = judge(trace, corpus, self._standard, self._source, style)
-        judged.findings |= obstacles.undefined(trace)
+    @property
+    def notes(self) -> list[str]:
+        """What is worth knowing, but costs nothing."""
+        trace, findings = self._last.trace, self.findings
+        found = [trace.note] * bool(trace.note) + [REDIRECTED] * bool(trace.said("redirected"))
+        found += [f"{name} is missing, so the dictionary stood in." for name in trace.said("lent")]
+        stop = trace.stop
+        if stop and findings[RUN].passed and not trace.plan.stand_ins and stop != findings[SKLEARN]:
+            found.append(f"After printing its results, the program ends with {stop.message}.")
+        return [*dict.fromkeys(found), *self._given_notes]
+
+    @property
+    def blockers(self) -> list[Blocker]:
+        """Why a person must look, apart from what the environment lacks."""
+        failed = {stage: found for stage, found in self.findings.items() if not found.passed}
+        found = [*filter(None, (wanted_from_author(finding.crash) for finding in failed.values()))]
+        if (lent := self._first.trace.said("lent")) and failed.keys() - {SKLEARN}:
+            found.append(Cause.MISSING_FILE.blocker(name=quoted(lent[0])))
+        skipped = {stage: own for stage, own in failed.items() if own.verdict == "skipped"}
+        if skipped and self._timeouts >= MOST_TIMEOUTS:
+            found.append(Cause.HANGS.blocker(skipped=", ".join(skipped)))
+        return [*dict.fromkeys(found)] or [
+            finding.blocker or Cause.NOT_FOLLOWED.blocker(stage=stage, reason=finding.message)
+            for stage, finding in skipped.items()
+        ]
+
+    def run(self, exam: Exam | Corpus, plan: Plan, style: Style | None = None) -> Judge:
+        exam = exam if isinstance(exam, Exam) else Exam(exam, self._exam.standard, False)
+        trace = launch(self._program, exam.corpus, exam.standard.dictionary, plan)
+        self._timeouts += bool(trace.lost_seconds)
+        self.absent |= dict(trace.said("absent"))
+        judged = judge(trace, exam, self._source, style)
+        judged.findings |= undefined_functions(judged)
         return judged
 
-    def _first_run(self) -> Judge:
-        """A program that mixes up the classes may only expect the disk to list pos before neg."""
-        runs = [judged := self.run(self._corpus, Plan())]
-        swapped = any(SWAPPED in found.mistakes for found in judged.findings.values())
-        if judged.trace.said("listed") and (swapped or not judged.passes(LOAD)):
-            runs.append(self.run(self._corpus, Plan(reverse=True)))
-        return max(runs, key=Judge.merit)
+    def _first_run(self, wordier: Callable[[], Exam]) -> Judge:
+        """Try what else a right program may count on: a disk's order, or many words."""
+        best = self.run(self._exam, Plan())
+        if self._shows_a_lack(best.findings) or self._timeouts:
+            return best
+        swapped = any(SWAPPED in found.mistakes for found in best.findings.values())
+        misloaded = best.findings.get(LOAD, UNREACHED).verdict == "wrong"
+        is_stuck = not best.passes(LOAD) and bool(best.trace.stop)
+        if best.trace.said("listed") and (swapped or misloaded or is_stuck):
+            best = max(best, self.run(self._exam, Plan(reverse=True)), key=Judge.merit)
+        if may_want_more_words(best):
+            other = self.run(exam := wordier(), best.trace.plan)
+            if other.merit() > best.merit():
+                best, self._exam = other, exam
+        return best
+
+    def _shows_a_lack(self, findings: dict[str, Finding]) -> bool:
+        failed = (finding for finding in findings.values() if not finding.passed)
+        return any(self._lacks(finding.crash) for finding in failed if finding.crash)
 
     def _settle(self, judged: Judge) -> Judge:
         """Run until no more can be learnt. A stage keeps the first finding that is fair to it."""
@@ -86,109 +144,90 @@ class Examination:
         while True:
             trace, plan = judged.trace, judged.trace.plan
             fresh = {
-                stage: finding if PASSED != finding == earlier.get(stage) else _fair(stage, judged)
-                for stage, finding in judged.findings.items()
+                stage: fair_finding(stage, judged, earlier.get(stage))
+                for stage in judged.findings
                 if stage not in self.evidence
             }
-            earlier |= judged.findings
-            culprit = _culprit(self.findings | fresh, fresh, plan) if trace.said("found") else None
-            tired = len(self._lost) > 1 and sum(self._lost) > PATIENCE
-            done = tired or len(plan.skip) > MOST_SKIPS or not (culprit or trace.fatal_line)
+            earlier = judged.findings | earlier
+            culprit = (
+                find_culprit(self.findings | fresh, fresh, plan) if trace.said("found") else None
+            )
+            if self._reads_nothing(self.findings | fresh, culprit):
+                fresh |= dict.fromkeys(STAGES[3:], NOTHING_READ) | {RUN: earlier[RUN]}
+                culprit = None
+            is_tired = self._timeouts >= MOST_TIMEOUTS or len(plan.skip) > MOST_SKIPS
+            done = is_tired or self._shows_a_lack(fresh) or not (culprit or trace.fatal_line)
+            blamed = RUN if trace.fatal_line else culprit
             for stage, finding in fresh.items():
                 # These may yet come right once a stand-in lets them go on.
-                again = stage in (RUN, SKLEARN) or (stage, culprit) == (LOAD, TRANSFER)
-                final = ("passed",) if again else ("passed", "wrong")
-                blamed = stage == (RUN if trace.fatal_line else culprit)
-                if done or blamed or finding.verdict in final:
-                    self.evidence[stage] = Evidence(finding, self._corpus, plan)
+                is_open = stage in (RUN, SKLEARN) or (stage, culprit) == (LOAD, TRANSFER)
+                is_final = finding.passed or (finding.verdict == "wrong" and not is_open)
+                if done or stage == blamed or is_final or finding.blocker:
+                    self.evidence[stage] = Evidence(finding, self._exam, plan)
             if done or len(self.evidence) == len(STAGES):
                 return judged
             if trace.fatal_line:
-                judged = self.run(self._corpus, plan._replace(skip=(*plan.skip, trace.fatal_line)))
+                judged = self.run(self._exam, plan._replace(skip=(*plan.skip, trace.fatal_line)))
             elif culprit:
                 judged = self._replace(culprit, judged)
+
+    def _reads_nothing(self, findings: dict[str, Finding], culprit: str | None) -> bool:
+        """Whether transfer and loadData each fail by themselves, and before opening any review.
+
+        Such a program is the blank template, as far as any run can show.
+        """
+        verdicts = {findings[TRANSFER].verdict, findings[LOAD].verdict}
+        both_fail = culprit == LOAD and verdicts <= {"crashed", "bad-format"}
+        crash = findings[LOAD].crash
+        is_unwritten = not crash or crash.kind in (
+            "NameError",
+            "UnboundLocalError",
+            "NotImplementedError",
+        )
+        return both_fail and is_unwritten and not self._first.trace.has_read_reviews
 
     def _replace(self, culprit: str, judged: Judge) -> Judge:
         """Go on with the stand-in under which most stages pass."""
         runs, plan = [], judged.trace.plan
         users = [stage for stage in SOURCES if culprit in SOURCES[stage] and stage != SKLEARN]
-        for value in stand_ins(culprit, judged, self._corpus, self._standard.dictionary):
+        for value in stand_ins(culprit, judged, self._exam):
             changed = plan._replace(stand_ins={**plan.stand_ins, culprit: value})
-            runs.append(run := self.run(self._corpus, changed))
-            found = [run.findings[stage] for stage in users if stage in run.findings]
-            if run.trace.lost_seconds or not any(map(_may_misfit, found)):
+            runs.append(run := self.run(self._exam, changed))
+            found = [run.findings.get(stage, UNREACHED) for stage in users]
+            fits = not any(map(may_misfit, found))
+            if run.trace.lost_seconds or fits or (culprit == TRANSFER and run.passes(LOAD)):
                 break
         return max(runs, key=Judge.merit)
 
     def _look_for_underflow(self) -> None:
         """Name a crash on a product of 0, if cutting the long reviews short ends it."""
         stage = TEST["multinomial"]
-        if UNDERFLOW.match(self.findings[stage].detail) and re.search(r"\*\*|pow", self._source):
-            finding, corpus, plan = self.evidence[stage]
-            short = {name: text[:SHORT] for name, text in corpus.items()}
+        crash = self.findings[stage].crash
+        if crash and crash.kind in ("ValueError", "ZeroDivisionError"):
+            finding, exam, plan = self.evidence[stage]
+            short = {name: text[:SHORT] for name, text in exam.corpus.items()}
             if self.run(short, plan, self.style).passes(stage):
-                finding = finding._replace(mistakes=("no-logs",))
-                self.evidence[stage] = Evidence(finding, corpus, plan)
+                self.evidence[stage] = Evidence(replace(finding, mistakes=("no-logs",)), exam, plan)
 
-    def _add(self, corpus: Corpus, plan: Plan) -> None:
+    def add(self, exam: Exam) -> None:
         """Run on other reviews, such as the course's. Tokenisers may differ there at no cost."""
-        judged, plain = self.run(corpus, plan, self.style), is_plain(corpus)
+        plan = self._last.trace.plan
+        if plan.stand_ins or self._timeouts or self._shows_a_lack(self.findings):
+            return
+        judged, plain = self.run(exam, plan, self.style), is_plain(exam.corpus)
         notes, failed = set(), False
         for stage in (*SOURCES, RUN):
             finding, before = judged.findings.get(stage, UNREACHED), self.findings[stage]
-            if finding.verdict == "timeout":
-                notes.add("On the given reviews, the program did not finish in time.")
+            if finding.verdict in ("timeout", "memory", "output-limit"):
+                notes.add("On the given reviews, the program did not finish within the limits.")
+                failed = True
             elif finding.verdict == "wrong" and stage in (TRANSFER, LOAD) and not plain:
                 notes.add("On the given reviews, the counts differ from the reference's.")
             elif finding.verdict not in ("passed", "skipped"):
                 knock_on = failed and (finding.verdict != "wrong" or stage in (RUN, SKLEARN))
-                new = before.verdict == "passed" and not knock_on
+                new = before.passed and not knock_on
                 if new or (before.verdict == finding.verdict and plain and finding.example):
-                    finding = finding._replace(mistakes=before.mistakes or finding.mistakes)
-                    self.evidence[stage] = Evidence(finding, corpus, plan)
+                    finding = replace(finding, mistakes=before.mistakes or finding.mistakes)
+                    self.evidence[stage] = Evidence(finding, exam, plan)
                 failed = True
-        self.notes += sorted(notes)
-
-
-def _culprit(findings: dict[str, Finding], fresh: dict[str, Finding], plan: Plan) -> str | None:
-    """Return the first function that failed outright, unless a wrong answer may have caused that.
-
-    Then return the last wrong one before it, since that disturbs the program least.
-    """
-    own = [stage for stage in SOURCES if stage not in plan.stand_ins]
-    for stage in (*own, RUN):
-        verdict = findings[stage].verdict
-        inherited = verdict in ("crashed", "skipped") or (stage, verdict) == (LOAD, "wrong")
-        if stage in fresh and inherited:
-            sources = [source for source in own if source in SOURCES.get(stage, SOURCES)]
-            if wrong := [source for source in sources if findings[source].verdict == "wrong"]:
-                return wrong[-1]
-        if stage != RUN and verdict not in ("passed", "skipped", "wrong"):
-            return stage
-    return None
-
-
-def _may_misfit(finding: Finding) -> bool:
-    """Whether a right function could fail like this, on data in a form it did not expect."""
-    if finding.verdict == "crashed":
-        return bool(MISFIT.match(finding.detail))
-    certain = finding.detail.startswith(("It returned None", "It is not defined"))
-    return finding.verdict in ("wrong", "bad-format") and not certain
-
-
-def _fair(stage: str, judged: Judge) -> Finding:
-    """Skip a stage whose failure may come from how we called it, or from what we gave it."""
-    finding, replaced = judged.findings[stage], {*judged.trace.plan.stand_ins}
-    own = [judged.findings.get(test, UNREACHED) for test in {*TEST.values()} - replaced]
-    if stage == RUN and len(own) < 2 and all(found.verdict == "bad-format" for found in own):
-        return Finding("wrong", "The program has no accuracy of its own to print.")
-    fed = replaced & {*SOURCES.get(stage, ())}
-    direct = any(call.direct for call in judged.trace.of(stage))
-    doubts = (
-        fed and MISFIT.match(finding.detail),
-        LOAD in fed and _may_misfit(finding) and not any(map(judged.passes, TRAIN.values())),
-        direct and stage == TRANSFER and _may_misfit(finding) and not finding.mistakes,
-        direct and re.match("TypeError.* argument", finding.detail),
-        direct and judged.trace.stop and finding.detail.startswith("NameError"),
-    )
-    return Finding("skipped", obstacles.APART + finding.detail) if any(doubts) else finding
+        self._given_notes = sorted(notes)

@@ -10,7 +10,8 @@ from nbexact.assignments.reviews.model import MODELS, NEG, POS, decide
 from nbexact.assignments.reviews.peer import sparse_matrix
 from nbexact.assignments.reviews.report import Experiment
 from nbexact.check.compare import Answer, Expected, Tolerance, factors_loss, judge
-from nbexact.check.report import Finding, Report, errors
+from nbexact.check.finding import Finding
+from nbexact.check.report import Report, errors
 from nbexact.files import StrPath
 from nbexact.kernel.posterior import Posterior
 

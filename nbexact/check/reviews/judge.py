@@ -1,207 +1,239 @@
 """Judge one run of a program, stage by stage. A stage that was not reached gets no finding."""
 
-import re
-from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from nbexact.check.reviews import models, values
-from nbexact.check.reviews.findings import PASSED, REUSED, SWAPPED, UNREACHED, Finding, combined
-from nbexact.check.reviews.loading import Loading
-from nbexact.check.reviews.models import Names, Standard
+from nbexact.causes import Cause
+from nbexact.check.finding import Finding
+from nbexact.check.reviews import scoring, training, values
+from nbexact.check.reviews.calls import Given, nearest, ranked
+from nbexact.check.reviews.comparison import judge_comparison
+from nbexact.check.reviews.exam import Exam
+from nbexact.check.reviews.loading import Loading, loadings
+from nbexact.check.reviews.mistakes import REUSED, SWAPPED, Names
 from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, TEST, TRAIN, TRANSFER
 from nbexact.check.reviews.trace import Call, Trace
-from nbexact.check.reviews.values import NUMBER, Array, Data, Mask, Style, datasets, scalars, shows
-from nbexact.corpus.reviews import Corpus
+from nbexact.check.reviews.values import Array, Data, Mask, Style, scalars, shows
+from nbexact.check.reviews.verdicts import NO_DATA, PASSED, UNREACHED, combined, unjudged, wrong
+from nbexact.check.reviews.wiring import TEST_PART, TRAINING_PART, Wiring
+from nbexact.corpus.reviews import PARTS, TESTING, size_of
 
-NO_DATA = Finding("skipped", "No matrix with its labels was found among its arguments.")
-OTHER_DATA = "It was given other data than loadData's {}."
+MOST_JUDGED = 12
+"""A stage passes if one of so many calls on the handout's data does, as in a sweep of alpha."""
+RESTING_ON = {
+    TRANSFER: [*TRAIN],
+    LOAD: [*TRAIN],
+    **{stages[model]: [model] for stages in (TRAIN, TEST) for model in stages},
+}
+"""For each stage, the models whose predictions rest on it."""
 
 
 class Judge:
     """The findings for one run, under one reading of its labels."""
 
-    def __init__(
-        self, trace: Trace, loading: Loading, style: Style, standard: Standard, source: str
-    ):
-        self.trace, self.loading, self.source = trace, loading, source
-        self.standard = standard
-        self.findings, words = loading.judge(style)
+    def __init__(self, trace: Trace, loading: Loading, style: Style, exam: Exam, source: str):
+        self.trace, self.loading, self._exam, self._source = trace, loading, exam, source
+        self.findings, self.counting = loading.judge(style)
         by_column = any(data.by_column for data in loading.data)
-        self.style = style if style.words else Style(words, style.positive, by_column)
-        self.calls = {s: loading.main_call(s) for s in (*TRAIN.values(), *TEST.values(), SKLEARN)}
-        self.trained: dict[str, Array] = {}
-        """The θ that each training function returned."""
-        for stages, method in ((TRAIN, self._training), (TEST, self._testing)):
-            for model, stage in stages.items():
-                if (call := self.calls[stage]) and (call.failure or call.returned):
-                    data = datasets(call.arguments, self.style)
-                    finding = call.failure or (method(model, call, data[0]) if data else NO_DATA)
-                    self.findings[stage] = finding
-        self.findings[SKLEARN] = self._sklearn()
+        self.style = style if style.words else Style(self.counting.words, style.positive, by_column)
+        self._wiring = Wiring(loading.data, self.style, exam.standard.tolerance)
+        self._predicted: dict[str, Mask] = {}
+        self._accuracies: dict[str, float] = {}
+        """By model, the true accuracy of the program's predictions."""
+
+    def judge_the_rest(self) -> "Judge":
+        """Go on from transfer and loadData to the other stages."""
+        for model, stage in TRAIN.items():
+            calls = self._calls(stage, TRAINING_PART)
+            for call, data, *_ in calls:
+                self._wiring.thetas[model] += self._pairs(call.result, data)[:1]
+            self._judge(stage, model, nearest(calls), self._training)
+        for model, stage in TEST.items():
+            calls = nearest(self._calls(stage, TEST_PART))
+            self._judge(
+                stage, model, [*filter(self._has_main_theta, calls)] or calls, self._testing
+            )
+        compares = next((given.call for given in self._calls(SKLEARN, TRAINING_PART)), None)
+        self.findings[SKLEARN] = judge_comparison(
+            self.trace, compares, self.loading.data, self.style, self._wiring
+        )
         self.findings[RUN] = self._run()
+        if self._exam.is_secret:
+            self._doubt_the_checker()
+        return self
 
     def passes(self, stage: str) -> bool:
-        return self.findings.get(stage, UNREACHED).verdict == "passed"
+        return self.findings.get(stage, UNREACHED).passed
 
-    def merit(self) -> tuple[int, int]:
-        """Of two runs or readings, the fairer has more passes, and then fewer mistakes."""
-        mistakes = sum(len(finding.mistakes) for finding in self.findings.values())
-        return sum(map(self.passes, self.findings)), -mistakes
+    def merit(self) -> tuple[int, int, int]:
+        """Of two runs or readings, the fairer has more passes, then fewer crashes and mistakes."""
+        found = self.findings.values()
+        crashes, mistakes = sum(bool(f.crash) for f in found), sum(len(f.mistakes) for f in found)
+        return sum(map(self.passes, self.findings)), -crashes, -mistakes
 
-    def _is_loaded(self, data: Data, part: int, model: str = "multinomial") -> bool:
-        """Whether these are loadData's reviews. Bernoulli needs only to know what is present."""
+    def _calls(self, stage: str, part: int) -> list[Given]:
+        loaded = self.loading.data[part] if self.loading.data else None
+        words = loaded.counts.shape[1] if loaded else len(self._exam.standard.dictionary)
+        shape = size_of(self._exam.corpus, PARTS[part]), words
+        return ranked(self.trace.of(stage), loaded, shape, self.style)
 
-        def rows(data: Data) -> Counter[tuple[bool, bytes]]:
-            table = data.counts > 0 if model == "bernoulli" else data.counts
-            labels = data.is_positive(self.style)
-            return Counter(zip(labels, map(np.ndarray.tobytes, table), strict=True))
+    def _pairs(self, value: Any, data: Data | None) -> list[Array]:
+        return values.thetas(value, data, self.style) if data else []
 
-        if not self.loading.data:
-            return True
-        loaded = self.loading.data[part]
-        if loaded.counts.shape[1] != data.counts.shape[1] or loaded.keys != data.keys:
-            return len(loaded.labels) == len(data.labels)
-        return rows(loaded) == rows(data)
+    def _has_main_theta(self, given: Given) -> bool:
+        return any(map(self._wiring.is_main, self._pairs(given.call.arguments, given.data)[:1]))
+
+    def _judge(
+        self,
+        stage: str,
+        model: str,
+        calls: list[Given],
+        method: Callable[[str, Call, Data], Finding],
+    ) -> None:
+        found = []
+        for call, data, assumed, _ in calls[:MOST_JUDGED]:
+            finding = call.failure or (method(model, call, data) if data else NO_DATA)
+            if assumed and finding.verdict == "wrong" and not finding.mistakes:
+                finding = NO_DATA
+            found.append(finding)
+            if finding.passed:
+                break
+        if found:
+            self.findings[stage] = max(found, key=lambda f: (f.passed, f.verdict != "skipped"))
 
     def _training(self, model: str, call: Call, data: Data) -> Finding:
         if not data.is_sound:
-            return Finding("skipped", "It was not given counts for two classes.")
-        found = values.vectors(call.result, data, self.style)
-        if len(found) < 2 or len(found[0]) != len(found[1]):
-            finding = values.unreadable(call.result, "two vectors of one length")
-            return finding._replace(verdict="bad-format") if found else finding
-        self.trained[model] = theta = np.array(found[:2])
-        finding = models.judge_training(model, data, self.style, theta, self.standard)
-        if finding.verdict == "passed" and not self._is_loaded(data, 0, model):
-            return Finding("wrong", OTHER_DATA.format("Xtrain and ytrain"))
-        return finding
-
-    def _wiring(self, model: str, theta: Array) -> tuple[Array, Names | None]:
-        """Return the probabilities that a test function got, and how they are not its model's."""
-        sources: list[tuple[Names | None, Array]] = []
-        for trainer in sorted(self.trained, key=model.__ne__):
-            for own in models.readings(self.trained[trainer]):
-                if trainer == model:
-                    sources += [((), own), ((SWAPPED,), own[::-1])]
-                else:
-                    sources.append(((REUSED,) if model == "bernoulli" else None, own))
-        for names, source in sources:
-            for reading in models.readings(theta):
-                same = np.array_equal(reading, source, equal_nan=True)
-                if same or models.near(reading, source, self.standard.tolerance):
-                    return reading, names
-        return models.readings(theta)[0], None if model in self.trained else ()
+            return unjudged("It was not given counts for two classes.")
+        standard = self._exam.standard
+        if not (pairs := self._pairs(call.result, data)):
+            least = 2 * min(data.counts.shape[1], len(standard.dictionary))
+            return values.unreadable(call.result, "two vectors of one length", least)
+        found = []
+        for theta in pairs:
+            found.append(training.judge_training(model, data, self.style, theta, standard))
+            if found[-1].passed:
+                self._wiring.thetas[model].insert(0, theta)
+                wired = self._wiring.of_data(data, TRAINING_PART, model)
+                return found[-1] if wired.passed else wired
+        return max(found, key=lambda finding: bool(finding.mistakes))
 
     def _testing(self, model: str, call: Call, data: Data) -> Finding:
-        parts = values.parts(call.result)
-        lists = filter(None, map(values.flat, parts))
-        predictions, reported = max(lists, key=len, default=[]), scalars(call.result)
-        if len(predictions) < 2 or not reported:
-            finding = values.unreadable(call.result, "the predictions and the accuracy")
-            return finding._replace(verdict="bad-format")
+        if call.left_over:
+            message = "It returns the very values that the other test function returned."
+            return Finding("bad-format", message=message, explained=True)
+        predictions, reported = values.answers(call.result, len(data.labels))
+        if len(predictions) <= values.MOST_PARTS < len(data.labels) or not predictions:
+            if shows(reported, self._exam.accuracy(model)):
+                return unjudged("It returns the right accuracy, but no predictions were found.")
+            return values.unreadable(call.result, "the predictions and the accuracy", 20)
+        if len({*predictions}) > 2 or not data.knows(predictions):
+            return unjudged("Its predictions are not labels that the checker knows.")
         if len(predictions) != len(data.labels):
-            detail = f"It made {len(predictions)} predictions for {len(data.labels)} reviews."
-            return Finding("wrong", detail)
-        said = data.is_positive(self.style, predictions)
-        faults = [self._predictions(model, call, data, said)]
-        other = self.calls[TEST["multinomial"]]
-        echo = other and other.result == call.result and other.arguments != call.arguments
-        if echo and faults != [PASSED]:  # The template's empty body returns the main block's names.
-            return Finding("bad-format", f"It returns just what {TEST['multinomial']} returned.")
+            return wrong(f"It made {len(predictions)} predictions for {len(data.labels)} reviews.")
+        said = self._predicted[model] = data.is_positive(self.style, predictions)
         right = int((said == data.is_positive(self.style)).sum())
-        rounded = "round" in self.source or any(isinstance(p, str) for p in parts)
-        faults.append(models.judge_accuracy(reported, right, len(said), rounded))
-        if not self._is_loaded(data, 1, model):
-            faults.append(Finding("wrong", OTHER_DATA.format("Xtest and ytest")))
-        return combined(faults) if faults[0].verdict != "skipped" else faults[0]
+        self._accuracies[model] = right / len(said)
+        accuracy = unjudged("It returns predictions, but no accuracy was found.")
+        if reported:
+            accuracy = scoring.judge_accuracy(reported, right, len(said))
+        labels = self._predictions(model, call, data, said)
+        if labels.verdict == "skipped" and not self.passes(TRAIN[model]):
+            return labels  # It is tried again, with a stand-in for the training function.
+        return combined([labels, accuracy, self._wiring.of_data(data, TEST_PART, model)])
 
     def _predictions(self, model: str, call: Call, data: Data, said: Mask) -> Finding:
-        x = data.counts
-        given = values.vectors(call.arguments, data, self.style)
-        found = [vector for vector in given if len(vector) == x.shape[1]]
-        if len(found) < 2 or not data.is_sound:
-            return Finding("skipped", "Counts and two thetas were not found among its arguments.")
-        theta, wiring = self._wiring(model, np.array(found[:2]))
-        miswired = Finding("wrong", f"It was not given what {TRAIN[model]} returned.", wiring or ())
-        if wiring is None:
-            return miswired
-        if not (models.can_test(model, x, theta) and models.is_telling(model, x, theta)):
-            useless = Finding("skipped", "The thetas that it got cannot tell the classes apart.")
-            return miswired if wiring == (REUSED,) else useless
+        x, trained = data.counts, self._wiring.thetas
+        given = [pair for pair in self._pairs(call.arguments, data) if pair.shape[1] == x.shape[1]]
+        pairs = given or trained[model][:1]  # It may take them from globals.
+        unread = unjudged("Counts and two thetas were not found among its arguments.")
+        if not pairs or not data.is_sound:
+            return unread
+        theta, wired = self._wiring.of_theta(model, pairs)
+        if wired.explained and not wired.mistakes:
+            return wired
+        useless = unjudged("The thetas that it got cannot tell the classes apart.")
+        useless = wired if wired.explained else useless
+        if not scoring.can_test(model, x, theta):
+            return useless
 
         thetas: dict[Names, Array] = {(): theta}
-        other = models.readings(self.trained.get("multinomial", theta))[0]
-        if model == "bernoulli" and not wiring and models.can_test(model, x, other):
-            thetas[REUSED,] = other  # Through a global, whatever the arguments were.
-        scoring = models.name_scoring(model, x, thetas, said, self.source)
+        for other in trained["multinomial"][:1] if model == "bernoulli" else ():
+            if scoring.can_test(model, x, other := training.readings(other)[0]):
+                thetas[REUSED,] = other  # Through a global, whatever the arguments were.
+        names = scoring.name_scoring(model, x, thetas, said, self._source)
+        if not scoring.is_telling(model, x, theta):
+            if names == () or not self.passes(TRAIN[model]):
+                return useless
+            names = None  # Too many mistakes give one label throughout.
+        if names is None and (not given or wired.verdict == "skipped"):
+            return wired if given else unread
         # Two swaps undo each other. If the first is in training, that stage has paid for it.
-        earlier = SWAPPED in self.findings.get(TRAIN[model], PASSED).mistakes
-        excused = {SWAPPED} if earlier or SWAPPED in {*wiring} & {*(scoring or ())} else set()
-        faults = [miswired] if {*wiring} - excused else []
-        if scoring is None or {*scoring} - excused:
-            example, counts = models.wrong_label(model, x, theta, said, self.style)
-            names = tuple(name for name in scoring or () if name not in excused)
-            example = example._replace(review=self.loading.review_with(counts))
-            faults.append(Finding("wrong", "Its predictions are wrong.", names, example))
-        return combined(faults)
+        swapped_before = SWAPPED in self.findings.get(TRAIN[model], PASSED).mistakes
+        if swapped_before or (SWAPPED in wired.mistakes and SWAPPED in (names or ())):
+            wired = PASSED if wired.mistakes == (SWAPPED,) else wired
+            names = names and tuple(name for name in names if name != SWAPPED)
+        if names == ():
+            return wired
+        example, counts = scoring.wrong_label(model, x, theta, said, self.style)
+        example = example._replace(review=self.loading.review_with(counts))
+        return combined([wired, wrong("Its predictions are wrong.", names or (), example)])
 
-    def _sklearn(self) -> Finding:
-        call, events = self.calls[SKLEARN], self.trace.said("sklearn")
-        if call and call.failure:
-            return call.failure
-        reported = scalars(call.result) if call else []
-        ours = [event[1:] for event in events if event[0] == "MultinomialNB"]
-        if not ours:
-            if SKLEARN in self.trace.said("found") and not (call and call.returned):
-                return UNREACHED
-            if self.trace.stop and not call and "MultinomialNB(" in self.source:
-                return self.trace.stop
-            claim = re.search(r"(?i)(sk-?learn|scikit).{0,80}\s*\d*\.\d", self.trace.printed)
-            names = ("sklearn-not-run",) if (reported or claim) and not events else ()
-            return Finding("wrong", "scikit-learn's MultinomialNB was never used.", names)
-        data = datasets(call.arguments, self.style)[:2] if call else []
-        if len(data) == 2 and not all(map(self._is_loaded, data, (0, 1))):
-            return Finding("wrong", OTHER_DATA.format("results"))
-        if len(data := data if len(data) == 2 else self.loading.data) < 2:
-            return NO_DATA
-        truth = data[1].is_positive(self.style)
-        runs = [labels for _, labels in ours if labels]
-        runs.append([labels[0] for labels in runs if len(labels) == 1])
-        said = (data[1].is_positive(self.style, run) for run in runs if len(run) == len(truth))
-        shares = [(labels == truth).mean() for labels in said]
-        if not shares or [len(data[0].labels), None] not in ours:
-            return Finding("wrong", "MultinomialNB was not fitted on Xtrain and tried on Xtest.")
-        if not any(shows(reported or NUMBER.findall(self.trace.printed), s) for s in shares):
-            return Finding("wrong", "MultinomialNB's accuracy on the test data is not reported.")
-        return PASSED
+    def prints_exact_accuracy(self, model: str) -> bool:
+        """Whether it reads reviews and prints that model's exact accuracy, to three places."""
+        precise = [text for text in self.trace.printed_numbers if len(text.lstrip("0")) > 3]
+        return self.trace.has_read_reviews and shows(precise, self._exam.accuracy(model))
+
+    def _prints_own_accuracy(self, model: str) -> bool:
+        calls = [call for call in self.trace.of(TEST[model]) if call.returned and not call.direct]
+        shares = [float(number) for call in calls for number in scalars(call.result)[-3:]]
+        shares += [share / 100 for share in shares if share > 1]
+        if calls and model in self._accuracies:
+            shares.append(self._accuracies[model])
+        return any(shows(self.trace.printed_numbers, share) for share in shares)
 
     def _run(self) -> Finding:
         """The main block must print the accuracy that each of its test functions returned."""
-        printed = NUMBER.findall(self.trace.printed)
-
-        def is_printed(stage: str) -> bool:
-            calls = [call for call in self.trace.of(stage) if call.returned and not call.direct]
-            numbers = [float(number) for call in calls for number in scalars(call.result)[-3:]]
-            return any(shows(printed, n) or (n > 1 and shows(printed, n / 100)) for n in numbers)
-
-        stages = [stage for stage in TEST.values() if stage in self.trace.said("found")]
-        unprinted = [stage for stage in stages if not is_printed(stage)]
-        if stages and not unprinted:
+        defined = [model for model in TEST if TEST[model] in self.trace.said("found")]
+        unprinted = [
+            TEST[model]
+            for model in defined or TEST
+            if not (self._prints_own_accuracy(model) or self.prints_exact_accuracy(model))
+        ]
+        if not unprinted:
             return PASSED
-        wanted = f"the accuracy from {' or '.join(unprinted or TEST.values())}"
-        return self.trace.stop or Finding("wrong", f"The program does not print {wanted}.")
+        message = f"The program does not print the accuracy from {' or '.join(unprinted)}."
+        return self.trace.stop or wrong(message)
+
+    def _doubt_the_checker(self) -> None:
+        """Leave to a person what looks wrong for no known reason, if the predictions are right."""
+        opened = self.loading.call.reviews if self.loading.call else []
+        order = [name for name in opened if name.startswith(TESTING)]
+        for stage, models in RESTING_ON.items():
+            finding = self.findings.get(stage, PASSED)
+            looks_wrong = finding.verdict in ("wrong", "bad-format")
+            tried = [model for model in models if model in self._predicted]
+            if finding.mistakes or finding.explained or not (looks_wrong and tried):
+                continue
+            if all(self._exam.agrees(model, order, self._predicted[model]) for model in tried):
+                blocker = Cause.RIGHT_PREDICTIONS.blocker(stage=stage, reason=finding.message)
+                self.findings[stage] = replace(unjudged(finding.message), blocker=blocker)
 
 
-def judge(
-    trace: Trace, corpus: Corpus, standard: Standard, source: str, style: Style | None = None
-) -> Judge:
+def judge(trace: Trace, exam: Exam, source: str, style: Style | None = None) -> Judge:
     """Judge a run. Unless the style is known, pos has whichever label makes for fewer failures."""
-    loading = Loading(trace, corpus, standard.dictionary, style or Style())
+
+    def nearness(judged: Judge) -> tuple[bool, tuple[int, int, int]]:
+        return not judged.counting.is_own, judged.merit()
+
+    usual = style or Style()
     with np.errstate(all="ignore"):
-        judges = [Judge(trace, loading, style or Style(), standard, source)]
+        tried = loadings(trace, exam.corpus, exam.standard, usual)
+        judges = [max((Judge(trace, own, usual, exam, source) for own in tried), key=nearness)]
+        loading = judges[0].loading
         if not style and loading.data and not all(map(judges[0].passes, (TRANSFER, LOAD))):
-            training = loading.data[0]
-            other = training.labels[training.is_positive(Style()).argmin()]
-            judges.append(Judge(trace, loading, Style(positive=other), standard, source))
-    return max(judges, key=Judge.merit)
+            other = loading.data[0].labels[loading.data[0].is_positive(usual).argmin()]
+            judges.append(Judge(trace, loading, Style(positive=other), exam, source))
+        return max(map(Judge.judge_the_rest, judges), key=Judge.merit)

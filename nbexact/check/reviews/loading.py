@@ -1,47 +1,38 @@
 """Judge transfer and loadData together, as programs divide the work between them in many ways."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from nbexact.assignments.reviews.corpus import CLASSES
-from nbexact.check.reviews import counts
-from nbexact.check.reviews.counts import Counted, Tally, explain, listed, miscount, signature
-from nbexact.check.reviews.findings import PASSED, Example, Finding
-from nbexact.check.reviews.stages import LOAD, TEST, TRAIN, TRANSFER
+from nbexact.check.finding import Counterexample, Finding
+from nbexact.check.reviews.counts import Counting, TrueCounts, listed, read_counts, signature
+from nbexact.check.reviews.stages import LOAD, TEST, TRAIN, TRANSFER, Standard
 from nbexact.check.reviews.trace import Call, Trace
-from nbexact.check.reviews.values import Array, Data, Style, datasets, matrix, unreadable
-from nbexact.corpus.reviews import PARTS, Corpus, folder_of
+from nbexact.check.reviews.values import Array, Data, Style, datasets, matrix, parts, unreadable
+from nbexact.check.reviews.verdicts import PASSED, unjudged, wrong
+from nbexact.corpus.reviews import PARTS, Corpus, folder_of, size_of
+
+MOST_TRIED = 8
+VARIED = 50
+"""So many different rows are real data, and not the result of a slip."""
 
 
 class Loading:
-    def __init__(self, trace: Trace, corpus: Corpus, dictionary: Sequence[str], style: Style):
-        self._trace, self._corpus, self._dictionary, self._style = trace, corpus, dictionary, style
-        self.call = self.main_call(LOAD)
+    """One call of loadData, or none, with the calls of transfer that belong to it."""
+
+    def __init__(
+        self, trace: Trace, call: Call | None, corpus: Corpus, standard: Standard, style: Style
+    ) -> None:
+        self._trace, self.call, self._corpus = trace, call, corpus
+        self._standard, self._style = standard, style
         self.data = self._data()
-        inner = self.call.transfers if self.call else []
-        self._nested = bool(self.call and self.call.returned and inner)
-        failed = any(call.failure for call in inner)
+        inner = call.transfers if call else []
+        self._nested = bool(call and call.returned and inner)
+        failed = any(transfer.failure for transfer in inner)
         self._transfers = inner if self._nested or failed else trace.of(TRANSFER)
-
-    def main_call(self, stage: str) -> Call | None:
-        """Choose the call that the handout asks for. Some programs try other words or reviews."""
-        part = PARTS[stage in TEST.values()]
-        size = sum(name.startswith(part) for name in self._corpus)
-
-        def merit(call: Call) -> tuple[bool, ...]:
-            found = datasets([call.result] if stage == LOAD else call.arguments, self._style)
-            rows, width = found[0].counts.shape if found else (0, 10**9)
-            return (
-                call.returned,
-                not counts.has_own_vocabulary(width, self._dictionary),
-                rows == size,
-            )
-
-        calls = self._trace.of(stage)
-        return max(calls, key=merit) if len(calls) > 1 else next(iter(calls), None)
 
     def _data(self) -> list[Data]:
         """Return the training and test data: loadData's, or else what the main block made of it."""
@@ -49,17 +40,39 @@ class Loading:
             return []
         found = datasets([self.call.result], self._style)
         if len(found) < 2:
-            users = (self.main_call(stages["multinomial"]) for stages in (TRAIN, TEST))
-            found = [d for c in users if c for d in datasets(c.arguments, self._style)[:1]]
-        return found[:2] if len(found) > 1 else []
+            given = [*filter(None, map(self._given_to, (TRAIN, TEST), PARTS))]
+            return given if len(given) == 2 else []
+        sizes = [size_of(self._corpus, part) for part in PARTS]
+        if self._given_to(TRAIN, PARTS[0]):  # Then they may be returned in any order.
+            by_size = {len(data.labels): data for data in reversed(found)}
+            if len({*sizes}) > 1 and {*sizes} <= by_size.keys():
+                return [by_size[size] for size in sizes]
+        return found[:2]
+
+    def _given_to(self, stages: dict[str, str], part: str) -> Data | None:
+        calls = self._trace.of(stages["multinomial"]) or self._trace.of(stages["bernoulli"])
+        given = (data for call in calls for data in datasets(call.arguments, self._style)[:1])
+        return next((d for d in given if len(d.labels) == size_of(self._corpus, part)), None)
 
     @cached_property
     def _rows(self) -> dict[str, Array]:
-        """What transfer returned for each review, if that can be told."""
-        results = {c.reviews[0]: c.result for c in reversed(self._transfers) if len(c.reviews) == 1}
-        table = matrix(list(results.values()), self._dictionary)
-        enough = table and len(table[0]) == len(results) > len(self._corpus) / 10
-        return dict(zip(results, table[0], strict=True)) if table and enough else {}
+        """What transfer returned for each review, if that can be told.
+
+        Where it is used with several vocabularies, the one nearest to the dictionary counts.
+        """
+        by_width: dict[int, dict[str, Any]] = defaultdict(dict)
+        for call in reversed(self._transfers):
+            if len(call.reviews) == 1 and call.returned:
+                width = 0 if isinstance(call.result, dict) else len(parts(call.result))
+                by_width[width][call.reviews[0]] = call.result
+        usual = [w for w in by_width if len(by_width[w]) > len(self._corpus) / 10]
+        if not usual:
+            return {}
+        results = by_width[min(usual, key=lambda w: abs(w - len(self._standard.dictionary)))]
+        table = matrix(list(results.values()), self._style, self._standard.dictionary)
+        if len(by_width) > 5 or not table or len(table.numbers) != len(results):
+            return {}  # Lists of tokens or of their places, perhaps.
+        return dict(zip(results, table.numbers, strict=True))
 
     def review_with(self, vector: Array) -> str | None:
         """Return a test review for which transfer gave this vector."""
@@ -67,67 +80,83 @@ class Loading:
         return min(alike, default=None)  # test_set sorts before training_set.
 
     @cached_property
-    def _by_review(self) -> Counted:
-        """Judge transfer's vectors, and show the shortest review whose vector is wrong."""
-        names = sorted(self._rows, key=lambda name: (len(self._corpus[name].split()), name))
-        table, texts = np.array([self._rows[n] for n in names]), [self._corpus[n] for n in names]
-        finding, words = explain(table, names, Tally(names, texts), self._dictionary)
-        for name, text, row in zip(names, texts, table, strict=True) if finding != PASSED else ():
-            if shown := miscount(f"the review {text!r:.2000}", text, row, words, self._dictionary):
-                return finding._replace(example=shown._replace(review=name)), words
-        return finding, words
+    def _by_review(self) -> Counting:
+        names = sorted(self._rows)
+        truth = TrueCounts(names, (self._corpus[name] for name in names))
+        return read_counts(np.array([self._rows[n] for n in names]), names, truth, self._standard)
 
-    def _whole(self, style: Style) -> tuple[Finding, list[str], bool]:
-        """Judge the two matrices, and tell whether they hold just what transfer returned."""
+    def _transfer(self) -> Counting | None:
+        if failure := next((call.failure for call in self._transfers if call.failure), None):
+            return Counting(failure)
+        if self._rows:
+            return self._by_review
+        if self._transfers and self._transfers[0].returned:
+            results = [call.result for call in self._transfers[:20]]
+            return Counting(unreadable(max(results, key=lambda r: len(str(r))), "a vector", 2))
+        return None
+
+    def _whole(self, style: Style) -> Counting | None:
+        """Judge the two matrices. Return None if they hold just what transfer returned."""
         true_folders = [*map(folder_of, self._corpus)]
         folders = [
             f"{part}/{CLASSES[not positive]}"
             for part, data in zip(PARTS, self.data, strict=True)
             for positive in data.is_positive(style).tolist()
         ]
-        if len({data.counts.shape[1] for data in self.data}) > 1:
-            return Finding("wrong", "Xtrain and Xtest differ in their words."), [], False
         if sorted(folders) != sorted(true_folders):
             right, found = (listed(Counter(each)) for each in (true_folders, folders))
-            sizes = Example("the number of reviews", right, found)
-            return Finding("wrong", "The labels are wrong in number.", (), sizes), [], False
-
+            sizes = Counterexample("the number of reviews", right, found)
+            return Counting(wrong("The labels are wrong in number.", (), sizes, explained=True))
+        if len({data.counts.shape[1] for data in self.data}) > 1:
+            return Counting(wrong("Xtrain and Xtest differ in their words.", explained=True))
         table = np.vstack([data.counts for data in self.data])
-        tally = Tally(true_folders, self._corpus.values())
-        finding, words = explain(table, folders, tally, self._dictionary)
-        for folder in sorted({*folders}) if finding != PASSED else ():
-            text = " ".join(text for n, text in self._corpus.items() if folder_of(n) == folder)
-            totals = table[np.array(folders) == folder].sum(0)
-            shown = miscount(f"the reviews in {folder}", text, totals, words, self._dictionary)
-            finding = finding._replace(example=shown or finding.example)
         groups = [*map(folder_of, self._rows)]
         given = Counter(signature(groups, column) for column in np.array([*self._rows.values()]).T)
-        return finding, words, given == Counter(signature(folders, c) for c in table.T)
+        if given == Counter(signature(folders, column) for column in table.T):
+            return None
+        truth = TrueCounts(true_folders, self._corpus.values())
+        return read_counts(table, folders, truth, self._standard)
 
-    def judge(self, style: Style) -> tuple[dict[str, Finding], list[str]]:
+    def judge(self, style: Style) -> tuple[dict[str, Finding], Counting]:
         """Return the findings for those of the two that ran, and what each entry counts."""
-        found = {}
-        by_review, words = self._by_review if self._rows else (PASSED, [])
-        if failure := next((call.failure for call in self._transfers if call.failure), None):
-            found[TRANSFER] = failure
-        elif self._rows:
-            found[TRANSFER] = by_review
-        elif self._transfers and self._transfers[0].returned:
-            found[TRANSFER] = unreadable(self._transfers[0].result, "a vector of counts")
-        if not self.data:
+        transfer = self._transfer()
+        found = {TRANSFER: transfer.finding} if transfer else {}
+        transfer = transfer or Counting(PASSED)
+        if len(self.data) < 2:
             if self.call and (self.call.failure or self.call.returned):
                 wanted = "Xtrain, Xtest, ytrain and ytest"
-                found[LOAD] = self.call.failure or unreadable(self.call.result, wanted)
-            return found, words
-
-        whole, whole_words, faithful = self._whole(style)
-        transfer = found.get(TRANSFER, PASSED)
-        if faithful:
-            return found | {LOAD: PASSED}, words
-        if self._nested and transfer != PASSED and (whole == PASSED or whole.mistakes or not words):
+                found[LOAD] = self.call.failure or unreadable(self.call.result, wanted, 20)
+            return found, transfer
+        if not (whole := self._whole(style)):
+            return found | {LOAD: PASSED}, transfer
+        load = whole.finding
+        is_unread = not transfer.words and transfer.finding.verdict in ("skipped", "bad-format")
+        tells_more = load.passed or load.mistakes or (is_unread and load.verdict == "wrong")
+        if self._nested and not transfer.finding.passed and tells_more and not load.explained:
             # loadData finishes what transfer began, so the pair gets one verdict, which costs once.
-            return {TRANSFER: whole, LOAD: PASSED}, whole_words
-        repeated = whole.mistakes and whole.mistakes == transfer.mistakes
-        if words and whole != PASSED and not whole.mistakes:
-            whole = whole._replace(detail="X and y do not hold each review's vector and label.")
-        return found | {LOAD: PASSED if repeated else whole}, whole_words or words
+            return {TRANSFER: load, LOAD: PASSED}, whole
+        if load.mistakes and load.mistakes == transfer.finding.mistakes:
+            load = PASSED
+        elif not load.passed and self._reads_other_data():
+            load = unjudged("It reads other data than it is given.")
+        elif transfer.words and not (load.passed or load.mistakes or load.explained):
+            load = self._mislabelled() or load
+        return found | {LOAD: load}, whole if whole.words else transfer
+
+    def _reads_other_data(self) -> bool:
+        opened = self.call and self.call.reviews
+        return not opened and len(np.unique(self.data[0].counts, axis=0)) > VARIED
+
+    def _mislabelled(self) -> Finding | None:
+        """Say so if the rows are transfer's own, since the labels must then be out of step."""
+        loaded = Counter(row.tobytes() for data in self.data for row in data.counts)
+        if loaded != Counter(row.tobytes() for row in self._rows.values()):
+            return None
+        return wrong("X and y do not pair each review's vector with its label.", explained=True)
+
+
+def loadings(trace: Trace, corpus: Corpus, standard: Standard, style: Style) -> list[Loading]:
+    """Return one for each call of loadData. Some programs try several vocabularies."""
+    calls: list[Call | None] = [*trace.of(LOAD)]
+    calls = [call for call in calls if call and call.returned] or calls[:1] or [None]
+    return [Loading(trace, call, corpus, standard, style) for call in calls[:MOST_TRIED]]

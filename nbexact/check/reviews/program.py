@@ -2,54 +2,16 @@
 
 import os
 import shutil
-import sys
-import tempfile
-from collections import Counter
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
-from nbexact.assignments.reviews.corpus import CLASSES
-from nbexact.assignments.reviews.vocabulary import HANDOUT_WORDS
+from nbexact.assignments.rubric import load_rubric
 from nbexact.check import report
-from nbexact.check.reviews.examine import Examination
-from nbexact.check.reviews.findings import ADVICE, Finding
-from nbexact.check.reviews.models import Standard
-from nbexact.check.reviews.smaller import shrink
-from nbexact.check.reviews.trace import Program
-from nbexact.corpus.reviews import TRAINING, Corpus, folder_of, generate, read_corpus, write_corpus
-from nbexact.errors import InputError
+from nbexact.check.finding import Finding
+from nbexact.check.reviews.assess import Assessor
+from nbexact.corpus.reviews import write_corpus
 from nbexact.files import StrPath
-from nbexact.runner import Limits, run
-
-STANDARD = Standard(HANDOUT_WORDS, tolerance=1e-6)
-MEGABYTES = 4096
-
-
-def read_balanced(data: StrPath) -> Corpus:
-    """Read reviews for a program that may take the handout's prior of 1/2 for granted."""
-    corpus = read_corpus(data)
-    sizes = Counter(map(folder_of, corpus))
-    pos, neg = (sizes[f"{TRAINING}/{label}"] for label in CLASSES)
-    if pos != neg:
-        problem = f"{pos} pos and {neg} neg training reviews; expected as many of each"
-        raise InputError(data, problem)
-    return corpus
-
-
-def local_program(module: Path, folder: Path, python: str, seconds: float) -> Program:
-    """Prepare to run the module in an empty folder."""
-
-    def write(name: str, text: str) -> Path:
-        (folder / name).write_bytes(text.encode())
-        return folder / name
-
-    return Program(
-        module.absolute(),
-        os.path.abspath(shutil.which(python) or python),
-        Limits(seconds, MEGABYTES),
-        write,
-        lambda command, limits: run(command, limits, folder),
-        lambda text: text.replace(f"{folder}/", ""),
-    )
 
 
 def check_module(
@@ -57,37 +19,39 @@ def check_module(
     data: StrPath | None = None,
     python: str | None = None,
     seed: int = 0,
-    timeout: float = 60,
+    timeout: float | None = None,
     save: Path | None = None,
+    rubric: Path | None = None,
 ) -> report.Report:
     """Check the module on a generated corpus, and on the given reviews too."""
-    given = read_balanced(data) if data else None
-    with tempfile.TemporaryDirectory(prefix="nbexact-") as scratch:
-        program = local_program(module, Path(scratch).resolve(), python or sys.executable, timeout)
-        examination = Examination(program, generate(seed), STANDARD, given)
-        small = shrink(examination)
+    rules = load_rubric("reviews", rubric)
+    rules = replace(rules, seconds=timeout or rules.seconds)
+    interpreter = python and os.path.abspath(shutil.which(python) or python)
+    with closing(Assessor(rules, seed, "none", interpreter, data)) as assessor:
+        found = assessor.assess(module, shrinks=True)
+    small = None if found.blockers else found.small
 
-    def finding(stage: str, found: Finding) -> report.Finding:
-        shown = found.example._asdict() if found.example else {}
-        evidence = examination.evidence.get(stage)
-        source = {"data": str(data)} if evidence and evidence.corpus is given else {"seed": seed}
+    def reported(finding: Finding) -> Finding:
+        source = {"data": str(data)} if finding.input["given"] else {"seed": seed}
+        if small and small.stage == finding.where:
+            finding = replace(small.finding, where=finding.where)
+        shown = finding.example._asdict() if finding.example else {}
         outcome = " Expected {expected}; got {actual}.".format_map(shown) if shown else ""
-        return report.Finding(found.verdict, stage, found.detail + outcome, source | shown)
+        return replace(finding, message=finding.message + outcome, input=source | shown)
 
-    findings = examination.findings | ({small.stage: small.finding} if small else {})
-    failed = {stage: found for stage, found in findings.items() if found.verdict != "passed"}
-    unnamed = [s for s, found in failed.items() if found.example and not found.mistakes]
+    failed = [reported(finding) for finding in found.findings.values() if not finding.passed]
+    unnamed = [finding.where for finding in failed if finding.example and not finding.mistakes]
     result = report.Report(
         str(module),
-        findings=[finding(stage, found) for stage, found in failed.items()],
-        mistakes={name: ADVICE[name] for name in examination.mistakes},
+        findings=sorted(failed, key=lambda finding: finding.verdict == "skipped"),
+        mistakes=found.mistakes,
         notes=[
             *(f"No known mistake explains {stage}." for stage in unnamed),
-            *examination.obstacles,
-            *examination.notes,
-            f"{len(findings) - len(failed)} of {len(findings)} stages pass.",
+            *(blocker.for_author for blocker in found.blockers),
+            *found.notes,
+            f"{len(found.findings) - len(failed)} of {len(found.findings)} stages pass.",
         ],
-        extra={"stages": {stage: found.verdict for stage, found in findings.items()}},
+        extra={"stages": {stage: finding.verdict for stage, finding in found.findings.items()}},
     )
     if small:
         folder = report.example_folder(save)
@@ -98,7 +62,8 @@ def check_module(
             texts = zip((*titles, "The calculation:"), example, strict=False)
             parts.append("\n".join(report.titled(title, text) for title, text in texts if text))
         command = ["check", "reviews", folder, "--module", module]
-        command += ["--python", python] * bool(python)
+        for option, value in (("--python", python), ("--rubric", rubric)):
+            command += [option, value] if value else []
         result.example = "\n\n".join([*parts, report.save_command(folder, command)])
         result.extra["saved"] = str(folder)
     return result

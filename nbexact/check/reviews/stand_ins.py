@@ -1,47 +1,52 @@
 """What to return in place of a function that cannot be used, so that the later ones can run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from nbexact.assignments.reviews.arrays import SPELLINGS
-from nbexact.assignments.reviews.vocabulary import Vocabulary
-from nbexact.check.reviews import models
+from nbexact.check.reviews import training
+from nbexact.check.reviews.exam import Exam
 from nbexact.check.reviews.judge import Judge
+from nbexact.check.reviews.mistakes import LOGS
 from nbexact.check.reviews.stages import LOAD, SKLEARN, TRAIN, TRANSFER
+from nbexact.check.reviews.trace import StandIn
 from nbexact.check.reviews.values import Style, datasets
-from nbexact.corpus.reviews import PARTS, TESTING, Corpus
+from nbexact.corpus.reviews import PARTS, TESTING
 
-ANY_ACCURACY = 0.625
+ANY_ACCURACY = 0.3125
 
 
-def stand_ins(stage: str, judged: Judge, corpus: Corpus, words: Sequence[str]) -> Iterator[Any]:
+def stand_ins(stage: str, judged: Judge, exam: Exam) -> Iterator[StandIn]:
     """Yield a result for the function in each form that the program may expect, likeliest first."""
-    vocabulary = Vocabulary(words)
-    documents = {name: vocabulary.document(text.split()) for name, text in corpus.items()}
-    rows = {name: [own[place] for place in range(len(words))] for name, own in documents.items()}
     model = {function: model for model, function in TRAIN.items()}.get(stage)
     if stage == TRANSFER:
-        yield rows
-        yield {name: dict(zip(words, row, strict=True)) for name, row in rows.items()}
+        words, rows = exam.standard.dictionary, exam.counts
+        yield StandIn(rows, as_arrays=False)
+        yield StandIn({name: dict(zip(words, rows[name], strict=True)) for name in rows}, False)
+        yield StandIn(rows)
     elif stage == LOAD:
-        yield from _loaded(rows)
+        yield from map(StandIn, _loaded(exam))
+        yield StandIn(next(_loaded(exam)), as_arrays=False)
     elif model:
         theirs = [data for data in judged.loading.data if data.is_sound]
-        data = (theirs or datasets(next(_loaded(rows)), Style()))[0]
-        theta = models.floats(models.estimate(model, data, judged.style))
-        if "logs-as-theta" not in judged.findings[stage].mistakes:
-            yield theta.tolist()
-        yield np.log(theta).tolist()
+        data = (theirs or datasets(next(_loaded(exam)), Style()))[0]
+        theta = training.floats(training.estimate(model, data, judged.style))
+        if LOGS not in judged.findings[stage].mistakes:
+            yield StandIn(theta.tolist())
+        yield StandIn(np.log(theta).tolist())
+        words = data.keys or judged.style.words_for(theta.shape[1])
+        yield StandIn([dict(zip(words, own, strict=True)) for own in theta.tolist()])
     elif stage == SKLEARN:
-        yield ANY_ACCURACY
+        yield StandIn(ANY_ACCURACY)
     else:
-        yield [[1 for name in corpus if name.startswith(TESTING)], ANY_ACCURACY]
+        yield StandIn([[1 for name in exam.corpus if name.startswith(TESTING)], ANY_ACCURACY])
 
 
-def _loaded(rows: dict[str, list[int]]) -> Iterator[list[Any]]:
+def _loaded(exam: Exam) -> Iterator[list[Any]]:
+    rows = exam.counts
     for by_column, labels, step in product((False, True), SPELLINGS, (-1, 1)):
         parts = [[name for name in rows if name.startswith(part)][::step] for part in PARTS]
         tables = [np.array([rows[name] for name in part]) for part in parts]

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from nbexact.assignments.categorical import Classifier, Memo
 from nbexact.assignments.explain import explain_row
-from nbexact.assignments.votes.model import PARTIES, READINGS
+from nbexact.assignments.votes.model import READINGS
 from nbexact.check.compare import Expected, Judgement, Tolerance
+from nbexact.check.finding import Finding
 from nbexact.check.lines import (
     Printed,
     difference,
@@ -17,9 +18,11 @@ from nbexact.check.lines import (
     read_output,
 )
 from nbexact.check.votes.diagnose import identical
+from nbexact.check.votes.other_forms import CLASSES, read_any_form
 from nbexact.corpus.votes import VotesCase
 from nbexact.errors import quoted
 from nbexact.runner import Outcome
+from nbexact.runner.crash import Sign
 
 MARGIN = 1e-9
 """Logs break ties at random, so either label passes when the parties are closer than this."""
@@ -29,7 +32,7 @@ FAILURES = {
     "crashed": "it ended with an error",
     "timeout": "it ran out of time",
     "memory": "it ran out of memory",
-    "output-limit": "it printed too much",
+    "output-limit": "it printed or wrote too much",
 }
 
 
@@ -87,6 +90,14 @@ class Mark(NamedTuple):
         return difference(self.row, expected, self.printed, self.judgements[self.row])
 
     @property
+    def finding(self) -> Finding:
+        training, test = self.key.case.files.values()
+        shown = {"training": training, "test": test}
+        shown |= {"expected": self.expected, "actual": self.actual}
+        worst = self.judgements[self.row] if self.judgements else None
+        return Finding(self.kind, self.key.case.name, self.detail, shown, worst)
+
+    @property
     def worked(self) -> str:
         return explain_row(self.key.classifiers[self.reading], self.key.case.test[self.row])
 
@@ -96,19 +107,35 @@ def read_outcome(case: VotesCase, outcome: Outcome | None) -> Printed:
     if outcome is None:
         return Printed(problem="not run", failure="skipped")
     answers, _, prompt = outcome.stdout.rpartition("\n")  # A closing prompt is no part of them.
-    asked = "EOFError" in outcome.stderr and not re.search(r", *[\d.]", prompt)
+    crash = outcome.crash
+    asked = crash and crash.kind == "EOFError" and not re.search(r", *[\d.]", prompt)
     text = PAUSE.sub("", answers if asked else outcome.stdout)
-    printed = read_output(text, {party: party for party in PARTIES}, len(case.test))
+    printed = read_output(text, CLASSES, len(case.test))
+    if outcome.verdict == "ok" and printed.problem:
+        return printed._replace(other_form=read_any_form(text, len(case.test)))
     if outcome.verdict == "ok" or (outcome.verdict == "crashed" and not printed.problem):
         return printed
-    lines = [line.strip() for line in outcome.stderr.splitlines() if line.strip()]
-    telling = [line for line in lines if "Error" in line or "Exception" in line] or lines
-    excerpt = f": {quoted(telling[-1], 200)}" if telling else f" (status {outcome.status})"
-    problem = FAILURES[outcome.verdict] + excerpt * (outcome.verdict == "crashed")
-    return Printed(problem=problem, failure=outcome.verdict)
+    problem = FAILURES[outcome.verdict]
+    if crash and outcome.verdict == "crashed":
+        problem += f": {quoted(crash.text, 200)}" if crash.text else f" (status {outcome.status})"
+    met_zero = bool(crash and Sign.MET_ZERO in crash.signs)
+    return Printed(problem=problem, failure=outcome.verdict, met_zero=met_zero)
 
 
 def mark_case(key: Key, printed: Printed, reading: str, tolerance: Tolerance) -> Mark:
     if printed.problem:
         return Mark(key, reading, printed, printed.failure)
     return Mark(key, reading, printed, *judge_output(key.answers[reading], printed, tolerance))
+
+
+def first_difference(mark: Mark, again: Outcome, tolerance: Tolerance) -> tuple[str, str] | None:
+    """Say what each of two runs of a case gave, if they differ by more than the tolerance."""
+    second = mark_case(mark.key, read_outcome(mark.key.case, again), mark.reading, tolerance)
+    if second.verdict != mark.verdict:
+        return mark.verdict, second.verdict
+    for one, other in zip(mark.printed.answers, second.printed.answers, strict=True):
+        value = one.probabilities[one.label]
+        gap = abs(value - other.probabilities[other.label])
+        if one.label != other.label or gap > tolerance.allowed(value, MARGIN):
+            return line_text(one), line_text(other)
+    return None

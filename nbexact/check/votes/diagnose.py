@@ -1,6 +1,5 @@
 """Name a program's mistakes by finding the variant of the handout that prints what it printed."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, product
 from math import exp, inf, isnan
@@ -19,7 +18,6 @@ CLOSE = 1e-9
 """Variants are simulated in float64, as most programs are; this covers the losses of both."""
 MANY_ROWS, FLOAT32_LOSS, MOST_HIDDEN = 100, 5e-5, 0.01
 """Many rows identify a variant even through float32, or through two printed places."""
-MET_ZERO = re.compile("domain error|positive input|by zero|ZeroDiv|Division undefined|NaN|Infinit")
 
 
 class Variant(NamedTuple):
@@ -105,9 +103,7 @@ def diagnose(
     evidence = [(case, output) for case, output in outputs if not degenerate(case)]
     evidence.sort(key=lambda pair: len(pair[0].training))
     answered = [(case, output) for case, output in evidence if output.answers]
-    stopped = [
-        c for c, out in evidence if out.failure == "crashed" and MET_ZERO.search(out.problem)
-    ]
+    stopped = [case for case, output in evidence if output.met_zero]
     many = sum(len(case.test) for case, _ in answered) >= MANY_ROWS
 
     def allowed(value: float) -> float:

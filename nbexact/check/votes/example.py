@@ -29,7 +29,8 @@ def small_example(marks: Marks, run: Run | None, budget: Budget) -> Mark:
         marks.failed,
         key=lambda m: (degenerate(m.key.case), not _plain(m), len(m.key.case.training)),
     )
-    if failure.kind in ("timeout", "memory", "output-limit"):
+    fails_on_anything = all(mark.kind == "crashed" for mark in marks.cases) and len(marks.cases) > 1
+    if failure.kind in ("timeout", "memory", "output-limit") or fails_on_anything:
         return failure
     real = _Search(
         failure, marks.tolerance, lambda case: read_outcome(case, run(case) if run else None)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from nbexact.assignments.votes.model import READINGS
 from nbexact.check.lines import tolerance_for
+from nbexact.check.votes import other_forms
 from nbexact.check.votes.case import MARGIN, Key, Mark, mark_case, read_outcome
 from nbexact.check.votes.diagnose import MOST_MISTAKES, diagnose
 from nbexact.check.votes.mistakes import MISTAKES
@@ -44,6 +45,7 @@ class Marks:
         marks = self._readings[best[0]]
         wrong = {j.actual for mark in marks for j in mark.judgements if not j.passed}
         evidence += [(mark.key.case, mark.printed) for mark in marks]
+        evidence = [(case, output.other_form or output) for case, output in evidence]
         digits = tolerance_for([output for _, output in evidence], None)
         most = MOST_MISTAKES if more or len(wrong) > 2 or digits.hidden(0.5) < MARGIN else 1
         failed = any(mark.failed for mark in marks)
@@ -59,10 +61,23 @@ class Marks:
         self.cases = self._readings[self.reading]
         self.failed = [mark for mark in self.cases if mark.failed]
         self.notes = [] if self.mistakes else self._unnamed()
+        if self._has_wrong_form():
+            self.mistakes[other_forms.OUTPUT_FORMAT] = other_forms.ADVICE
         for outcome, own in zip(outcomes, printed, strict=True):
             if outcome and outcome.verdict == "crashed" and not own.problem:
                 self.notes.append("It ends with an error after printing its answers, at no cost.")
                 break
+
+    def _has_wrong_form(self) -> bool:
+        """Whether answers in another form are right, or just what the named mistakes give."""
+        reread = [(m.key, m.printed.other_form) for m in self.cases if m.printed.other_form]
+        return bool(reread) and (
+            bool(self.variant)
+            or any(
+                all(not mark_case(*pair, reading, self.tolerance).failed for pair in reread)
+                for reading in READINGS
+            )
+        )
 
     def _unnamed(self) -> list[str]:
         """Say what can be said of wrong answers that no mistake is named for."""

@@ -1,6 +1,7 @@
 """Check a command, a saved output or the built-in log-space path, and write the report."""
 
 import shlex
+import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +10,7 @@ from pathlib import Path
 from nbexact.assignments.categorical import Classifier
 from nbexact.assignments.output import Style
 from nbexact.assignments.votes.model import HANDOUT
-from nbexact.check.report import Finding, Report, example_folder, save_command, titled
+from nbexact.check.report import Report, example_folder, save_command, titled
 from nbexact.check.shrink import Budget
 from nbexact.check.votes.case import FAILURES, Key, Mark
 from nbexact.check.votes.example import Run, small_example
@@ -18,6 +19,7 @@ from nbexact.corpus.golden import votes_suite
 from nbexact.corpus.votes import WIDTH, VotesCase
 from nbexact.files import StrPath, read_lines
 from nbexact.runner import Limits, Outcome, run
+from nbexact.runner.sources import NOTEBOOK, as_script
 
 SHRINK_RUNS, SHRINK_SECONDS = 200, 1.5
 OUTPUT_BYTES_A_ROW = 1000
@@ -39,7 +41,7 @@ def check_votes(
         limits = Limits(timeout, output=Limits().output + OUTPUT_BYTES_A_ROW * len(case.test))
         with tempfile.TemporaryDirectory(prefix="nbexact-") as folder:
             paths = files if files and case is cases[0] else case.write(Path(folder))
-            return run([*command, *map(str, paths)], limits)
+            return run([*_runnable(command, Path(folder)), *map(str, paths)], limits)
 
     program: Run | None
     if output is None:
@@ -56,7 +58,7 @@ def check_votes(
     report = Report(
         subject,
         [judgement for mark in marks.cases for judgement in mark.judgements],
-        [*map(_finding, failed)],
+        [mark.finding for mark in failed],
         marks.mistakes,
         [*marks.notes, _coverage(marks)],
         extra={"reading": marks.reading, "candidates": [r for r in marks.rivals if r]},
@@ -64,7 +66,7 @@ def check_votes(
     if failed:
         small = small_example(marks, program, Budget(SHRINK_RUNS, SHRINK_SECONDS))
         report.example = _example_text(small, simulated=not program and small not in failed)
-        report.extra["example"] = _input(small)
+        report.extra["example"] = small.finding.input
         folder = example_folder(save)
         paths: Sequence[StrPath] = small.key.case.write(folder)
         paths = files if files and small.key.case is cases[0] else paths
@@ -74,6 +76,22 @@ def check_votes(
         given = [] if tolerance is None else ["--tolerance", tolerance]
         report.example += "\n\n" + save_command(folder, ["check", "votes", *paths, *given, *source])
     return report
+
+
+def _runnable(command: Sequence[str], folder: Path) -> list[str]:
+    """Put a script in place of a notebook, or of a Python file that `grade` would repair."""
+    words = [sys.executable, *command] if command[0].endswith(NOTEBOOK) else [*command]
+    for place, word in enumerate(words[1:], 1):
+        path = Path(word)
+        if path.suffix in (".py", NOTEBOOK) and path.is_file():
+            if (script := as_script(path)) != path.read_bytes():
+                for neighbour in path.parent.glob("*.py"):  # So that it finds its own modules.
+                    (folder / neighbour.name).symlink_to(neighbour.absolute())
+                (copy := folder / f"{path.stem}.py").unlink(missing_ok=True)
+                copy.write_bytes(script)
+                words[place] = str(copy)
+            break
+    return words
 
 
 def _second_opinion(marks: Marks, outcomes: Sequence[Outcome | None], run: Run, seed: int) -> Marks:
@@ -121,18 +139,8 @@ def _coverage(marks: Marks) -> str:
     return f"{passed}The reading of ? is taken as {marks.reading}."
 
 
-def _input(mark: Mark) -> dict[str, str]:
-    training, test = mark.key.case.files.values()
-    return {"training": training, "test": test, "expected": mark.expected, "actual": mark.actual}
-
-
-def _finding(mark: Mark) -> Finding:
-    worst = mark.judgements[mark.row] if mark.judgements else None
-    return Finding(mark.kind, mark.key.case.name, mark.detail, _input(mark), worst)
-
-
 def _example_text(mark: Mark, simulated: bool) -> str:
-    texts = _input(mark)
+    texts = mark.finding.input
     parts = [
         titled("An input that shows it. Training:", texts["training"]),
         titled("Test:", texts["test"], 5),

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from nbexact.causes import Cause
 from nbexact.errors import InputError, quoted
 from nbexact.grading.feedback import feedback_text
 from nbexact.grading.policy import Grade
@@ -14,8 +15,6 @@ from nbexact.grading.record import Submission
 from nbexact.grading.sheet import Sheet, number, points
 from nbexact.grading.sites.download import Download
 
-TEXT_ONLY = "Only text or a link was handed in. Read it on the course site."
-NO_FILES = "No files were handed in."
 OPENING, CLOSING = "Automatic feedback begins.", "Automatic feedback ends."
 
 
@@ -99,10 +98,9 @@ class Export(ABC):
         paths, notes = submission.paths, submission.notes
         if other := self.submissions.get(submission.student):
             paths, notes = other.paths + paths, other.notes + notes
-        if not paths and not notes:
-            notes = (TEXT_ONLY if text else NO_FILES,)
+        blocker = Cause.TEXT_ONLY.blocker() if text and not paths and not notes else None
         self.submissions[submission.student] = replace(
-            submission, name=name, paths=paths, notes=notes
+            submission, name=name, paths=paths, notes=notes, blocker=blocker
         )
 
     def label(self, student: str) -> str:

@@ -39,6 +39,7 @@ else
 fi
 "$root/python/bin/python" -m pip install --no-cache-dir --requirement "$source/requirements.txt"
 
-# A broken image should fail now, not on the first submission.
-PYTHONPATH=$source/package "$root/python/bin/python" -P -c "import nbexact.grading.autograder"
+# Build the rubric's Python environments now. A broken image then fails here, and not later.
+XDG_CACHE_HOME=$root/cache PYTHONPATH=$source/package \
+  "$root/python/bin/python" -P -m nbexact.grading.autograder "$root" --prepare
 chmod 700 "$source"

@@ -1,13 +1,19 @@
-import sys
+from contextlib import ExitStack, closing
 from functools import cache
 
 import pytest
 
+from nbexact.assignments.reviews.vocabulary import HANDOUT_WORDS
+from nbexact.check.reviews.exam import Exam
 from nbexact.check.reviews.examine import Examination
-from nbexact.check.reviews.program import STANDARD, local_program
+from nbexact.check.reviews.stages import Standard
+from nbexact.check.reviews.trace import Program
 from nbexact.corpus.reviews import generate
+from nbexact.runner import Limits
+from nbexact.runner.sandbox import Runner
 from tests.samples.reviews_program import program
 
+STANDARD = Standard(HANDOUT_WORDS, 1e-6)
 LIBRARIES = {
     "sklearn/__init__.py": "",
     "sklearn/naive_bayes.py": """
@@ -24,24 +30,8 @@ class MultinomialNB:
         return sum(a == b for a, b in zip(self.predict(X), y)) / len(y)
 """,
     "nltk/__init__.py": """
-from nltk import corpus
-from nltk.tokenize import word_tokenize
 def download(*arguments):
     raise SystemExit("it reached for the network")
-def pos_tag(text):
-    raise LookupError("Resource tagger not found")
-""",
-    "nltk/tokenize.py": """
-def sent_tokenize(text):
-    raise LookupError("Resource punkt not found")
-def word_tokenize(text):
-    return " ".join(sent_tokenize(text)).split()
-""",
-    "nltk/corpus.py": """
-class Unloaded:
-    def __getattr__(self, name):
-        raise LookupError("Resource stopwords not found")
-stopwords = Unloaded()
 """,
 }
 """Beside a sample, these take the place of libraries that are slow to load or use the network."""
@@ -60,17 +50,28 @@ def sample(tmp_path):
 
 
 @pytest.fixture
-def examine(sample, tmp_path):
-    def run(*edits, path=None, seconds=60, given=None, full=False):
-        (folder := tmp_path / "work").mkdir(exist_ok=True)
-        local = local_program(path or sample(*edits), folder, sys.executable, seconds)
-        local = local._replace(limits=local.limits._replace(megabytes=400))
-        return Examination(local, corpus(full), STANDARD, given)
+def examine(sample):
+    """Examine a program in this interpreter alone."""
+    with ExitStack() as stack:
+        runner = stack.enter_context(closing(Runner("none")))
 
-    return run
+        def run(*edits, path=None, seconds=60, given=None, full=False, standard=STANDARD):
+            path, sandbox = path or sample(*edits), stack.enter_context(runner.sandbox())
+            sandbox.keep()
+            examination = Examination(
+                Program(sandbox, path, path.parent, Limits(seconds, 600)),
+                Exam(corpus(full, standard.dictionary), standard),
+                lambda: Exam(generate(7, wordy=True), standard),
+                lambda crash: False,
+            )
+            if given:
+                examination.add(Exam(given, standard, is_secret=False))
+            return examination
+
+        yield run
 
 
 @cache
-def corpus(full):
+def corpus(full, words):
     """Only samples that count on the course's sizes need them, and they take thrice as long."""
-    return generate(7) if full else generate(7, training=100, test=80)
+    return generate(7, words) if full else generate(7, words, training=100, test=150)

@@ -25,7 +25,7 @@ def check(*arguments):
     [
         ("love-not-folded", ["love-not-folded"], "", 4),
         ("no-logs", ["no-logs"], "test_set", 400),
-        ({THETA: "(count + 2) / (sum(counts) + 30)"}, [], "", 20),
+        ({THETA: "(count + 30) / (sum(counts) + 30)"}, [], "", 20),
     ],
 )
 def test_a_small_input_is_saved_and_fails_again(
@@ -43,7 +43,7 @@ def test_a_small_input_is_saved_and_fails_again(
     assert 0 < len(" ".join(kept).split()) <= most_tokens
     assert f"check reviews {saved} --module {module}" in (saved / "reproduce.sh").read_text()
     again = examine(path=module, given=corpus).evidence[finding["where"]]
-    assert (again.finding.verdict, again.corpus) == ("wrong", corpus)
+    assert (again.finding.verdict, again.exam.corpus) == ("wrong", corpus)
 
 
 def test_the_assertion_fails_with_the_advice_and_the_calculation(sample, tmp_path, monkeypatch):

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from nbexact.check.reviews import examine as module
-from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, STAGES, TEST, TRAIN, TRANSFER
-from nbexact.check.reviews.trace import FUNCTIONS, for_any_python
+from nbexact.causes import Cause
+from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, STAGES, TEST, TRAIN, TRANSFER, Standard
+from nbexact.check.reviews.trace import FUNCTIONS, MODULES
 from nbexact.corpus.reviews import read_corpus
+from nbexact.runner import inside
 from tests.samples import reviews_program as samples
-from tests.samples.reviews_program import BAG, END, IMPORTS, MISTAKES, STYLES, TERM, THETA
+from tests.samples.reviews_program import BAG, IMPORTS, MISTAKES, STYLES, TERM, THETA
 
 (TRAIN_M, TRAIN_B), (TEST_M, TEST_B) = TRAIN.values(), TEST.values()
 VOICES = Path(samples.__file__).with_name("reviews")
@@ -24,6 +25,12 @@ SHARED_ROW = {
     "POS, NEG =": "ROW = [0] * 15\nPOS, NEG =",
     f"return {BAG}": f"ROW[:] = map(sum, zip(ROW, {BAG}))\n    return ROW",
 }
+COPIED = {
+    "ytest, score, thetaPosTrue, thetaNegTrue": "ytest, lambda row, theta: "
+    f"sum({TERM} for x, t in zip(row, theta)), thetaPos, thetaNeg"
+}
+REUSED = "multinomial-theta-reused"
+INSIDE = inside.files(*MODULES, *(f"{inside.__name__}.{n}" for n in ("startup", "survey")))
 NO_MAIN = {'__name__ == "__main__"': "False"}
 
 
@@ -41,14 +48,15 @@ MIXED_STYLES = {
     "columns labels-words final-slash unk-first sys-exit": ["slash", "SystemExit"],
     "one-test-folder spot-check sklearn-probabilities": ["one folder"],
     "labels-0-1 neg-first one-argument size-15 overwrites-x percentage": ["one argument"],
-    "relative-paths nltk-data training-accuracy": ["relative", "stopwords", "punkt"],
+    "relative-paths training-accuracy": ["redirected"],
     "pos-is-0 transfer-takes-text no-arguments writes-files raw-bytes": [],
     "pos-first own-disk transfer-gives-dict nltk-download debugging": ["redirected"],
-    "more-results globals y-in-two-dimensions waits-at-the-end unused-import": [
-        "not_installed",
-        "EOFError",
-    ],
+    "more-results globals y-in-two-dimensions waits-at-the-end unused-import": ["EOFError"],
     "listed-pos-first backslashes np-matrix rounded-accuracy": ["redirected"],
+    "cross-validation id-column four-decimals rounded-theta": [],
+    "learning-curve alpha-sweep theta-as-dict returns-priors": [],
+    "own-vocabulary stop-list": [],
+    "top-400": [],
     "data-frame transfer-path-only dictionary-file leaves-a-child": ["dictionary.txt"],
 }
 
@@ -59,23 +67,18 @@ def test_every_style_is_tried():
 
 @pytest.mark.parametrize("styles", MIXED_STYLES)
 def test_no_style_costs_anything(examine, styles):
-    result = examine(*styles.split(), full="-first" in styles)
-    assert (failed(result), result.mistakes, result.obstacles) == ({}, [], [])
+    result = examine(*styles.split(), full="-first" in styles or "curve" in styles)
+    assert (failed(result), result.mistakes, result.blockers) == ({}, [], [])
     for note, word in zip(result.notes, MIXED_STYLES[styles], strict=True):
         assert word in note
 
 
-@pytest.mark.parametrize("name", ["arrays", "dicts", "two_choices"])
-def test_right_programs_in_other_voices_pass(examine, name):
-    result = examine(path=VOICES / f"{name}.py", full=name == "arrays")
-    assert (failed(result), result.mistakes, result.obstacles) == ({}, [], [])
-
-
 WHERE = {
-    TRANSFER: "love-not-folded unk-missing unk-inflated punctuation-dropped",
-    TRAIN_M: "no-smoothing wrong-denominator prior-in-theta thetas-swapped",
+    TRANSFER: "love-not-folded unk-missing unk-inflated punctuation-dropped substrings-counted "
+    "counts-clipped",
+    TRAIN_M: "no-smoothing wrong-denominator prior-in-theta thetas-swapped wrong-alpha wrong-split",
     TEST_M: "log-of-product probabilities-added no-logs wrong-accuracy",
-    TEST_B: "multinomial-theta-reused absent-words-ignored one-minus-log",
+    TEST_B: "multinomial-theta-reused absent-words-ignored one-minus-log word-skipped",
     SKLEARN: "sklearn-not-run",
 }
 
@@ -139,7 +142,31 @@ def test_each_of_many_mistakes_is_named(examine):
         ),
         # The handout's 15 is no second mistake in a vector that lacks UNK.
         (["unk-missing", "size-15", {' + ["UNK"]': ""}], [TRANSFER], ["unk-missing"]),
+        ([{"ytest, truePos, trueNeg": "ytest, truePos, thetaNeg"}], [TEST_B], [REUSED]),
+        ([COPIED], [TEST_B], [REUSED]),
+        (
+            ["substrings-counted", "unk-inflated"],
+            [TRANSFER],
+            ["substrings-counted", "unk-inflated"],
+        ),
+        (["id-column", "unk-missing"], [TRANSFER], ["unk-missing"]),
+        (
+            ["own-vocabulary", {"bag[token] += 1": "bag[token] += 1; bag['UNK'] += 1"}],
+            [TRANSFER],
+            ["unk-inflated"],
+        ),
+        (["cross-validation", "no-smoothing"], [TRAIN_M], ["no-smoothing"]),
+        (["learning-curve", "one-minus-log"], [TEST_B], ["one-minus-log"]),
+        (
+            [{"return yPredict, Accuracy": "return yPredict, Accuracy - 1 / len(ytest)"}],
+            [TEST_M],
+            ["wrong-accuracy"],
+        ),
         # Bugs that have no name.
+        ([{"ytest, truePos, trueNeg": "ytest, truePos, truePos"}], [TEST_B], []),
+        ([starting(TRAIN_M, "return naiveBayesMulFeature_train(Xtrain, ytrain)")], [TRAIN_M], []),
+        ([{"loadData(data)": "loadData('data')"}], [RUN], []),
+        ([{"open(fileDj)": "open('fileDj')"}], [TRANSFER], []),
         ([{TERM: "bool(x) * math.log(t)"}], [TEST_M], []),
         ([LEFT_OVER], [TEST_B], []),
         ([LEFT_OVER, starting(TEST_M, "1 / 0")], [RUN, TEST_M, TEST_B], []),
@@ -153,8 +180,8 @@ def test_each_of_many_mistakes_is_named(examine):
         ([{"name)):": "name))[1:]:"}, starting(TEST_M, "return ytest, 1.0")], [LOAD, TEST_M], []),
         (
             [
-                {BAG: "[text.count(word) for word in vocabulary[:-1]] + [bag['UNK']]"},
-                {THETA: "(count + 2) / (sum(counts) + 30)", "if x else": "if x == 1 else"},
+                {BAG: "[bag[word] ** 2 for word in vocabulary[:-1]] + [bag['UNK']]"},
+                {THETA: "(count + 30) / (sum(counts) + 30)", "if x else": "if x == 1 else"},
                 starting(TEST_M, "return [1] * len(ytest), 0.5"),
             ],
             [TRANSFER, TRAIN_M, TEST_M, TEST_B],
@@ -164,7 +191,7 @@ def test_each_of_many_mistakes_is_named(examine):
 )
 def test_a_fault_is_charged_where_it_lies(examine, edits, stages, names):
     result = examine(*edits)
-    assert (list(failed(result)), result.mistakes, result.obstacles) == (stages, names, [])
+    assert (list(failed(result)), result.mistakes, result.blockers) == (stages, names, [])
 
 
 @pytest.mark.parametrize(
@@ -181,19 +208,18 @@ def test_a_fault_is_charged_where_it_lies(examine, edits, stages, names):
 )
 def test_only_the_function_that_breaks_fails(examine, stage, statement, verdict):
     result = examine(starting(stage, statement), seconds=1.5 if verdict == "timeout" else 60)
-    assert (failed(result), result.mistakes, result.obstacles) == ({stage: verdict}, [], [])
+    assert (failed(result), result.mistakes, result.blockers) == ({stage: verdict}, [], [])
 
 
 def test_a_stand_in_takes_the_form_that_the_program_expects(examine):
     assert failed(examine("neg-first", starting(LOAD, "1 / 0"), full=True)) == {LOAD: "crashed"}
 
 
-def test_a_program_that_hangs_everywhere_is_left_to_a_person(examine, monkeypatch):
-    monkeypatch.setattr(module, "PATIENCE", 0)
-    result = examine(*(starting(stage, "while True: pass") for stage in FUNCTIONS), seconds=0.7)
+def test_a_program_that_hangs_everywhere_is_left_to_a_person(examine):
+    result = examine(*(starting(stage, "while True: pass") for stage in FUNCTIONS), seconds=1)
     assert failed(result)[LOAD] == "timeout"
     assert failed(result)[TEST_B] == "skipped"
-    assert result.obstacles
+    assert [blocker.cause for blocker in result.blockers] == [Cause.HANGS]
 
 
 @pytest.mark.parametrize(
@@ -207,7 +233,7 @@ def test_a_program_that_hangs_everywhere_is_left_to_a_person(examine, monkeypatc
 )
 def test_functions_are_called_directly_if_the_main_block_fails(examine, edit, verdict):
     result = examine(edit)
-    assert (failed(result), result.obstacles) == ({RUN: verdict}, [])
+    assert (failed(result), result.blockers) == ({RUN: verdict}, [])
 
 
 @pytest.mark.parametrize(
@@ -216,29 +242,54 @@ def test_functions_are_called_directly_if_the_main_block_fails(examine, edit, ve
         [{samples.RIGHT: "print('MNBC classification accuracy = 0.6783333333333333')"}],
         [{"def pairs": "deff pairs"}],
         [starting(stage, "raise NotImplementedError") for stage in FUNCTIONS],
+        ["one-argument", *(starting(stage, "return unwritten") for stage in FUNCTIONS)],
+        ["one-argument", *(starting(stage, "return unwritten") for stage in (TRANSFER, LOAD))],
     ],
 )
 def test_a_program_that_computes_nothing_passes_nothing(examine, edits):
     result = examine(*edits)
-    assert (list(failed(result)), result.obstacles) == (list(STAGES), [])
+    assert (list(failed(result)), result.blockers) == (list(STAGES), [])
 
 
 @pytest.mark.parametrize(
-    ("edit", "advice"),
+    ("edit", "cause", "words"),
     [
-        ({END: 'print "done"'}, "Python 2"),
-        (starting(TEST_B, "xrange(2)"), "Python 2"),
+        ({TRAIN_B: "train_bernoulli"}, Cause.NOT_FOLLOWED, "train_bernoulli"),
+        ({TEST_B: "second_model"}, Cause.NOT_FOLLOWED, "other code"),
+        ({"    data, test": "    input('Choice?')\n    data, test"}, Cause.TYPED_INPUT, "typed"),
+        ({"POS, NEG =": "open('stop.txt')\nPOS, NEG ="}, Cause.MISSING_FILE, "'stop.txt'"),
         (
-            {IMPORTS: IMPORTS + "import not_installed as n\n"} | starting(TEST_B, "n.f()"),
-            "not_installed",
+            {"return yPredict, Accuracy": "return Accuracy"}
+            | {"yPredict, Accuracy = naiveBayesMul": "Accuracy = naiveBayesMul"},
+            Cause.NOT_FOLLOWED,
+            "no predictions",
         ),
-        ({IMPORTS: IMPORTS + "import nltk\n", "text.split()": "nltk.pos_tag(text)"}, "tagger"),
-        ({TRAIN_B: "train_bernoulli"}, "train_bernoulli"),
-        ({"    data, test": "    input('Choice?')\n    data, test"}, "typed input"),
+        ({THETA: f"{THETA} + 1e-7 * (count % 2)"}, Cause.RIGHT_PREDICTIONS, "Theta is wrong"),
     ],
 )
-def test_what_cannot_be_judged_here_is_an_obstacle(examine, edit, advice):
-    assert advice in examine(edit).obstacles[0]
+def test_what_cannot_be_judged_goes_to_a_person(examine, edit, cause, words):
+    [blocker, *_] = examine(edit).blockers
+    assert blocker.cause is cause and words in blocker.for_staff
+
+
+def test_a_failure_on_a_stand_in_is_not_charged(examine):
+    result = examine(starting(TRAIN_B, "1 / 0"), starting(TEST_B, "thetaPosTrue.own_method()"))
+    assert failed(result) == {RUN: "skipped", TRAIN_B: "crashed", TEST_B: "skipped"}
+
+
+def test_last_years_dictionary_is_no_vocabulary_of_ones_own(examine):
+    standard = Standard(("funny", "perfect", "dull", "awful", "mess", "!", "UNK"), 1e-6, True)
+    assert failed(examine(standard=standard)) == {TRANSFER: "wrong"}
+    assert failed(examine("own-vocabulary", standard=standard)) == {}
+
+
+def test_an_example_shows_a_count_that_is_wrong(examine):
+    longer = {' + ["UNK"]': ' + ["w%d" % n for n in range(20)] + ["UNK"]'}
+    result = examine(longer, {'form, "love")': 'form, "love", 1)'})
+    example = result.findings[TRANSFER].example
+    tokens = ast.literal_eval(example.input.removeprefix("the review ")).split()
+    loves = sum(token in ("love", "loved", "loves", "loving") for token in tokens)
+    assert f"love x {loves}" in example.expected and f"love x {loves}" not in example.actual
 
 
 def test_a_dictionary_beside_the_program_is_its_vocabulary(examine, sample):
@@ -275,9 +326,9 @@ def test_a_fault_that_only_the_given_reviews_show_fails(examine):
     assert failed(examine({"(len(rows) + 2)": "102"}, given=given)) == {TRAIN_B: "wrong"}
 
 
-@pytest.mark.parametrize("name", ["probe.py", "habitat.py"])
+@pytest.mark.parametrize("name", INSIDE)
 def test_what_runs_in_the_students_interpreter_avoids_python_3_syntax(name):
-    tree = ast.parse(for_any_python(name))
+    tree = ast.parse(INSIDE[name])
     newer = (
         ast.JoinedStr,
         ast.AnnAssign,

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from nbexact.assignments.reviews.vocabulary import HANDOUT_WORDS, Vocabulary
-from nbexact.check.reviews.findings import ADVICE
-from nbexact.check.reviews.models import SCORINGS, name_scoring
+from nbexact.check.reviews.mistakes import ADVICE
+from nbexact.check.reviews.scoring import SCORINGS, name_scoring
 from nbexact.corpus import golden
 from nbexact.corpus.reviews import generate, is_plain
 from tests.samples.reviews_program import MISTAKES, program
@@ -86,6 +86,12 @@ def test_every_seed_exposes_every_mistake(seed):
         pos, neg = (SCORINGS[model][0].score(x, own) for own in theta)
         right = (pos <= neg)[:300].sum(), (pos > neg)[300:].sum()
         assert right[0] < right[1] - 10 and sum(right) > 310
+        assert sum(right) % 6 == 3 and abs(pos - neg).min() > 0.009
+        for word in range(15):
+            fewer = [
+                SCORINGS[model][0].score(np.delete(x, word, 1), np.delete(t, word)) for t in theta
+            ]
+            assert name_scoring(model, x, {(): theta}, fewer[0] > fewer[1], "") == ("word-skipped",)
         for scoring in SCORINGS[model]:
             with np.errstate(all="ignore"):
                 said = scoring.score(x, theta[0]) > scoring.score(x, theta[1])
@@ -97,6 +103,6 @@ def test_a_seed_gives_the_same_corpus_in_every_python():
     corpus = generate(1, training=2, test=1)
     assert corpus == generate(1, training=2, test=1) != generate(2, training=2, test=1)
     assert list(corpus.items())[-1] == (
-        "training_set/pos/cv001_15794.txt",
-        "wonderful stupid still bad great ! boring \n",
+        "training_set/pos/cv001_10572.txt",
+        "cinema bad great critic boring studio \ncamera wonderful still stupid actor ! \n",
     )

@@ -1,42 +1,7 @@
-"""What can be found at a stage, and the mistakes that have names."""
+"""The mistakes that have names, with the advice for each."""
 
-from collections.abc import Iterable
-from typing import Literal, NamedTuple
-
-Verdict = Literal[
-    "passed", "wrong", "bad-format", "crashed", "timeout", "memory", "output-limit", "skipped"
-]
-
-
-class Example(NamedTuple):
-    input: str
-    expected: str
-    actual: str
-    working: str = ""
-    review: str | None = None
-    """The one review that shows the fault, if one does."""
-
-
-class Finding(NamedTuple):
-    """The verdict on a stage. "skipped" means that it could not be judged."""
-
-    verdict: Verdict
-    detail: str = ""
-    mistakes: tuple[str, ...] = ()
-    example: Example | None = None
-
-
-PASSED, UNREACHED = Finding("passed"), Finding("skipped", "It was not reached.")
-SWAPPED, REUSED = "thetas-swapped", "multinomial-theta-reused"
-
-
-def combined(findings: Iterable[Finding]) -> Finding:
-    """Return one finding for a stage that may be wrong in several ways."""
-    wrong = [finding for finding in findings if finding.verdict == "wrong"]
-    names = tuple(name for finding in wrong for name in finding.mistakes)
-    example = next((finding.example for finding in wrong if finding.example), None)
-    return Finding("wrong", " ".join(f.detail for f in wrong), names, example) if wrong else PASSED
-
+Names = tuple[str, ...]
+SWAPPED, REUSED, LOGS = "thetas-swapped", "multinomial-theta-reused", "logs-as-theta"
 
 ADVICE = {
     "love-not-folded": "'loved', 'loves' and 'loving' must all count as 'love'. str.replace "
@@ -47,13 +12,21 @@ ADVICE = {
     "and use split() with no argument, which yields no line ends or empty strings.",
     "punctuation-dropped": "'?' and '!' are never counted. They are tokens, so split on white "
     "space and keep them.",
+    "substrings-counted": "A word is also counted inside longer ones, as 'bad' is in 'badge'. "
+    "Split the text into tokens, and compare whole tokens.",
+    "counts-clipped": "A word counts once in a review, however often it occurs. The multinomial "
+    "model needs every occurrence.",
     "no-smoothing": "These are plain relative frequencies. Add 1 to every count, and add the "
     "vocabulary size (multinomial) or 2 (Bernoulli) to the denominator.",
     "wrong-denominator": "The numerators are right, but not the denominator. It is the class's "
     "tokens plus the vocabulary size (multinomial), or its reviews plus 2 (Bernoulli).",
+    "wrong-alpha": "The smoothing adds another number than 1 to each count. The handout sets alpha "
+    "to 1.",
+    "wrong-split": "The training reviews are split into classes one row off. Choose a class's rows "
+    "by their labels in ytrain, not by their position.",
     "prior-in-theta": "Each theta is multiplied by the prior of 1/2. Theta is P(word | class) "
     "alone; the prior enters once, when a review is scored.",
-    "logs-as-theta": "The training function returns log theta. That costs nothing, but the "
+    LOGS: "The training function returns log theta. That costs nothing, but the "
     "handout asks for the probabilities themselves.",
     SWAPPED: "The positive and the negative class are exchanged. Check which label goes "
     "with thetaPos, and the order in which the two thetas are returned and passed on.",
@@ -61,6 +34,8 @@ ADVICE = {
     "own: the share of a class's reviews that hold each word.",
     "absent-words-ignored": "The Bernoulli score uses only the words that are present. Add "
     "log(theta) once for each word that is present, and log(1 - theta) for each that is absent.",
+    "word-skipped": "The score leaves out one entry of the vector, most often UNK. Loop over all "
+    "of them.",
     "one-minus-log": "An absent word adds 1 - log(theta). It should add log(1 - theta).",
     "log-of-product": "The score uses log(theta * count). A word that occurs count times adds "
     "count * log(theta).",

@@ -4,11 +4,12 @@ One run of the program tries hundreds of smaller reviews at once, one in each pl
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, combinations, cycle, islice
 from typing import NamedTuple
 
+from nbexact.check.finding import Finding
 from nbexact.check.reviews.examine import Examination
-from nbexact.check.reviews.findings import Finding
 from nbexact.check.reviews.stages import RUN, SKLEARN, TEST
 from nbexact.corpus.reviews import FILLERS, TESTING, Corpus, folder_of
 
@@ -26,17 +27,15 @@ class Small(NamedTuple):
     finding: Finding
 
 
-def shrink(examination: Examination, confirm: bool = True) -> Small | None:
-    """Return a small corpus on which the first stage with a wrong answer or a crash still fails.
-
-    Without `confirm`, no run is spent on the corpus once the finding's example is small.
-    """
+def shrink(examination: Examination) -> Small | None:
+    """Return a small corpus on which the first stage with a wrong answer or a crash still fails."""
     failing = {s: f for s, f in examination.findings.items() if f.verdict in ("wrong", "crashed")}
-    if not failing or examination.obstacles:
+    if not failing or examination.blockers:
         return None
     stage = min(failing, key=lambda stage: not failing[stage].example)
-    finding, corpus, plan = examination.evidence[stage]
-    if stage in (RUN, SKLEARN) or not (confirm or finding.example):
+    finding, exam, plan = examination.evidence[stage]
+    corpus = exam.corpus
+    if stage in (RUN, SKLEARN):
         return Small(stage, corpus, finding)
     places = [name for name in corpus if name.startswith(TESTING)]
     blank = dict.fromkeys(corpus, BLANK)
@@ -46,7 +45,7 @@ def shrink(examination: Examination, confirm: bool = True) -> Small | None:
     def attempt(candidate: Corpus) -> Finding | None:
         found = examination.run(candidate, plan, examination.style).findings.get(stage)
         if found and (found.verdict, not found.example) == (finding.verdict, not finding.example):
-            return found._replace(mistakes=finding.mistakes)
+            return replace(found, mistakes=finding.mistakes)
         return None
 
     for _ in range(ROUNDS):
@@ -61,7 +60,7 @@ def shrink(examination: Examination, confirm: bool = True) -> Small | None:
     if review := _review(finding):
         # With one review, entries are hard to tell apart, so the example stays as it is.
         candidate = blank | {review: corpus[review]}
-        return Small(stage, candidate if confirm and attempt(candidate) else corpus, finding)
+        return Small(stage, candidate if attempt(candidate) else corpus, finding)
     for count in KEPT:
         candidate = blank | {name: corpus[name] for name in _some(corpus, count)}
         if found := attempt(candidate):

@@ -1,0 +1,291 @@
+"""Start the student's program, and report what its functions receive and return.
+
+Usage: python probe.py PLAN.json. `trace` writes the plan and reads the report. Nothing is judged.
+"""
+
+import ast
+import copy
+import functools
+import inspect
+import json
+import os
+import random
+import resource
+import sys
+import threading
+import time
+import traceback
+import types
+from collections.abc import Iterator
+from typing import Any
+
+from nbexact.check.reviews.inside import files, libraries, record
+from nbexact.runner.inside import errors, placeholders
+
+SET_UP = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign)
+MAX_FILE_BYTES = 1 << 26
+emit, leave = record.emit, os._exit
+
+
+def crash() -> dict[str, Any]:
+    return errors.describe(sys.exc_info()[1], sys.exc_info()[2], files.FOLDER)
+
+
+class Attempt:
+    """One start of the program, with one way of giving it the data."""
+
+    def __init__(self, start: str) -> None:
+        self.results: dict[str, Any] = {}
+        self.calls: list[str] = []
+        self.open_calls: list[str] = []
+        self.transfer_extras: list[Any] = []
+        self.broke = self.crashed = self.exited = False
+        del files.opened[:]
+        random.seed(0)
+        os.chdir(files.FOLDER)
+        for name, module in list(sys.modules.items()):
+            if errors.is_own(getattr(module, "__dict__", {}).get("__file__"), files.FOLDER):
+                del sys.modules[name]
+        sys.argv = [PROGRAM] + [word.replace("D", files.DATA) for word in start.split()]
+        sys.modules["__main__"] = self.module = types.ModuleType("__main__")
+        self.names = vars(self.module)
+        self.names["__file__"] = PROGRAM
+        emit("attempt", start)
+        try:
+            self.run()
+        except (SyntaxError, ValueError):
+            emit("stop", crash())
+        self.read_reviews = bool(files.opened)
+
+    def progress(self) -> tuple[Any, ...]:
+        calls = len(self.results), len(set(self.calls))
+        return self.read_reviews, not self.crashed, calls, not self.exited
+
+    def is_conclusive(self) -> bool:
+        """Whether it failed in a required function or after them, where arguments do not help."""
+        return self.broke or sum(stage.endswith("_test") for stage in self.results) == 2
+
+    def run(self) -> None:
+        """Run a statement at a time, so that after a failure the definitions can still be made."""
+        with open(PROGRAM, "rb") as file:
+            source = file.read()
+        tree, flags = ast.parse(source, PROGRAM), compile(source, PROGRAM, "exec").co_flags & ~0xFF
+        emit("defines", [node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)])
+        emit("globals", sorted(set(global_names(tree))))
+        stopped = False
+        for statement in list(tree.body):
+            if statement.lineno in PLAN["skip"] or (stopped and not isinstance(statement, SET_UP)):
+                continue
+            emit("statement", statement.lineno)
+            tree.body = [statement]
+            record.drain()
+            try:
+                if PLAN["notebook"] and isinstance(statement, ast.Expr):  # A cell shows its value.
+                    exec(
+                        compile(ast.Interactive([statement]), PROGRAM, "single", flags), self.names
+                    )
+                else:
+                    exec(compile(tree, PROGRAM, "exec", flags), self.names)
+            except BaseException as error:
+                is_ending = isinstance(error, (SystemExit, EOFError))
+                self.exited |= isinstance(error, SystemExit)
+                self.crashed |= not (is_ending and self.results)
+                stopped = True
+                emit("stop", crash())
+            self.watch_new_functions()
+        record.drain()
+
+    def watch_new_functions(self) -> None:
+        for name, value in list(self.names.items()):
+            stage = STAGES.get(loosely(name))
+            if stage and isinstance(value, types.FunctionType) and not hasattr(value, "stage"):
+                self.names[name] = value.__globals__[name] = self.watch(stage, value)
+
+    def watch(self, stage: str, function: Any) -> Any:
+        @functools.wraps(function)
+        def watched(*arguments: Any, **keywords: Any) -> Any:
+            is_elsewhere = (os.getpid(), threading.current_thread()) != (record.process, THREAD)
+            if is_elsewhere or stage in self.open_calls:
+                return function(*arguments, **keywords)
+            values = list(arguments) + [keywords[k] for k in parameters(function) if k in keywords]
+            return self.recorded(stage, values, lambda: function(*arguments, **keywords))
+
+        vars(watched).update(stage=stage, original=function)
+        emit("found", stage)
+        return watched
+
+    def recorded(self, stage: str, values: list[Any], call: Any) -> Any:
+        opened, outermost = len(files.opened), not self.open_calls
+        if stage == "transfer":
+            self.transfer_extras = values[1:]
+        self.calls.append(stage)
+        if outermost:
+            record.drain()
+        shown = [] if stage == "transfer" else list(map(record.number, values))
+        emit("call", stage, time.time() - STARTED, shown)
+        self.open_calls.append(stage)
+        try:
+            result = stand_in(stage, values) if stage in PLAN["stand_ins"] else call()
+        except BaseException:
+            self.broke |= outermost and stage not in self.results
+            emit("raise", crash())
+            raise
+        finally:
+            self.open_calls.pop()
+        reviews = files.opened[opened:] or reviews_among(values)
+        emit("return", record.number(result), reviews, self.is_left_over(stage, result))
+        if stage not in self.results:  # A copy, as many programs overwrite X.
+            self.results[stage] = copied(result) if stage == "loadData" else result
+        if outermost:
+            record.drain()
+        return result
+
+    def is_left_over(self, stage: str, result: Any) -> bool:
+        """Whether a test function returns the very objects that the other one did."""
+        others = [self.results[s] for s in self.results if s.endswith("_test") and s != stage]
+        if not (stage.endswith("_test") and others and isinstance(result, tuple)):
+            return False
+        return isinstance(others[0], tuple) and list(map(id, result)) == list(map(id, others[0]))
+
+    def call(self, stage: str, *arguments: Any) -> bool:
+        """Call a function as the handout describes it. Further parameters take globals."""
+        for function in list(self.names.values()):
+            if isinstance(function, types.FunctionType) and getattr(function, "stage", 0) == stage:
+                original = vars(function)["original"]
+                names = parameters(original)
+                needed = names[len(arguments) : len(names) - len(original.__defaults__ or ())]
+                usual = {True: files.DATA + "/test_set/", False: self.vocabulary}
+                rest = [self.names.get(name, usual["path" in name.lower()]) for name in needed]
+                try:
+                    function(*(list(arguments) + rest)[: len(names)])
+                    return True
+                except BaseException:
+                    return False
+        return False
+
+    def result(self, stage: str) -> Any:
+        return stand_in(stage, []) if stage in PLAN["stand_ins"] else self.results.get(stage)
+
+    def call_the_rest(self) -> None:
+        """Call what the main block did not, unless a function failed: that needs a stand-in."""
+        sys.modules["__main__"] = self.module
+        self.vocabulary = next(vocabularies(list(self.names.values())), PLAN["words"])
+        # The main block may have given loadData a path that leads nowhere.
+        may_load = "loadData" not in self.results and not (self.broke and self.read_reviews)
+        if may_load and self.call("loadData", files.DATA + "/"):
+            self.broke = False
+        if not ("loadData" in self.results and "transfer" in self.results):
+            paths = files.review_files()
+            all(self.call("transfer", path, *self.transfer_extras) for path in paths)
+        data = self.result("loadData")
+        if self.broke or not isinstance(data, (tuple, list)) or len(data) < 4:
+            return
+        for stage, _ in PLAN["functions"][2:]:
+            if stage in self.calls:
+                continue
+            Xtrain, Xtest, ytrain, ytest = copied(data[:4])
+            theta = self.result(stage.replace("_test", "_train"))
+            if stage.endswith("_train"):
+                self.call(stage, Xtrain, ytrain)
+            elif not stage.endswith("_test"):
+                self.call(stage, Xtrain, ytrain, Xtest, ytest)
+            elif isinstance(theta, (tuple, list)):
+                self.call(stage, Xtest, ytest, *theta)
+
+
+def loosely(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def parameters(function: Any) -> list[str]:
+    return inspect.getargs(function.__code__).args
+
+
+def copied(value: Any) -> Any:
+    try:
+        return copy.deepcopy(value)
+    except Exception:  # A generator, say.
+        return value
+
+
+def global_names(node: Any, in_function: bool = False) -> Iterator[str]:
+    """Yield the names that the module sets, or may set once its main block has run."""
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and not in_function:
+        yield node.id
+    for name in node.names if isinstance(node, ast.Global) else ():
+        yield name
+    for child in ast.iter_child_nodes(node):
+        for name in global_names(child, in_function or isinstance(node, ast.FunctionDef)):
+            yield name
+
+
+def reviews_among(values: list[Any]) -> list[str]:
+    """Return the reviews that are given by their path, or as the text that was last read."""
+    named = [name for name in map(files.review_name, values) if name]
+    last = files.opened[-1:]
+    texts = [value.split() for value in values if last and isinstance(value, str)]
+    return named or (last if last and files.corpus[last[0]].split() in texts else [])
+
+
+def vocabularies(values: list[Any]) -> Iterator[Any]:
+    for value in values:
+        words = value if isinstance(value, (list, tuple, set, dict)) else ()
+        if all(isinstance(word, str) for word in words) and "love" in words and len(words) > 10:
+            yield value
+
+
+def stand_in(stage: str, arguments: list[Any]) -> Any:
+    """Return the value that the plan gives in place of a function that cannot be used."""
+    value, as_arrays = PLAN["stand_ins"][stage]
+    numpy = sys.modules.get("numpy")
+    convert = numpy.array if numpy and as_arrays else copy.deepcopy
+    if stage == "transfer":
+        return convert(value[reviews_among(arguments)[0]])
+    if not isinstance(value, list):
+        return value
+    return tuple(convert(part) if isinstance(part, list) else part for part in value)
+
+
+def native(value: Any) -> Any:
+    """Give Python 2 its own kind of string."""
+    if isinstance(value, dict):
+        return {native(key): native(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(native, value))
+    return value if isinstance(value, (str, int, float, type(None))) else value.encode("utf-8")
+
+
+def main() -> None:
+    files.move_in(PLAN, emit)
+    sys.path[0] = files.FOLDER
+    resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_FILE_BYTES, MAX_FILE_BYTES))
+    vars(os)["_exit"] = lambda status: (sys.exit if os.getpid() == record.process else leave)(
+        status
+    )
+    placeholders.install(files.FOLDER, functools.partial(emit, "absent"), True)
+    libraries.install()
+    attempts = []
+    for start in PLAN["starts"]:
+        attempts.append(Attempt(start))
+        read = [attempt for attempt in attempts if attempt.read_reviews]
+        if read and (not read[-1].crashed or (len(read) > 1 and read[-1].is_conclusive())):
+            break
+    best = max(attempts, key=Attempt.progress)
+    emit("chosen", attempts.index(best))
+    best.call_the_rest()
+    emit("end", best.read_reviews or bool(files.opened))
+
+
+if __name__ == "__main__":
+    SELF = sys.modules["__main__"]  # Python 2 empties a module that nothing refers to.
+    with open(sys.argv[1]) as file:
+        PLAN = json.load(file) if sys.version_info[0] > 2 else native(json.load(file))
+    STAGES = {loosely(name): stage for stage, name in PLAN["functions"]}
+    PROGRAM = os.path.join(files.FOLDER, os.path.basename(PLAN["script"]))
+    THREAD, STARTED = threading.current_thread(), time.time()
+    record.start()
+    try:
+        main()
+    except Exception:
+        emit("fault", traceback.format_exc())
+    leave(0)  # Without waiting for the program's threads.

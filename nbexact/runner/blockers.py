@@ -1,0 +1,160 @@
+"""The one place that decides whether a failure may not be the student's fault.
+
+It takes evidence: a missing import, NLTK resource or library attribute, code that belongs to
+another version of the language, or a refusal by the machine. Any other failure is the student's.
+"""
+
+import errno
+import re
+import signal
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from nbexact.causes import Blocker, Cause
+from nbexact.errors import quoted
+from nbexact.runner.crash import Crash, Sign
+from nbexact.runner.interpreters import PYTHON_2_MODULES, STANDARD_MODULES, Python, Survey
+from nbexact.runner.program import Program
+
+PYTHON_2_SYNTAX = re.compile(
+    r"""(^|[:;]\s*)(print|exec)(\s*["'>]|\s+[\w\[{-])|^(except\s+[\w.]+|raise\s+\w+)\s*,"""
+    r"""|lambda\s*\(|<>|`.+`|\b\d+L\b|\b0\d+\b(?!\.)|\bur["']|^def \w+\((.*, *)?\(\w+,"""
+)
+NEWER_SYNTAX = re.compile(
+    r"""^type\s+\w+(\[.*\])?\s*=|^(def|class)\s+\w+\[|\bf(["']).*\{[^}]*(\3.*\3|\\)[^}]*\}"""
+)
+"""Both are tried only on the line that the interpreter refused."""
+PYTHON_2_NAMES = {"xrange", "raw_input", "unicode", "basestring", "unichr", "StandardError"}
+PYTHON_2_FUNCTIONS = {"file", "long", "reduce", "cmp", "reload", "execfile", "apply"}
+"""These are also usual names for variables, so they count only where they are called."""
+PYTHON_2_ATTRIBUTES = re.compile(
+    r"\S+\.(has_key|iter(items|keys|values)|view(items|keys|values)|next|xreadlines)"
+    r"|builtins:(str\.decode|(dict_\w+|map|filter|zip|range)\.\w+)"
+    r"|sys\.(maxint|setdefaultencoding)|string\.(letters|lower\w*|upper\w*|split|join|replace"
+    r"|strip|maketrans|translate|ato[if])|itertools\.i(zip\w*|map|filter)"
+)
+LAZY_TYPES = {"dict_keys", "dict_values", "dict_items", "map", "filter", "zip"}
+PYTHON_2_HABITS = re.compile(
+    r"\.(keys|values|items)\(\)\s*[\[+]|\b(map|filter|zip)\(.*\)\s*[\[+]|len\((map|filter|zip)\("
+    r"|(range\(|zeros\(|\[)[^\]]*[^/]/[^/]|\.translate\(.*,|\bcmp\s*="
+)
+"""With LAZY_TYPES, what explains a TypeError: lists that became views, and whole division."""
+CHECKS_VERSION = re.compile(
+    r"^[^#/*\n]*(RUBY_VERSION|rescue LoadError|java\.(specification\.)?version|process\.version)",
+    re.MULTILINE,
+)
+"""The votes handout tells a program to check its language's version, and to stop if it is wrong."""
+REFUSALS = {errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT}
+CONTAINER_METHODS = {*dir(list), *dir(dict), *dir(str), *dir(set)}
+
+
+class Lack(Enum):
+    MODULE = auto()
+    ATTRIBUTE = auto()
+    NLTK_DATA = auto()
+    PYTHON_2 = auto()
+    NEWER_PYTHON = auto()
+    OLDER_PYTHON = auto()
+    """Or a newer one: the standard library lacks something that it has had, or will have."""
+    OTHER_VERSION = auto()
+    """Of any language, for a reason that only the program's message tells."""
+    PERMISSION = auto()
+    MACHINE_MEMORY = auto()
+
+
+class Need(NamedTuple):
+    """Something that a program needs and that it did not get."""
+
+    lack: Lack
+    name: str = ""
+
+
+def need_shown_by(
+    crash: Crash, python: Python | None = None, survey: Survey | None = None
+) -> Need | None:
+    """Return what the crash shows to be lacking, or None if it is the program's own fault.
+
+    A Python program has the interpreter that ran it, and its `survey`.
+    """
+    if crash.status == -signal.SIGKILL:
+        return Need(Lack.MACHINE_MEMORY)
+    if crash.errno in REFUSALS or Sign.REFUSED in crash.signs:
+        return Need(Lack.PERMISSION, crash.text)
+    may_be_python_2 = python and python.version >= (3, 0) and survey and not survey.is_python_3
+    if may_be_python_2 and _is_python_2(crash):
+        return Need(Lack.PYTHON_2, f"line {crash.line} is {quoted(crash.code, 60)}")
+    if crash.kind == "SyntaxError" and NEWER_SYNTAX.search(crash.code):
+        return Need(Lack.NEWER_PYTHON, f"line {crash.line} is {quoted(crash.code, 60)}")
+    if crash.kind in ("ImportError", "ModuleNotFoundError") and crash.name:
+        return need_for_import(crash.name)
+    if crash.kind == "LookupError" and crash.library == "nltk" and crash.name:
+        return Need(Lack.NLTK_DATA, crash.name)
+    if crash.kind == "AttributeError":
+        return _need_for_attribute(crash, survey)
+    if crash.kind == "ValueError" and re.search(r"""open\(.*["']r?U["']""", crash.code):
+        return Need(Lack.OLDER_PYTHON)
+    return Need(Lack.OTHER_VERSION) if Sign.OTHER_VERSION in crash.signs else None
+
+
+def need_for_import(name: str) -> Need:
+    package = name.partition(".")[0]
+    if package in PYTHON_2_MODULES:
+        return Need(Lack.PYTHON_2, f"it imports {package}")
+    return Need(Lack.OLDER_PYTHON if package in STANDARD_MODULES else Lack.MODULE, name)
+
+
+def _is_python_2(crash: Crash) -> bool:
+    if crash.kind == "TabError":
+        return True
+    if crash.kind in ("SyntaxError", "IndentationError"):
+        return bool(PYTHON_2_SYNTAX.search(crash.code))
+    if crash.kind == "NameError":
+        is_called = re.search(rf"\b{re.escape(crash.name)}\s*\(", crash.code)
+        return crash.name in PYTHON_2_NAMES or bool(crash.name in PYTHON_2_FUNCTIONS and is_called)
+    if crash.kind == "AttributeError":
+        return bool(PYTHON_2_ATTRIBUTES.fullmatch(f"{crash.owner}.{crash.name}"))
+    if crash.kind == "TypeError":
+        return bool(LAZY_TYPES.intersection(crash.types) or PYTHON_2_HABITS.search(crash.code))
+    return False
+
+
+def _need_for_attribute(crash: Crash, survey: Survey | None) -> Need | None:
+    """A module may have lost any attribute. `array.append`, though, is a mix-up with a list."""
+    if not crash.name:  # An old interpreter, which does not say what lacks it.
+        return Need(Lack.ATTRIBUTE, quoted(crash.code)) if survey and survey.libraries else None
+    package, _, kind = crash.owner.partition(":")
+    is_standard = package.partition(".")[0] in STANDARD_MODULES
+    if package and not kind:
+        return Need(Lack.OLDER_PYTHON if is_standard else Lack.ATTRIBUTE, f"{package}.{crash.name}")
+    is_mix_up = package == "numpy" and crash.name in CONTAINER_METHODS
+    if kind and not is_standard and not is_mix_up:
+        return Need(Lack.ATTRIBUTE, f"{kind}.{crash.name}")
+    return None
+
+
+def may_be_version_drift(crash: Crash) -> bool:
+    """Whether other versions of the libraries could account for a crash that shows no need."""
+    in_library = bool(crash.library) and crash.library not in STANDARD_MODULES
+    return in_library or (crash.kind in ("TypeError", "ValueError") and "ndarray" in crash.types)
+
+
+def needs_of_other_language(program: Program, crashes: Sequence[Crash], silent: bool) -> list[Need]:
+    """Return what a failing program that is not in Python needs. A `silent` one gave no answer."""
+    used_stand_in = any(Sign.UNDEFINED_NAME in crash.signs for crash in crashes)
+    if program.missing and (silent or used_stand_in):
+        return [Need(Lack.MODULE, ", ".join(map(quoted, program.missing)))]
+    if silent and any(CHECKS_VERSION.search(text) for text in program.sources.values()):
+        return [Need(Lack.OTHER_VERSION)]
+    return [*dict.fromkeys(filter(None, map(need_shown_by, crashes)))]
+
+
+def blocker_for(need: Need, language: str) -> Blocker:
+    """Word a need that no Python environment can meet."""
+    cause = {
+        Lack.MODULE: Cause.MISSING_LIBRARY,
+        Lack.ATTRIBUTE: Cause.MISSING_ATTRIBUTE,
+        Lack.PERMISSION: Cause.REFUSED,
+        Lack.MACHINE_MEMORY: Cause.KILLED,
+    }.get(need.lack, Cause.OTHER_VERSION)
+    return cause.blocker(name=need.name, error=need.name, language=language)

@@ -1,0 +1,123 @@
+"""Source files as students save them: in any usual encoding, as notebooks, or exported from one."""
+
+import ast
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from nbexact.errors import InputError, quoted
+
+NOTEBOOK = ".ipynb"
+MAX_SOURCE_BYTES = 1_000_000
+MAX_NOTEBOOK_BYTES = 50_000_000
+"""Its outputs may hold pictures."""
+CODING = re.compile(r"\A((?:.*\n)?[ \t]*#.*?)coding[:=]")
+PIECES = re.compile(
+    r"""\#.*|"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}"""
+    r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\\\n|[][(){}\n]""".replace("\\\\.", "\\\\[\\s\\S]")
+)
+"""Comments, strings, brackets and line ends: all that tells where a statement starts."""
+NOT_PYTHON = re.compile(
+    r"([ \t]*)(?:%time[ \t]+(?P<timed>.*)"
+    r"|(?:[%!?]|\w+ *= *(?:!|%\w|get_ipython\(\))|get_ipython\(\)|[\w.]+\?+$"
+    r"|(?:pip3?|conda) install |(?:ls|pwd)$|cd +[\w/.~]).*)",
+    re.MULTILINE,
+)
+EXPORTED_CELL = re.compile(r"^get_ipython\(\)\.run_cell_magic(\(.*\))[ \t]*$", re.MULTILINE)
+PYTHON_CELLS = ("time", "timeit", "capture", "prun", "writefile", "file")
+"""The cell magics whose body is Python."""
+
+
+def decode(content: bytes) -> str:
+    if content.isascii():
+        return content.decode()  # Nearly always, and the library takes 0.1 s to import.
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def read_source(path: Path) -> str:
+    with path.open("rb") as file:
+        return decode(file.read(MAX_SOURCE_BYTES))
+
+
+def without_magics(code: str) -> str:
+    r"""Put `pass` for each line that only IPython understands.
+
+    >>> print(without_magics("%matplotlib inline\nif x:\n  !ls\n%time y = (x\n % 2)"))
+    pass
+    if x:
+      pass
+    y = (x
+     % 2)
+    """
+    done, position = "", 0
+    while position < len(code):
+        if magic := NOT_PYTHON.match(code, position):
+            done += magic[1] + ("" if magic["timed"] else "pass")
+            position = magic.start("timed") if magic["timed"] else magic.end()
+        depth, end = 0, len(code)
+        for piece in PIECES.finditer(code, position):
+            depth += (piece[0] in ("(", "[", "{")) - (piece[0] in (")", "]", "}"))
+            if piece[0] == "\n" and depth <= 0:
+                end = piece.end()
+                break
+        done, position = done + code[position:end], end
+    return done
+
+
+def _cell_code(magic: str, line: str, body: str) -> str:
+    writes_other_file = magic in ("writefile", "file") and not line.strip().endswith(".py")
+    return body if magic in PYTHON_CELLS and not writes_other_file else ""
+
+
+def _exported_cell(call: re.Match[str]) -> str:
+    with suppress(ValueError, SyntaxError, TypeError, AttributeError):
+        return _cell_code(*ast.literal_eval(call[1]))
+    return call[0]
+
+
+def _notebook_code(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            notebook = json.loads(file.read(MAX_NOTEBOOK_BYTES))
+        cells = notebook["cells"] if "cells" in notebook else notebook["worksheets"][0]["cells"]
+        code = [cell for cell in cells if cell["cell_type"] == "code"]
+        texts = ["".join(cell.get("source", cell.get("input"))) for cell in code]
+    except (ValueError, TypeError, LookupError, RecursionError):
+        expected = f"expected a Jupyter notebook of at most {MAX_NOTEBOOK_BYTES // 10**6} MB"
+        raise InputError(path.name, expected) from None
+    for index, text in enumerate(texts):
+        if magic := re.match(r"\s*%%(\w+)(.*)\n?([\s\S]*)", text):
+            texts[index] = _cell_code(*magic.groups())
+    script = "\n".join(texts) + "\n"
+    return "from pprint import pprint as display\n" * ("display(" in script) + script
+
+
+def as_script(path: Path) -> bytes:
+    """Return a Python file or a notebook as a script that any Python can read."""
+    content = path.read_bytes() if path.suffix != NOTEBOOK else b""
+    original = text = decode(content) if path.suffix != NOTEBOOK else _notebook_code(path)
+    if path.suffix == NOTEBOOK or re.search(r"^\s*(get_ipython\(\)|[%!]\w)", text, re.MULTILINE):
+        text = without_magics(EXPORTED_CELL.sub(_exported_cell, text.replace("\r\n", "\n")))
+    if text == original and content.isascii() and content:
+        return content
+    # Even Python 2 takes a byte order mark to mean UTF-8, so long as no comment says otherwise.
+    return CODING.sub(r"\1", text).encode("ascii" if text.isascii() else "utf-8-sig", "replace")
+
+
+def repair(path: Path) -> str | None:
+    """Save a source file as its tools expect it, and return a note if that is worth one.
+
+    A notebook gets a script beside it.
+    """
+    if path.suffix == NOTEBOOK:
+        path.with_suffix(".py").write_bytes(as_script(path))
+        return f"Took the code cells of {quoted(path.name, 80)} as a script."
+    content = path.read_bytes()
+    text = decode(content)
+    repaired = as_script(path) if path.suffix == ".py" else text.encode()
+    if repaired != content:
+        path.write_bytes(repaired)
+    return None if content.endswith(text.encode()) else f"Saved {quoted(path.name, 80)} as UTF-8."

@@ -1,0 +1,237 @@
+"""Try a program in each environment that it may need. The one in which it does best marks it."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+from nbexact.causes import Blocker, Cause
+from nbexact.errors import quoted
+from nbexact.runner import environments as parts
+from nbexact.runner.blockers import (
+    Lack,
+    Need,
+    blocker_for,
+    may_be_version_drift,
+    need_for_import,
+    need_shown_by,
+)
+from nbexact.runner.crash import Crash
+from nbexact.runner.environments import BuildError, Environment, Environments
+from nbexact.runner.interpreters import Python, Survey, python_folder, survey_program
+from nbexact.runner.sources import read_source
+
+Marks = TypeVar("Marks")
+
+VERSIONS = {
+    Lack.PYTHON_2: ("Python 2", "2.7"),
+    Lack.NEWER_PYTHON: ("a newer Python", "3.13"),
+    Lack.OLDER_PYTHON: ("another version of Python", "3.7"),
+}
+"""How to speak of the interpreter that is lacking, and which version to suggest."""
+CHANGES_SILENTLY = {"pandas"}
+"""Code for an older release can give other values with no error, as chained assignment does."""
+CRASHES_OF_A_PLACEHOLDER = {"NameError", "TypeError", "AttributeError"}
+
+
+@dataclass
+class Trial(Generic[Marks]):
+    """How a program did in one environment."""
+
+    marks: Marks
+    points: float
+    crashes: Sequence[Crash] = ()
+    absent: dict[str, bool] = field(default_factory=dict)
+    """The imports that were missing, each with whether the code mentions it again."""
+    misprinted: bool = False
+    """Whether some output or result was not in the form that was asked for."""
+    unexplained: bool = False
+    """Whether some answer is wrong, and no known mistake accounts for it."""
+    perfect: bool = False
+    silent: bool = False
+    """Whether it gave no answer at all."""
+    final: bool = False
+    """Whether no other environment may be tried."""
+
+
+class Choice(NamedTuple, Generic[Marks]):
+    marks: Marks
+    environment: Environment
+    blockers: list[Blocker]
+    notes: list[str]
+    stamps: dict[str, str]
+    """What the choice depended on. If one changes, the work is marked again."""
+
+
+class _Tried(NamedTuple, Generic[Marks]):
+    trial: Trial[Marks]
+    environment: Environment
+    needs: list[Need]
+
+    @property
+    def merit(self) -> tuple[float, bool, int]:
+        return self.trial.points, not self.needs, -len(self.trial.crashes)
+
+
+class Trials(Generic[Marks]):
+    """The trials of one Python program. `attempt` marks it in one environment."""
+
+    def __init__(
+        self,
+        environments: Environments,
+        main: Path,
+        attempt: Callable[[Environment, Survey], Trial[Marks]],
+    ) -> None:
+        self._environments, self._main, self._attempt = environments, main, attempt
+        self._survey = survey_program(environments.base, main)
+        self._tried: list[_Tried[Marks]] = []
+        self._unbuilt: BuildError | None = None
+        self._consulted = {parts.PYTHON}
+        self._ruled_out: set[Lack] = set()
+
+    def choose(self) -> Choice[Marks]:
+        self._try_usual()
+        self._try_older()
+        self._try_other_pythons()
+        trial, environment, needs = self._best
+        blockers = [self._blocker(need) for need in needs if need.lack not in self._ruled_out]
+        drift = trial.misprinted or any(map(may_be_version_drift, trial.crashes))
+        if self._unbuilt and drift and not (blockers or trial.final):
+            blockers.append(_unbuilt(self._unbuilt, "it fails with the versions at hand"))
+        notes = [f"It was run with {environment.title}."] if environment.title else []
+        if trial.absent and not blockers:
+            names = ", ".join(map(quoted, trial.absent))
+            notes.append(f"It imports {names}: not installed, and not needed.")
+        stamps = {part: self._environments.stamp(part) for part in sorted(self._consulted)}
+        return Choice(trial.marks, environment, [*dict.fromkeys(blockers)], notes, stamps)
+
+    @property
+    def _best(self) -> _Tried[Marks]:
+        if self._tried[-1].trial.final:
+            return self._tried[-1]
+        return max(self._tried, key=lambda tried: tried.merit)
+
+    @property
+    def _is_settled(self) -> bool:
+        return self._best.trial.perfect or self._best.trial.final
+
+    def _try(self, make: Callable[[], Environment], survey: Survey) -> bool:
+        """Mark the program in one more environment, and say whether that could be had."""
+        try:
+            environment = make()
+        except BuildError as error:
+            self._unbuilt = self._unbuilt or error
+            return False
+        if survey.libraries:
+            self._consulted |= {parts.INSTALLED, parts.PACKAGES}
+        if "nltk" in survey.imports:
+            self._consulted.add(parts.NLTK_DATA)
+            environment = self._environments.with_nltk_data(environment)
+        trial = self._attempt(environment, survey)
+        self._tried.append(_Tried(trial, environment, self._needs(trial, environment, survey)))
+        return True
+
+    def _needs(self, trial: Trial[Marks], environment: Environment, survey: Survey) -> list[Need]:
+        if trial.perfect or trial.final:
+            return []
+        is_python_3 = environment.python.version >= (3, 0)
+        shown = (need_shown_by(crash, environment.python, survey) for crash in trial.crashes)
+        needs = [need for need in shown if need]
+        kinds = {crash.kind for crash in trial.crashes}
+        if not needs and (trial.misprinted or kinds & CRASHES_OF_A_PLACEHOLDER):
+            needs = [need_for_import(name) for name, used in trial.absent.items() if used]
+        # The votes handout tells a program to stop, with a message, if it lacks what it needs.
+        if (
+            not needs
+            and trial.silent
+            and kinds <= {"", "SystemExit", "AssertionError", "Exception"}
+        ):
+            lacking = [name for name in survey.libraries if not environment.python.has([name])]
+            needs = [Need(Lack.MODULE, name) for name in lacking if name not in trial.absent]
+            needs = needs or [Need(Lack.OTHER_VERSION)] * survey.checks_version
+        if not needs and is_python_3 and not survey.is_python_3 and (kinds or trial.unexplained):
+            asks_for_python_2 = re.match(r"#!.*python2", read_source(self._main))
+            needs = [Need(Lack.PYTHON_2, "its first line says so")] if asks_for_python_2 else []
+        return needs
+
+    def _try_usual(self) -> None:
+        """Use the base interpreter if that has enough, and otherwise the rubric's packages."""
+        environments, survey = self._environments, self._survey
+        if not environments.is_enough(survey) and self._try(environments.listed, survey):
+            return
+        self._try(lambda: Environment(environments.base), survey)
+        lacks_module = any(need.lack is Lack.MODULE for need in self._best.needs)
+        if lacks_module and environments.rubric.packages and not environments.is_given:
+            self._consulted.add(parts.PACKAGES)
+            self._try(environments.listed, survey)
+
+    def _try_older(self) -> None:
+        trial, libraries = self._best.trial, self._survey.libraries
+        if self._is_settled or self._environments.is_given or not libraries:
+            return
+        failed = trial.crashes or trial.misprinted or trial.unexplained
+        if failed or CHANGES_SILENTLY.intersection(libraries):
+            self._consulted.add(parts.OLDER_PACKAGES)
+            if self._environments.rubric.older_packages:
+                self._try(self._environments.older, self._survey)
+
+    def _try_other_pythons(self) -> None:
+        if self._is_settled:
+            return
+        needs = [need for need in self._best.needs if need.lack in (*VERSIONS, Lack.OTHER_VERSION)]
+        if not needs and self._survey.compiles:
+            return
+        self._consulted.add(parts.INTERPRETERS)
+        need = needs[0] if needs else Need(Lack.OTHER_VERSION)
+        for python, survey in self._pythons_for(need):
+            ran = self._try(partial(self._environments.under, python, survey), survey)
+            if ran and not self._tried[-1].needs:
+                self._ruled_out.add(need.lack)
+                return
+
+    def _pythons_for(self, need: Need) -> Iterator[tuple[Python, Survey]]:
+        """Yield the nearest older Python 3, the newest and Python 2, if each compiles it."""
+        own, pythons = self._environments.base.version, self._environments.pythons()
+        older = [python for python in pythons if (3, 0) <= python.version < own]
+        newer = [python for python in pythons if python.version > own]
+        second = [python for python in pythons if python.version < min(own, (3, 0))]
+        needed = need.name if need.lack is Lack.OLDER_PYTHON else ""
+        for group in [second] if need.lack is Lack.PYTHON_2 else [older, newer, second]:
+            for python in reversed(group):
+                survey = survey_program(python, self._main, needed)
+                # If no interpreter compiles it, the one that it was written for says best why.
+                if survey.compiles or (need.lack is Lack.PYTHON_2 and not self._survey.compiles):
+                    yield python, survey
+                    break
+                if need.lack is Lack.PYTHON_2:
+                    self._ruled_out.add(need.lack)
+
+    def _blocker(self, need: Need) -> Blocker:
+        environments, name = self._environments, need.name
+        if self._unbuilt and need.lack in (Lack.MODULE, Lack.ATTRIBUTE, Lack.PYTHON_2):
+            return _unbuilt(self._unbuilt, name)
+        if need.lack is Lack.MODULE and environments.is_given:
+            python = environments.base.executable
+            return Cause.MISSING_IN_GIVEN_PYTHON.blocker(name=quoted(name), python=python)
+        if need.lack is Lack.MODULE:
+            assignment = environments.rubric.assignment
+            return Cause.MISSING_PACKAGE.blocker(name=quoted(name), assignment=assignment)
+        if need.lack is Lack.NLTK_DATA:
+            having = (tried.environment.python for tried in self._tried)
+            python = next((p for p in having if p.has(["nltk"])), environments.base).executable
+            return Cause.MISSING_NLTK_DATA.blocker(name=re.sub(r"[^\w.-]", "", name), python=python)
+        if need.lack in VERSIONS:
+            python, version = VERSIONS[need.lack]
+            sign = name or "it opens a file in mode U"
+            sign = f"it uses {name}" if name and need.lack is Lack.OLDER_PYTHON else sign
+            folder = python_folder(version)
+            return Cause.OTHER_PYTHON.blocker(
+                python=python, sign=sign, version=version, folder=folder
+            )
+        return blocker_for(need, "Python")
+
+
+def _unbuilt(error: BuildError, need: str) -> Blocker:
+    return Cause.UNBUILT_ENVIRONMENT.blocker(need=need, key=error.key, problem=error.problem)
