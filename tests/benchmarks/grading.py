@@ -1,6 +1,6 @@
 """Time `nbexact grade votes`, whole process, beside other ways to run the same cases.
 
-    python -m tests.benchmarks.grading [class] [one] [unchanged] [large]
+    python -m tests.benchmarks.grading [class] [one] [reviews] [unchanged] [large]
 
 check50 is timed if it is on the PATH. `large` takes about five minutes, so it runs only if named.
 """
@@ -21,6 +21,7 @@ import psutil
 
 from nbexact.check.votes.mistakes import MISTAKES
 from nbexact.corpus.golden import export
+from tests.samples import reviews_program
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 MAIN = "NaiveBayesClassifier.py"
@@ -86,10 +87,10 @@ def launch(command, cwd=None):
     subprocess.run(command, cwd=cwd, capture_output=True, check=True)
 
 
-def grade_command(students, out, *more):
+def grade_command(students, out, *more, assignment="votes"):
     program = Path(sys.executable).with_name("nbexact")
     options = ["--out", out, f"--jobs={JOBS}", f"--seed={SEED}", *more]
-    return [program, "grade", "votes", *students, *options]
+    return [program, "grade", assignment, *students, *options]
 
 
 def grade(students, *more):
@@ -145,6 +146,27 @@ def one(folder):
     print(f"One right Python submission: {seconds:.2f} s (target 1.5)")
 
 
+def reviews(folder):
+    """Every program uses scikit-learn. Some need NLTK, pandas or the older libraries as well."""
+    imports = reviews_program.IMPORTS
+    uses = ["", "import nltk\n", "import pandas\n", "import nltk\n", "import numpy; numpy.float\n"]
+    right = ["columns", "final-slash", "cross-validation", "own-vocabulary", "one-argument"]
+    crash = {"    thetas = []": "    thetas = [][0]"}
+    edits = [*islice(cycle(right), 15), *list(reviews_program.MISTAKES)[::2], *[crash] * 4]
+    students = [folder / f"student-{number}" for number in range(len(edits))]
+    for student, edit, line in zip(students, edits, cycle([*uses, ""])):
+        student.mkdir()
+        source = reviews_program.program(edit, {imports: imports + line})
+        (student / "naiveBayes.py").write_text(source)
+
+    def grade_all():
+        with tempfile.TemporaryDirectory() as out:
+            launch(grade_command(students, out, assignment="reviews"))
+
+    _, (clock, processor) = timed(grade_all), timed(grade_all)  # The first builds environments.
+    print(f"{len(students)} reviews programs: {clock:.0f} s, {processor:.0f} s of CPU (target 60)")
+
+
 def unchanged(folder):
     students = make_class(folder / "class", 282, [*RIGHT, *MISTAKES])
     for number, sample in enumerate(islice(cycle(sorted(SAMPLES.glob("votes/*"))), 18)):
@@ -176,7 +198,13 @@ def large(folder):
 
 
 if __name__ == "__main__":
-    parts = {"class": whole_class, "one": one, "unchanged": unchanged, "large": large}
+    parts = {
+        "class": whole_class,
+        "one": one,
+        "reviews": reviews,
+        "unchanged": unchanged,
+        "large": large,
+    }
     for variable in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
         os.environ.pop(variable, None)
     for part in sys.argv[1:] or list(parts)[:-1]:

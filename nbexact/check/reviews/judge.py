@@ -53,9 +53,8 @@ class Judge:
             self._judge(stage, model, nearest(calls), self._training)
         for model, stage in TEST.items():
             calls = nearest(self._calls(stage, TEST_PART))
-            self._judge(
-                stage, model, [*filter(self._has_main_theta, calls)] or calls, self._testing
-            )
+            calls = [*filter(self._has_main_theta, calls)] or calls
+            self._judge(stage, model, calls, self._testing)
         compares = next((given.call for given in self._calls(SKLEARN, TRAINING_PART)), None)
         self.findings[SKLEARN] = judge_comparison(
             self.trace, compares, self.loading.data, self.style, self._wiring

@@ -268,7 +268,7 @@ def test_a_program_that_computes_nothing_passes_nothing(examine, edits):
     ],
 )
 def test_what_cannot_be_judged_goes_to_a_person(examine, edit, cause, words):
-    [blocker, *_] = examine(edit).blockers
+    [blocker, *_] = examine(edit, full=True).blockers
     assert blocker.cause is cause and words in blocker.for_staff
 
 
