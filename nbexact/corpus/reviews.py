@@ -113,6 +113,7 @@ class _Writer:
     def test(self, label: int, number: int) -> list[str]:
         more = self._draw(8, self.words) if number % 2 else []
         if 0 < number <= LONG_REVIEWS:
+            more += [FILLERS[0]] * (260 if number == LONG_REVIEWS else 0)  # More than a byte holds.
             for word in self.words:
                 more += [word] * (self.up_to(12) + (50 if self._leaning[word] == label else 3))
         return self._review(POS if number % 5 < 2 else label, more)

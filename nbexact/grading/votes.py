@@ -1,11 +1,13 @@
 """Mark a votes submission: build it, run the cases, and turn what `check` finds into points."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import cast
 
+from nbexact.assignments.votes.model import READINGS
 from nbexact.causes import Blocked, Blocker, Cause
 from nbexact.check.report import excerpt
 from nbexact.check.shrink import Budget
@@ -49,12 +51,16 @@ class Marker:
     def __init__(self, settings: Settings) -> None:
         self._rubric = settings.rubric
         self._limits = Limits(self._rubric.seconds, self._rubric.megabytes)
-        suite = votes_suite(settings.seed)
-        self._keys = [Key(case) for case in suite if not (case.secret and settings.public_only)]
+        with ThreadPoolExecutor(1) as pool:  # Trying the isolation is mostly waiting.
+            runner = pool.submit(Runner, settings.isolation, settings.python)
+            suite = votes_suite(settings.seed)
+            self._keys = [Key(case) for case in suite if not (case.secret and settings.public_only)]
+            for key in self._keys:
+                key.answers[next(iter(READINGS))]
         self._on_case = settings.on_case
         self._require_tools = cache(self._try_tools)
         self._environments = Environments(settings.rubric, settings.python, settings.say)
-        self._runner = Runner(settings.isolation, settings.python)
+        self._runner = runner.result()
         self.isolation = self._runner.isolation
 
     def close(self) -> None:

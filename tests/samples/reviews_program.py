@@ -176,6 +176,7 @@ STYLES = {
         BOTH: "return [dict(sorted(zip(WORDS, v))) for v in (positive, negative)]",
         "for x, p in zip(row, theta))": "for x, p in zip(row, map(theta.get, WORDS)))",
     },
+    "yields-thetas": {BOTH: "yield positive\n    yield negative"},
     "returns-priors": {
         "return thetas[0], thetas[1]": "return 0.5, 0.5, thetas[0], thetas[1]",
         MAIN_TRAINS: MAIN_TRAINS.replace("thetaPos,", "_, _, thetaPos,"),

@@ -186,7 +186,7 @@ class Judge:
         return self.trace.has_read_reviews and shows(precise, self._exam.accuracy(model))
 
     def _prints_own_accuracy(self, model: str) -> bool:
-        calls = [call for call in self.trace.of(TEST[model]) if call.returned and not call.direct]
+        calls = [call for call in self.trace.of(TEST[model]) if call.returned]
         shares = [float(number) for call in calls for number in scalars(call.result)[-3:]]
         shares += [share / 100 for share in shares if share > 1]
         if calls and model in self._accuracies:

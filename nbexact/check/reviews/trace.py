@@ -92,6 +92,7 @@ class Trace:
     calls: list[Call] = field(default_factory=list)
     facts: dict[str, list[Any]] = field(default_factory=dict)
     printed: list[str] = field(default_factory=list)
+    """By the program as it was started, and not in the calls that the probe made."""
     stop: Finding | None = None
     """What ended the main block, or the process."""
     lost_seconds: float = 0
@@ -169,7 +170,7 @@ def _read(outcome: Outcome, plan: Plan) -> Trace:
         elif kind == "stop":
             trace.stop = trace.stop or _raised(values[0])
         elif kind == "print":
-            trace.printed.append(values[0])
+            trace.printed += [] if direct else values
         else:
             trace.facts.setdefault(kind, []).append(values[0] if len(values) == 1 else values)
     if not trace.said("end"):

@@ -16,7 +16,7 @@ from nbexact.check.reviews.counts import listed
 from nbexact.check.reviews.mistakes import LOGS, REUSED, SWAPPED, Names
 from nbexact.check.reviews.stages import Standard
 from nbexact.check.reviews.values import Array, Data, Style
-from nbexact.check.reviews.verdicts import PASSED, wrong
+from nbexact.check.reviews.verdicts import PASSED, unjudged, wrong
 from nbexact.kernel.models import SparseRow
 
 OTHER_ALPHAS = (2, 0.5, 0.1, 0.01, 0.001)
@@ -131,7 +131,9 @@ def judge_training(
 ) -> Finding:
     right = estimate(model, data, style)
     if theta.shape[1] != len(right[0]):
-        return wrong(f"Theta has {theta.shape[1]} entries; expected {len(right[0])}.")
+        message = f"Theta has {theta.shape[1]} entries; expected {len(right[0])}."
+        may_be_right = theta.shape[1] == len(standard.dictionary) < len(right[0])
+        return unjudged(message) if may_be_right else wrong(message)
     logs = (LOGS,) if len(readings(theta)) > 1 else ()
     for found in readings(theta):
         names = _mistakes(model, data, style, right, found, standard)

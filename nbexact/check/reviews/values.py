@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -99,7 +100,7 @@ def flat(value: Any) -> list[Any] | None:
 
 def matrix(value: Any, style: Style, order: Sequence[str] = ()) -> Matrix | None:
     """Return a table of counts. Rows that are dicts may leave out zeros; `order` sorts those."""
-    rows = parts(value)
+    rows = _joined(parts(value))
     keys: list[str] = []
     if all(isinstance(row, dict) for row in rows):
         keys = list(dict.fromkeys(key for row in rows for key in row))
@@ -119,8 +120,23 @@ def matrix(value: Any, style: Style, order: Sequence[str] = ()) -> Matrix | None
     return Matrix(table, keys, dropped) if table.ndim == 2 and table.size else None
 
 
+def _joined(rows: list[Any]) -> list[Any]:
+    """Join two lists of one length, which hold the reviews or the labels of a class each."""
+    is_by_class = len(rows) == 2 and all(isinstance(own, list) for own in rows)
+    return (
+        rows[0] + rows[1]
+        if is_by_class and len(rows[0]) == len(rows[1]) >= LEAST_ROWS and _are_blocks(rows)
+        else rows
+    )
+
+
+def _are_blocks(halves: list[Any]) -> bool:
+    is_table = all(isinstance(own[0], list) and len(own[0]) > MOST_PARTS for own in halves)
+    return is_table or all(own == own[:1] * len(own) for own in halves)
+
+
 def _names_at_the_ends(rows: list[Any]) -> tuple[int, ...]:
-    """Return the first and last columns if they hold text, or a number for each row."""
+    """Return the first and last columns if they hold text, a number for each row, or its label."""
     widths = {len(row) if isinstance(row, list) else 0 for row in rows}
     if len(widths) != 1 or (width := widths.pop()) <= MOST_PARTS:
         return ()
@@ -129,16 +145,31 @@ def _names_at_the_ends(rows: list[Any]) -> tuple[int, ...]:
         column = [str(row[place]) for row in rows]
         is_text = isinstance(rows[0][place], str) and not NUMBER.fullmatch(column[0])
         is_id = len(rows) >= LEAST_ROWS and len({*column}) == len(rows) and width < len(rows) // 4
-        return is_text or (is_id and all(re.fullmatch(r"\d+(\.0)?", cell) for cell in column))
+        shares = Counter(column).values()
+        is_label = (
+            len(rows) >= LEAST_ROWS and [*shares] == [len(rows) / 2] * 2 and width < len(rows) // 4
+        )
+        return (
+            is_text
+            or is_label
+            or (is_id and all(re.fullmatch(r"\d+(\.0)?", cell) for cell in column))
+        )
 
     ends = [place for place in (0, 1, width - 2, width - 1) if is_name(place)]
     return tuple(ends) if len(ends) <= 2 else ()
 
 
+def _items(value: Any) -> list[Any] | None:
+    """Return the items of a vector. Rows of [0, 1] and [1, 0] are one label each."""
+    if not isinstance(value, list):
+        return flat(value)
+    if len(value) > 2 and all(row in ([0, 1], [1, 0]) for row in value):
+        return [row[1] for row in value]
+    return flat(_joined(value))
+
+
 def _labels(value: Any) -> list[Any] | None:
-    labels = flat(value)
-    if isinstance(value, list) and len(value) > 2 and all(r in ([0, 1], [1, 0]) for r in value):
-        labels = [row[1] for row in value]
+    labels = _items(value)
     return labels if labels and len(labels) > 1 and len(set(labels)) <= 2 else None
 
 
@@ -178,7 +209,7 @@ def vectors(values: Any, data: Data, style: Style) -> list[Array]:
     for value in parts(values):
         if isinstance(value, dict):
             value = _in_order(value, data.keys or style.words)
-        items = flat(value)
+        items = data.labels if _labels(value) == data.labels else flat(value)
         if items is None and isinstance(value, list | dict) and len(value) <= MOST_PARTS:
             found += vectors(value, data, style)
         elif items is None and len(parts(value)) == width and (table := matrix(value, style)):
@@ -198,11 +229,18 @@ def thetas(value: Any, data: Data, style: Style) -> list[Array]:
     return [np.array(pair) for pair in combinations(found, 2) if len(pair[0]) == len(pair[1])]
 
 
+def _by_class(value: Any) -> list[Any]:
+    """Return the predictions of two lists, one for each class's reviews."""
+    halves = [flat(half) or [] for half in parts(value)]
+    return halves[0] + halves[1] if len(halves) == 2 and len(halves[0]) >= LEAST_ROWS else []
+
+
 def answers(result: Any, reviews: int) -> tuple[list[Any], list[str]]:
     """Return a test function's predictions, and the single numbers beside them."""
     if len(items := flat(result) or []) > MOST_PARTS:
         return items, []
-    lists = [items for items in map(flat, parts(result)) if items and len(items) > 1]
+    lists = [_items(part) or _by_class(part) for part in parts(result)]
+    lists = [items for items in lists if len(items) > 1]
     lists.sort(key=lambda items: (len(items) == reviews, len({*items}) <= 2, len(items)))
     return lists[-1] if lists else [], scalars(result)
 

@@ -55,7 +55,7 @@ MIXED_STYLES = {
     "listed-pos-first backslashes np-matrix rounded-accuracy": ["redirected"],
     "cross-validation id-column four-decimals rounded-theta": [],
     "learning-curve alpha-sweep theta-as-dict returns-priors": [],
-    "own-vocabulary stop-list": [],
+    "own-vocabulary stop-list yields-thetas": [],
     "top-400": [],
     "data-frame transfer-path-only dictionary-file leaves-a-child": ["dictionary.txt"],
 }
@@ -226,6 +226,7 @@ def test_a_program_that_hangs_everywhere_is_left_to_a_person(examine):
     ("edit", "verdict"),
     [
         (NO_MAIN, "wrong"),
+        (NO_MAIN | {"    rows, truth =": "    print(*range(101))\n    rows, truth ="}, "wrong"),
         ({'print("BNBC': 'str("BNBC'}, "wrong"),
         ({IMPORTS: IMPORTS + "undefined\n"}, "crashed"),
         ({"    data, test": "    os.abort()\n    data, test"}, "crashed"),

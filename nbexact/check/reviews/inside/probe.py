@@ -4,9 +4,11 @@ Usage: python probe.py PLAN.json. `trace` writes the plan and reads the report. 
 """
 
 import ast
+import collections
 import copy
 import functools
 import inspect
+import itertools
 import json
 import os
 import random
@@ -23,6 +25,7 @@ from nbexact.check.reviews.inside import files, libraries, record
 from nbexact.runner.inside import errors, placeholders
 
 SET_UP = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign)
+MOST_ITEMS = 100_000
 MAX_FILE_BYTES = 1 << 26
 emit, leave = record.emit, os._exit
 
@@ -37,15 +40,16 @@ class Attempt:
     def __init__(self, start: str) -> None:
         self.results: dict[str, Any] = {}
         self.calls: list[str] = []
+        self.functions: dict[str, Any] = {}
+        self.watchers: list[Any] = []
         self.open_calls: list[str] = []
         self.transfer_extras: list[Any] = []
         self.broke = self.crashed = self.exited = False
         del files.opened[:]
         random.seed(0)
         os.chdir(files.FOLDER)
-        for name, module in list(sys.modules.items()):
-            if errors.is_own(getattr(module, "__dict__", {}).get("__file__"), files.FOLDER):
-                del sys.modules[name]
+        for name in own_modules():
+            del sys.modules[name]
         sys.argv = [PROGRAM] + [word.replace("D", files.DATA) for word in start.split()]
         sys.modules["__main__"] = self.module = types.ModuleType("__main__")
         self.names = vars(self.module)
@@ -96,13 +100,15 @@ class Attempt:
         record.drain()
 
     def watch_new_functions(self) -> None:
-        for name, value in list(self.names.items()):
-            stage = STAGES.get(loosely(name))
-            if stage and isinstance(value, types.FunctionType) and not hasattr(value, "stage"):
-                self.names[name] = value.__globals__[name] = self.watch(stage, value)
+        """Watch whatever has a required function's name, here or in the program's own modules."""
+        for names in [self.names] + [vars(sys.modules[name]) for name in own_modules()]:
+            for name, value in list(names.items()):
+                stage = STAGES.get(loosely(name))
+                if stage and is_function(value) and value not in self.watchers:
+                    names[name] = self.functions[stage] = self.watch(stage, value)
+                    self.watchers.append(names[name])
 
     def watch(self, stage: str, function: Any) -> Any:
-        @functools.wraps(function)
         def watched(*arguments: Any, **keywords: Any) -> Any:
             is_elsewhere = (os.getpid(), threading.current_thread()) != (record.process, THREAD)
             if is_elsewhere or stage in self.open_calls:
@@ -110,7 +116,9 @@ class Attempt:
             values = list(arguments) + [keywords[k] for k in parameters(function) if k in keywords]
             return self.recorded(stage, values, lambda: function(*arguments, **keywords))
 
-        vars(watched).update(stage=stage, original=function)
+        kept = [name for name in functools.WRAPPER_ASSIGNMENTS if hasattr(function, name)]
+        functools.update_wrapper(watched, function, kept)
+        vars(watched)["__wrapped__"] = function
         emit("found", stage)
         return watched
 
@@ -125,7 +133,9 @@ class Attempt:
         emit("call", stage, time.time() - STARTED, shown)
         self.open_calls.append(stage)
         try:
-            result = stand_in(stage, values) if stage in PLAN["stand_ins"] else call()
+            result, handed_on = spelt_out(
+                stand_in(stage, values) if stage in PLAN["stand_ins"] else call()
+            )
         except BaseException:
             self.broke |= outermost and stage not in self.results
             emit("raise", crash())
@@ -138,7 +148,7 @@ class Attempt:
             self.results[stage] = copied(result) if stage == "loadData" else result
         if outermost:
             record.drain()
-        return result
+        return handed_on
 
     def is_left_over(self, stage: str, result: Any) -> bool:
         """Whether a test function returns the very objects that the other one did."""
@@ -149,19 +159,18 @@ class Attempt:
 
     def call(self, stage: str, *arguments: Any) -> bool:
         """Call a function as the handout describes it. Further parameters take globals."""
-        for function in list(self.names.values()):
-            if isinstance(function, types.FunctionType) and getattr(function, "stage", 0) == stage:
-                original = vars(function)["original"]
-                names = parameters(original)
-                needed = names[len(arguments) : len(names) - len(original.__defaults__ or ())]
-                usual = {True: files.DATA + "/test_set/", False: self.vocabulary}
-                rest = [self.names.get(name, usual["path" in name.lower()]) for name in needed]
-                try:
-                    function(*(list(arguments) + rest)[: len(names)])
-                    return True
-                except BaseException:
-                    return False
-        return False
+        if stage not in self.functions:
+            return False
+        function = self.functions[stage]
+        declared = parameters(function.__wrapped__)
+        needed = [name for name in list(declared)[len(arguments) :] if declared[name]]
+        usual = {True: files.DATA + "/test_set/", False: self.vocabulary}
+        rest = [self.names.get(name, usual["path" in name.lower()]) for name in needed]
+        try:
+            function(*(list(arguments) + rest)[: most_arguments(function.__wrapped__)])
+            return True
+        except BaseException:
+            return False
 
     def result(self, stage: str) -> Any:
         return stand_in(stage, []) if stage in PLAN["stand_ins"] else self.results.get(stage)
@@ -197,8 +206,44 @@ def loosely(name: str) -> str:
     return name.lower().replace("_", "")
 
 
-def parameters(function: Any) -> list[str]:
-    return inspect.getargs(function.__code__).args
+def own_modules() -> list[str]:
+    paths = {
+        name: getattr(module, "__dict__", {}).get("__file__")
+        for name, module in list(sys.modules.items())
+    }
+    return [
+        name for name in paths if name != "__main__" and errors.is_own(paths[name], files.FOLDER)
+    ]
+
+
+def is_function(value: Any) -> bool:
+    """A bound method or a partial will do too."""
+    return callable(value) and not isinstance(value, (type, placeholders.Placeholder))
+
+
+def parameters(function: Any) -> dict[str, bool]:
+    """Return, in order, whether each named parameter needs an argument."""
+    code, defaults = getattr(function, "__code__", None), getattr(function, "__defaults__", None)
+    names = inspect.getargs(code).args if code else []
+    names = names[1:] if inspect.ismethod(function) else names
+    needed = len(names) - len(defaults or ())
+    return collections.OrderedDict((name, place < needed) for place, name in enumerate(names))
+
+
+def most_arguments(function: Any) -> int | None:
+    code = getattr(function, "__code__", None)
+    return len(parameters(function)) if code and not inspect.getargs(code).varargs else None
+
+
+def spelt_out(value: Any) -> tuple[Any, Any]:
+    """Return a result with lists for its iterators, to record, and one like it to hand on."""
+    if type(value).__name__ in ("generator", "map", "zip"):
+        items = list(itertools.islice(value, MOST_ITEMS))
+        return items, itertools.chain(items, value)
+    if type(value) is tuple and len(value) < 10:
+        pairs = list(map(spelt_out, value))
+        return tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs)
+    return value, value
 
 
 def copied(value: Any) -> Any:
