@@ -16,6 +16,14 @@ class Cause(Enum):
     # The submission
     NO_FILES = ("No files were handed in.", "Ask the student for them.")
     TEXT_ONLY = ("Only text or a link was handed in.", "Read it on the course site.")
+    DRAFT = (
+        "The site holds this work as a draft, which was not submitted.",
+        "If it counts, give its points in the `code` column of the --adjust file.",
+    )
+    MIXED_FILES = (
+        "The site's download does not tell these files from the staff's own.",
+        "Grade the student's own files from a folder named {student}, with --replace.",
+    )
     NOT_UNPACKED = ("The files could not be unpacked: {problem}.", "Ask for the source files.")
     NO_PROGRAM = (
         "No program ending in {suffixes} was found among {files}.",

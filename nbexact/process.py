@@ -25,6 +25,9 @@ def finish(main: Callable[[], int | None]) -> NoReturn:
             print(describe(error), file=sys.stderr)
         if getattr(error, "errno", None) in (errno.EPIPE, errno.ENOSPC):
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes again as it exits.
+    except MemoryError:
+        print("ran out of memory; give it more, or a smaller input", file=sys.stderr)
+        status = 2
     except ModuleNotFoundError as error:
         print(
             f"{error.name} is not installed; `pip install .` in nbexact brings it", file=sys.stderr

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,11 +13,11 @@ from typing import Any
 from nbexact.check.compare import FAULTS, ROUNDING, Judgement
 from nbexact.check.finding import Finding
 from nbexact.errors import printable
-from nbexact.files import make_empty_folder
 
 BANDS = (1e-15, 1e-12, 1e-9, 1e-6, 1e-3)
 MOST_LISTED = 3
 BAR = 30
+NOT_SAVED = "To keep this input, give --save DIR."
 MOST_CHARACTERS = 4000
 
 
@@ -43,6 +42,8 @@ class Report:
 
     def text(self) -> str:
         verdict = "AGREES with" if self.agrees else "DISAGREES with"
+        if self.findings and all(finding.verdict == "skipped" for finding in self.findings):
+            verdict = "COULD NOT BE CHECKED against"
         kinds, names = Counter(j.kind for j in self.judgements), FAULTS | ROUNDING
         tally = ", ".join(f"{kinds[kind]} {name}" for kind, name in names.items() if kinds[kind])
         head = [f"{self.subject} {verdict} the exact answers."]
@@ -115,14 +116,6 @@ def excerpt(text: str, most_lines: int = 40) -> str:
 
 def titled(title: str, text: str, most_lines: int = 40) -> str:
     return f"{title}\n" + indent(excerpt(text, most_lines), "    ")
-
-
-def example_folder(chosen: Path | None) -> Path:
-    """Return an empty folder for a failing input: the user's choice, or a new temporary one."""
-    if chosen is None:
-        return Path(tempfile.mkdtemp(prefix="nbexact-example-"))
-    make_empty_folder(chosen)
-    return chosen
 
 
 def save_command(folder: Path, arguments: Sequence[object]) -> str:

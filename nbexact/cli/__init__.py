@@ -29,7 +29,19 @@ class LazyGroup(click.Group):
         return import_module(f"nbexact.cli.{module}").command if module else None
 
 
-COMMANDS = ["demo", "votes", "reviews", "table", "golden", "check", "grade", "rubric", "bundle"]
+ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+COMMANDS = [
+    "demo",
+    "votes",
+    "reviews",
+    "table",
+    "golden",
+    "check",
+    "grade",
+    "regrade",
+    "rubric",
+    "bundle",
+]
 
 
 @click.group(
@@ -59,9 +71,18 @@ def _run() -> int | None:
     return status if isinstance(status, int) else None
 
 
+def _end(*_: object) -> None:
+    """Clean up as after Ctrl-C, and let no second signal cut that short."""
+    for number in ENDINGS:
+        signal.signal(number, lambda *_: None)
+    raise KeyboardInterrupt
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Clean up, as after Ctrl-C.
+    for number in ENDINGS:
+        if signal.getsignal(number) != signal.SIG_IGN:  # As it is under nohup.
+            signal.signal(number, _end)
     gc.set_threshold(20_000)  # Exact arithmetic makes many small objects, and few cycles.
     finish(_run)

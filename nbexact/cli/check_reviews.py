@@ -21,7 +21,12 @@ from nbexact.corpus.reviews import generate, write_corpus
 )
 @options.rubric
 @options.seed
-@options.rubric_timeout
+@click.option(
+    "--timeout",
+    type=options.Number(0.01, 86_400),
+    metavar="SECONDS",
+    help="The time for one run of the program.  [default: the rubric's]",
+)
 @options.save
 @options.report_format
 def command(data_dir: str | None, module: Path | None, format: str, **chosen: Any) -> int:

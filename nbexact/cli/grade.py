@@ -4,19 +4,20 @@ import shutil
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from nbexact.cli.options import FILE, Number, choice, rubric, rubric_timeout
+from nbexact.cli.options import FILE, Number, choice
 from nbexact.errors import NbexactError, printable, quoted
 
 if TYPE_CHECKING:
     from nbexact.grading.policy import Grade
 
+CLEARED = object()
 EXAMPLES = """\b
 Examples:
   nbexact grade votes submissions/* --out grades
@@ -24,9 +25,17 @@ Examples:
 """
 
 
-def _due(context: click.Context, option: click.Parameter, text: str | None) -> datetime | None:
-    if text is None:
-        return None
+class Remembered(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """An option that the results folder keeps. The value `none` clears it."""
+
+    def __init__(self, convert: Callable[..., Any]) -> None:
+        self._convert, self.name = convert, getattr(convert, "name", "text")
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        return CLEARED if str(value).lower() == "none" else self._convert(value, param, ctx)
+
+
+def _due(text: str, *_: object) -> datetime:
     expected = "expected a time with its zone, such as 2019-11-27T23:59-05:00"
     try:
         due = datetime.fromisoformat(text)
@@ -37,72 +46,117 @@ def _due(context: click.Context, option: click.Parameter, text: str | None) -> d
     return due
 
 
-def _program(context: click.Context, option: click.Parameter, name: str | None) -> Path | None:
-    if name is None:
-        return None
+def _program(name: str, *_: object) -> Path:
     if not (found := shutil.which(name)):
         raise NbexactError(f"--python is {quoted(name)}; expected a program that can be run")
     return Path(found).absolute()
 
 
-assignment = click.argument(
-    "assignment", type=click.Choice(["votes", "reviews"], case_sensitive=False)
-)
+def _remembered(flag: str, convert: Callable[..., Any], metavar: str, help: str, *name: str) -> Any:
+    return click.option(flag, *name, type=Remembered(convert), metavar=metavar, help=help)
+
+
+def _one_of(*values: str) -> click.Choice[str]:
+    return click.Choice(values, case_sensitive=False)
+
+
+assignment = click.argument("assignment", type=_one_of("votes", "reviews"))
+SITES = ("canvas", "moodle", "sakai", "gradescope")
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+REMEMBERED = [
+    _remembered("--seed", click.INT, "N", "Picks the secret cases.  [default: random]"),
+    _remembered(
+        "--timeout",
+        Number(0.01, 86_400),
+        "SECONDS",
+        "The time for one run of a program.  [default: the rubric's]",
+    ),
+    _remembered(
+        "--python",
+        _program,
+        "PATH",
+        "The programs' interpreter.  [default: this one, or the rubric's environments]",
+    ),
+    _remembered("--data", FOLDER, "DIR", "Also run reviews programs on the course's data."),
+    _remembered("--rubric", FILE, "FILE", "Points, limits and libraries; see `nbexact rubric`."),
+    _remembered(
+        "--from",
+        _one_of(*SITES),
+        f"[{'|'.join(SITES)}]",
+        "The argument is this site's download of the whole class.",
+        "site",
+    ),
+    _remembered("--gradebook", FILE, "FILE", "The site's exported grades, to fill in."),
+    _remembered("--column", click.STRING, "NAME", "The gradebook's column for this assignment."),
+    _remembered("--out-of", Number(0.01, 10_000), "N", "Rescale the grades."),
+    _remembered("--due", _due, "TIME", "The deadline, as 2019-11-27T23:59-05:00."),
+    _remembered(
+        "--late-by",
+        _one_of("nbexact", "canvas"),
+        "[nbexact|canvas]",
+        "Which of the two deducts for lateness.",
+    ),
+    _remembered("--adjust", FILE, "FILE", "A CSV file of marks and decisions given by people."),
+]
+FOR_ONE_RUN = [
+    click.option(
+        "--jobs",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+        help="How many submissions to mark at once.  [default: one a core]",
+    ),
+    choice("--isolation", ["auto", "bubblewrap", "landlock", "none"], "How to confine programs."),
+    click.option(
+        "--replace",
+        is_flag=True,
+        help="Work from another place, under a known id, is the same student's.",
+    ),
+    click.option(
+        "--drop",
+        multiple=True,
+        metavar="STUDENT",
+        help="Remove a student who was added by mistake.",
+    ),
+    click.option("--again", is_flag=True, help="Mark even the work that has not changed."),
+]
+
+
+def class_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed([*REMEMBERED, *FOR_ONE_RUN]):
+        command = option(command)
+    return command
 
 
 @click.command("grade", epilog=EXAMPLES)
 @assignment
-@click.argument("paths", metavar="SUBMISSION...", nargs=-1, required=True, type=Path)
+@click.argument("paths", metavar="SUBMISSION...", nargs=-1, required=True)
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
     help="The folder for the results.  [default: votes-grades or reviews-grades]",
 )
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 1024),
-    metavar="N",
-    help="How many submissions to mark at once.  [default: one a core]",
-)
-@click.option("--seed", type=int, help="Picks the secret cases.  [default: the last, or random]")
-@rubric_timeout
-@choice("--isolation", ["auto", "bubblewrap", "landlock", "none"], "How to confine programs.")
-@click.option(
-    "--python",
-    callback=_program,
-    metavar="PATH",
-    help="The programs' interpreter.  [default: this one, or the rubric's environments]",
-)
-@click.option(
-    "--data",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Also run reviews programs on the course's data.",
-)
-@rubric
-@click.option(
-    "--from",
-    "site",
-    type=click.Choice(["canvas", "moodle", "sakai", "gradescope"], case_sensitive=False),
-    help="SUBMISSION is this site's download of the whole class.",
-)
-@click.option("--gradebook", type=FILE, help="The site's exported grades, to fill in.")
-@click.option("--column", metavar="NAME", help="The gradebook's column for this assignment.")
-@click.option("--out-of", type=Number(0.01, 10_000), metavar="N", help="Rescale the grades.")
-@click.option(
-    "--due", callback=_due, metavar="TIME", help="The deadline, as 2019-11-27T23:59-05:00."
-)
-@click.option("--adjust", type=FILE, help="A CSV file of marks and decisions given by people.")
-def command(assignment: str, out: Path | None, **options: Any) -> None:
+@class_options
+def command(assignment: str, paths: tuple[str, ...], out: Path | None, **options: Any) -> None:
     """Grade submissions, each one student's folder, archive or file.
 
-    Running again with the same --out grades only what changed or needed review.
+    The --out folder remembers the options from --seed to --adjust; the value `none` clears one.
+    Running again marks only what changed or needed review.
     """
-    from nbexact.grading.course import Job, grade_class
-    from nbexact.grading.sheet import points
+    run(out or Path(f"{assignment}-grades"), assignment, paths, options)
 
-    job = Job(assignment, out=out or Path(f"{assignment}-grades"), **options)
+
+def run(
+    out: Path, assignment: str | None, arguments: tuple[str, ...], options: dict[str, Any]
+) -> None:
+    from nbexact.grading.course import Job, grade_class
+
+    now = {name: options.pop(name) for name in ("jobs", "isolation", "replace", "drop", "again")}
+    given = {
+        name: None if value is CLEARED else value
+        for name, value in options.items()
+        if value is not None
+    }
     marked = 0
 
     def progress(markings: Iterable[Any], total: int) -> Iterator[Any]:
@@ -113,13 +167,15 @@ def command(assignment: str, out: Path | None, **options: Any) -> None:
         ) as bar:
             yield from bar
 
-    summary, moves = grade_class(job, progress)
+    summary, changes, remembered = grade_class(
+        Job(out, assignment, arguments, given, **now), progress
+    )
     _print_table(summary.grades)
-    if moves:
+    if changes:
         click.echo("\nMoved since the last run:")
-    for student, *scores in moves:
-        change = " -> ".join(points(score) or "needs-review" for score in scores)
-        click.echo(f"  {printable(student)}: {change}")
+    for change in changes:
+        line = f"{change.student}: {change.before} -> {change.after or 'no grade'} ({change.cause})"
+        click.echo(f"  {printable(line)}")
     waiting_for: dict[str, list[str]] = {}
     for grade in summary.grades:
         for action in dict.fromkeys(blocker.action for blocker in grade.review if blocker.action):
@@ -127,12 +183,13 @@ def command(assignment: str, out: Path | None, **options: Any) -> None:
     waiting = sum(bool(grade.review) for grade in summary.grades)
     lines = [
         "",
+        *([f"As before: {' '.join(remembered)}"] if remembered else []),
         *(f"For {_some(students)}: {action}" for action, students in waiting_for.items()),
         *summary.notices,
         f"{len(summary.grades) - waiting} graded, {waiting} to review; "
         f"{marked} marked in this run, with seed {summary.seed}.",
         f"Isolation: {summary.isolation}.",
-        f"Report: {job.out / 'index.html'}",
+        f"Report: {out / 'index.html'}",
     ]
     click.echo("\n".join(map(printable, lines)), err=True)
 

@@ -57,12 +57,6 @@ timeout = click.option(
     metavar="SECONDS",
     help="The time for one run of the program.",
 )
-rubric_timeout = click.option(
-    "--timeout",
-    type=Number(0.01, 86_400),
-    metavar="SECONDS",
-    help="The time for one run of a program.  [default: the rubric's]",
-)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 rubric = click.option(
     "--rubric", type=FILE, help="Points, limits and libraries; see `nbexact rubric`."
@@ -71,7 +65,7 @@ save = click.option(
     "--save",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Where to keep the small failing input.  [default: a new temporary folder]",
+    help="Keep the small failing input in this folder.",
 )
 
 

@@ -40,7 +40,9 @@ FILLERS = (
 RARE_FILLERS = [first + second for first, second in product(FILLERS[:-2], repeat=2)]
 """For programs that choose their own vocabulary."""
 MANY_FILLERS = ["".join(three) for three in product(FILLERS[:-2], repeat=3)]
-"""For those that count on thousands of words. Each occurs five times in a wordy corpus."""
+"""For those that count on thousands of words. Only a wordy corpus has them."""
+COMMONEST, COMMON, RAREST = 8000, 60, 5
+"""How often its first word occurs, and each of its first thousand and of the rest, at the least."""
 CLEAR, NEAR = 0.01, 0.3
 """In log odds: every test review is at least the one from a tie, and many are within the other."""
 LEANING = 0.12
@@ -61,9 +63,8 @@ def generate(
         reviews = [
             [writer.training(label, n, training) for n in range(training)] for label in (POS, NEG)
         ]
-        for place, tokens in enumerate([*reviews[POS], *reviews[NEG]] if wordy else ()):
-            for turn in range(5):
-                tokens += MANY_FILLERS[(place + 281 * turn) % (2 * training) :: 2 * training]
+        if wordy:
+            _add_many_words([*reviews[POS], *reviews[NEG]], writer)
         odds = [_Odds(model, reviews, writer.words) for model in MODELS]
         if wordy or all(own.every_word_leans for own in odds):
             break
@@ -74,6 +75,13 @@ def generate(
             path = f"{PARTS[number >= training]}/{CLASSES[label]}/cv{number:03}_{code}.txt"
             corpus[path] = _text(tokens, writer.chance)
     return dict(sorted(corpus.items()))
+
+
+def _add_many_words(reviews: list[list[str]], writer: "_Writer") -> None:
+    """Make the n-th word occur a n-th as often as the commonest, as in real text."""
+    for rank, word in enumerate([*FILLERS, *RARE_FILLERS, *MANY_FILLERS], 1):
+        for _ in range(max(COMMONEST // rank, COMMON if rank <= 1000 else RAREST)):
+            reviews[writer.up_to(len(reviews) - 1)].append(word)
 
 
 class _Writer:
@@ -167,7 +175,7 @@ def _test_reviews(writer: _Writer, models: list[_Odds], size: int) -> list[list[
 
     def wish(label: int, number: int) -> _Wish:
         if number in (0, size - 1):  # A loop that misses one of these then misses a right answer.
-            return reads_as(label, 1)
+            return reads_as(label, 2.5)
         if number <= LONG_REVIEWS:
             return _Wish()
         if number % 4 == 3:

@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
 from nbexact.assignments.rubric import Rubric
 from nbexact.errors import InputError, quoted
-from nbexact.grading.sheet import Sheet, number, plain, whole_number
+from nbexact.grading.names import Directory
+from nbexact.grading.sheet import Sheet, number, plain
 
 LABELS = {
     "student": r"(students?|canvas|sis|computing|display|net|full|user|login|participant)*"
@@ -153,26 +153,14 @@ def _value(key: str, text: str, scale: str, rubric: Rubric) -> dict[str, Decimal
 
 
 def match(
-    path: Path, adjustments: list[Adjustment], names: Iterable[tuple[str, str]]
+    path: Path, adjustments: list[Adjustment], directory: Directory
 ) -> tuple[dict[str, Adjustment], list[str]]:
-    """Give each row to the one student whom all its cells name, and say which rows name nobody.
-
-    `names` pairs each id with whatever else its student is known by.
-    """
-    by_id, by_name = defaultdict(set), defaultdict(set)
-    for student, name in names:
-        by_id[_typed(student)].add(student)
-        by_name[_words(name or student)].add(student)
-    by_name.pop((), None)
+    """Give each row to the one student whom all its cells name, and say which rows name nobody."""
     matched: dict[str, Adjustment] = {}
     notices = []
     for row in adjustments:
         who = ", ".join(map(quoted, row.who))
-        named = [
-            by_id[_typed(cell)] & {cell} or by_id[_typed(cell)] or by_name[_words(cell)]
-            for cell in row.who
-        ]
-        if not (named := list(filter(None, named))):
+        if not (named := [*filter(None, map(directory.find, row.who))]):
             notices.append(f"{path}:{row.line}: {who} matches no student, so the row is not used.")
         elif len(found := set.intersection(*named)) != 1:
             rivals = " or ".join(sorted(found or set.union(*named)))
@@ -181,24 +169,3 @@ def match(
             problem = f"{who} is also on line {first.line}; expected one row"
             raise InputError(path, problem, row.line)
     return matched, notices
-
-
-def _typed(student: str) -> str:
-    """Forget what typing and spreadsheets change in an id: its case, zeros and guarding quote.
-
-    >>> _typed("'004107"), _typed("Participant 4107"), _typed("Ada  OKORO")
-    ('4107', '4107', 'ada okoro')
-    """
-    text = " ".join(unicodedata.normalize("NFC", student).casefold().replace("\u2019", "'").split())
-    return whole_number(text.removeprefix("'").removeprefix("participant "))
-
-
-def _words(name: str) -> tuple[str, ...]:
-    """Forget a name's order, accents and punctuation. An address keeps its dots.
-
-    >>> _words("Núñez, José") == _words("jose nunez")
-    True
-    """
-    if "@" in name:
-        return (name.casefold(),)
-    return tuple(sorted(filter(None, map(plain, re.split(r"[\s,_]", _typed(name))))))

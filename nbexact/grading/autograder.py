@@ -24,7 +24,7 @@ from nbexact.runner.sandbox import choose_isolation
 SHARE_OF_TIME = 0.9
 NOBODY = 65534
 PRIVATE = ("source", "results", "submission")
-REVIEW = "Not graded: the course staff must review this."
+REVIEW = "Not graded yet: the course staff must review this. Any score shown is provisional."
 UNFINISHED = "Grading did not finish in the time allowed."
 
 
@@ -107,8 +107,9 @@ def _words(result: Result) -> str:
 
 
 def report(result: Result, public: Result) -> dict[str, Any]:
-    """Return Gradescope's results.json. A result that needs review carries no score at all.
+    """Return Gradescope's results.json. Its specification requires a score, even for review.
 
+    That one is provisional: the points of the cases that have passed so far.
     Of a program's own words, only those in `public` are visible before grades are published.
     """
     graded = result.score is not None
@@ -135,8 +136,10 @@ def report(result: Result, public: Result) -> dict[str, Any]:
         detail = case.detail if case.secret else details.get((case.name, case.verdict), "")
         output = f"{case.verdict}\n{detail}"
         tests.append(test(case.name, output, case.secret, status=status, **scores))
-    return ({"score": result.score} if graded else {}) | {
-        "output": shown(_words(public)),
+    provisional = round(sum(case.points for case in result.cases), 2)
+    return {
+        "score": result.score if graded else provisional,
+        "output": shown(_words(public) if graded else f"{REVIEW}\n{_words(public)}"),
         "output_format": "text",
         "test_output_format": "text",
         "test_name_format": "text",

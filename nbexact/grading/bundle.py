@@ -13,10 +13,16 @@ from nbexact.grading.store import write, zipped
 PACKAGE = Path(nbexact.__file__).parent
 SCRIPTS = ("setup.sh", "run_autograder")
 TOOLS = {
-    "votes": "javac openjdk-17-jdk-headless\nruby ruby\nnode nodejs\ngcc gcc\ng++ g++\n",
-    "reviews": "",
+    "votes": [
+        "javac openjdk-17-jdk-headless java-17-openjdk-devel",
+        "ruby ruby ruby",
+        "node nodejs nodejs",
+        "gcc gcc gcc",
+        "g++ g++ gcc-c++",
+    ],
+    "reviews": [],
 }
-"""A line for each program that must exist, with the Ubuntu package that brings it."""
+"""Each program that must exist, with the package that brings it for apt, and for dnf or yum."""
 
 
 def write_bundle(
@@ -29,7 +35,7 @@ def write_bundle(
     files |= {
         "settings.json": json.dumps(settings) + "\n",
         "rubric.toml": rubric or default_text(assignment),
-        "tools.txt": TOOLS[assignment],
+        "tools.txt": "".join(f"{line}\n" for line in TOOLS[assignment]),
         "requirements.txt": "\n".join([*libraries, ""]),
     }
     if marks.dictionary:

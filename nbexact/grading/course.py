@@ -1,182 +1,306 @@
-"""A class run: from submissions or a site's download to grades, feedback and the upload."""
+"""A class run: from submissions or a site's download to grades, feedback and the upload.
+
+The results folder is the assignment's gradebook. A run reads what it remembers, checks every input,
+and only then changes anything.
+"""
 
 import importlib
-import os
-from collections import Counter
+from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from nbexact import __version__
 from nbexact.assignments.rubric import load_rubric
 from nbexact.causes import Cause
 from nbexact.errors import InputError, NbexactError
-from nbexact.grading.marking import Progress, mark_changed
+from nbexact.grading import history, migration, selection
+from nbexact.grading.marking import Progress, code_settings, mark_changed
+from nbexact.grading.names import Directory
+from nbexact.grading.options import PATHS, Options, as_typed, flag
 from nbexact.grading.policy import Grade, Policy, Summary
 from nbexact.grading.record import Result, Settings, Submission, new_seed
 from nbexact.grading.report import publish
-from nbexact.grading.sheet import points
-from nbexact.grading.store import OUTPUTS, Entry, Store, write
+from nbexact.grading.roster import ON_THE_SITE, Offer, Roster, Source
+from nbexact.grading.store import OUTPUTS, Entry, Store, digest_files, write
+from nbexact.grading.upload import write_upload
 from nbexact.process import cores
-from nbexact.runner.archives import archive_stem
 
 if TYPE_CHECKING:
-    from nbexact.grading.sites.export import Export, Gradebook
-
-UPLOADS = ("canvas.csv", "moodle.csv", "sakai.zip", "gradescope.csv")
+    from nbexact.grading.sites.export import Export
 
 
 @dataclass(frozen=True)
 class Job:
-    """The arguments of `nbexact grade`, whose help describes them."""
+    """One use of `nbexact grade`, or of `nbexact regrade`, which names no assignment."""
 
-    assignment: str
-    paths: tuple[Path, ...]
     out: Path
+    assignment: str | None = None
+    arguments: tuple[str, ...] = ()
+    """Paths of work, or the download. For a regrade, students too."""
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """The fields of Options that were given. None clears one."""
     jobs: int | None = None
-    seed: int | None = None
-    timeout: float | None = None
     isolation: str = "auto"
-    python: Path | None = None
-    data: Path | None = None
-    rubric: Path | None = None
-    site: str | None = None
-    gradebook: Path | None = None
-    column: str | None = None
-    out_of: float | None = None
-    due: datetime | None = None
-    adjust: Path | None = None
+    replace: bool = False
+    drop: tuple[str, ...] = ()
+    again: bool = False
+    """Whether to mark even the work that has not changed."""
 
 
-Move = tuple[str, float | None, float | None]
-"""A student, the score from the last finished run, and the new one. None stands for review."""
+class Report(NamedTuple):
+    summary: Summary
+    changes: list[history.Change]
+    remembered: list[str]
+    """The options of earlier runs that were in force, as they would be typed."""
 
 
-def grade_class(job: Job, progress: Progress) -> tuple[Summary, list[Move]]:
-    """Grade a class into `job.out`. Every input is checked before anything is written there."""
-    rubric = load_rubric(job.assignment, job.rubric)
-    rubric = replace(rubric, seconds=job.timeout or rubric.seconds)
-    store, policy = Store(job.out), Policy(rubric, job.due, job.out_of)
-    _check_options(job)
+def grade_class(job: Job, progress: Progress) -> Report:
     with ExitStack() as stack:
-        export = _read_export(job, job.site, stack) if job.site else None
-        submissions = list(export.submissions.values()) if export else _named(job.paths, job.out)
-        names = {submission.student: submission.name for submission in submissions}
-        names = (export.names if export else {}) | names
-        adjust, notices = _adjust(job, policy, store, names, export.aliases if export else [])
-        if export and export.gradebook:
-            _check_maximum(export.gradebook, policy)
-        if job.due and not rubric.late_percent_per_day:
-            notices.append("--due changes nothing, as the rubric has no late policy.")
+        run = _Run(job, stack)
+        offers, forced = run.select()
+        run.check(offers)
+        run.commit()
+        run.mark(offers, forced, progress)
+        return run.publish()
 
-        stack.enter_context(store.locked())
-        last = store.recall()
-        if last.get("assignment", job.assignment) != job.assignment:
-            raise InputError(job.out, f"holds {last['assignment']} grades; use another --out")
-        seed = last.get("seed", new_seed()) if job.seed is None else job.seed
-        store.remember(assignment=job.assignment, seed=seed)
-        if adjust:
-            store.keep_adjustments(adjust)
-        settings = Settings(rubric, seed, job.isolation, job.python, job.data)
-        jobs = job.jobs or cores()
-        entries = mark_changed(submissions, settings, store, jobs, progress, policy.settles)
 
-        present = {submission.student for submission in submissions}
-        grades = _grades(entries, present, names, policy)
-        settled = {
-            grade.student: grade
-            for grade in grades
-            if not grade.review and (grade.student in present or policy.settles(grade.student))
+class _Run:
+    def __init__(self, job: Job, stack: ExitStack) -> None:
+        self._job, self._stack, self._store = job, stack, Store(job.out)
+        self._is_new = not self._store.folder.is_dir()
+        if not self._is_new:
+            stack.enter_context(self._store.locked())
+        self._given, self._arguments = _with_download(job)
+        self._state = self._store.recall()
+        self._old = migration.OldFolder(self._state, job.out) if "seed" in self._state else None
+        if self._old:
+            self._state = self._old.state(self._given)
+        self._assignment = self._choose_assignment()
+        self._options = options = self._choose_options()
+        rubric = load_rubric(self._assignment, options.rubric)
+        rubric = replace(rubric, seconds=options.timeout or rubric.seconds)
+        python = options.python and options.python.absolute()
+        assert options.seed is not None
+        self._settings = Settings(rubric, options.seed, job.isolation, python, options.data)
+        self._policy = Policy(rubric, options.due, options.out_of, options.late_by)
+        self._entries = self._store.entries()
+        self._roster = Roster(self._state.get("roster", {}), job.out, bool(options.site))
+        self._export = self._read_export()
+        self._notices = [*(self._old.notices if self._old else ())]
+        self._dropped: set[str] = set()
+
+    def _choose_assignment(self) -> str:
+        stored: str | None = self._state.get("assignment")
+        if stored and self._job.assignment not in (None, stored):
+            raise InputError(self._job.out, f"holds {stored} grades; use another --out")
+        if not (assignment := self._job.assignment or stored):
+            raise InputError(self._job.out, "holds no grades; expected a folder that `grade` wrote")
+        return assignment
+
+    def _choose_options(self) -> Options:
+        out = self._job.out
+        options = Options.from_json(self._state.get("options", {}), out).updated(self._given)
+        options.check(self._given, self._assignment)
+        for path in filter(None, [options.adjust, options.gradebook]):
+            if any(path.resolve().is_relative_to(out.resolve() / name) for name in OUTPUTS):
+                raise InputError(path, "would be overwritten by the results; use a copy of it")
+        return replace(options, seed=new_seed()) if options.seed is None else options
+
+    def _read_export(self) -> "Export | None":
+        options = self._options
+        if not (options.site and options.download):
+            return None
+        from nbexact.grading.sites.download import Download
+
+        module = importlib.import_module(f"nbexact.grading.sites.{options.site}")
+        download = Download(options.download, self._stack)
+        export: Export = module.Site(download, options.gradebook, options.column, options.due)
+        for student, submission in export.submissions.items():
+            work, name = digest_files(submission.paths), submission.name
+            source = Source(ON_THE_SITE, work, options.site, export.assignment, name)
+            self._roster.on_site[student] = Offer(submission, source)
+        return export
+
+    def _enrolled(self) -> list[tuple[str, str]]:
+        """Return the site's students, each with every name and address that it knows."""
+        if not self._export:
+            return []
+        handed_in = {student: own.name for student, own in self._export.submissions.items()}
+        return [*(handed_in | self._export.names).items(), *self._export.aliases]
+
+    def _directory(self) -> Directory:
+        names = dict.fromkeys(self._roster.sources, "")
+        names |= {student: entry.submission.name for student, entry in self._entries.items()}
+        return Directory([*names.items(), *self._enrolled()])
+
+    def select(self) -> tuple[list[Offer], set[str]]:
+        """Return the work in hand, and the students to mark whether or not theirs has changed."""
+        job, roster, directory = self._job, self._roster, self._directory()
+        paths, named = [], set()
+        for text in self._arguments:
+            is_path = job.assignment or (
+                (("/" in text) or not directory.find(text)) and Path(text).exists()
+            )
+            if is_path:
+                paths.append(Path(text))
+            else:
+                named.add(selection.student_named(text, directory))
+        files = [value for name, value in self._options.in_force().items() if name in PATHS]
+        offers = selection.offers_at(paths, roster, Directory(self._enrolled()), job.out, files)
+        offers += [selection.offer_of(student, roster) for student in sorted(named)]
+        if not self._arguments:
+            offers += [
+                *roster.on_site.values(),
+                *([] if job.assignment else roster.all_remembered()),
+            ]
+        self._dropped = {selection.student_named(text, directory) for text in job.drop}
+        for student in self._dropped:
+            roster.drop(student)
+            self._entries.pop(student, None)
+        offers = [offer for offer in offers if offer.submission.student not in self._dropped]
+        offers = selection.admitted(offers, roster, job.replace)
+        return offers, {offer.submission.student for offer in offers} if job.again else named
+
+    def check(self, offers: list[Offer]) -> None:
+        options, policy = self._options, self._policy
+        if options.adjust:
+            self._notices += policy.adjust(options.adjust, self._directory())
+        self._migrate(offers)
+        if self._export:
+            self._export.check_maximum(policy)
+        if options.due and not policy.rubric.late_percent_per_day:
+            self._notices.append("--due changes nothing, as the rubric has no late policy.")
+        if options.site == "canvas" and not options.late_by and policy.gives_days_late:
+            self._notices.append(
+                "Days late are deducted here. If Canvas has a late policy too, "
+                "give --late-by canvas."
+            )
+
+    def _migrate(self, offers: list[Offer]) -> None:
+        """Keep the results of format 1 whose work and settings are unchanged."""
+        kept = migration.adopt(self._entries, offers, self._settings)
+        if self._old:
+            changed = {offer.submission.student for offer in offers} & self._entries.keys() - kept
+            self._old.complete(
+                self._state["grades"], self._policy.rubric, self._directory(), changed
+            )
+            self._old.ask_for_options(self._given, self._entries, changed, kept)
+        if not self._job.replace:
+            migration.refuse_strangers(self._entries, offers, kept)
+        for submission, source in offers:
+            if submission.student in kept:
+                known: dict[str, Any] = {
+                    "work": source.work,
+                    "settings": self._marked_with,
+                    "fingerprint": "",
+                }
+                self._entries[submission.student] = replace(
+                    self._entries[submission.student], **known
+                )
+
+    @cached_property
+    def _marked_with(self) -> dict[str, Any]:
+        python = self._options.to_json(self._job.out).get("python")
+        return code_settings(self._settings) | {"--python": python}
+
+    def commit(self) -> None:
+        """Remember the options and the places, so that a run that is cut short can be resumed."""
+        if self._is_new:
+            self._stack.enter_context(self._store.locked())
+            if self._store.recall():
+                raise InputError(self._job.out, "was written by another run just now; run again")
+        self._state |= {
+            "assignment": self._assignment,
+            "options": self._options.to_json(self._job.out),
+            "roster": self._roster.to_json(),
         }
-        _write_upload(export, settled, job.out / "upload")
-        notices += export.notices if export else []
+        for student in self._dropped:
+            self._store.delete(student)
+        self._store.remember(self._state)
+
+    def mark(self, offers: list[Offer], forced: set[str], progress: Progress) -> None:
+        marked_with = self._marked_with
+        work = [(offer.submission, offer.source.work) for offer in offers]
+        unsettled = {s for s, entry in self._entries.items() if entry.result.score is None}
+        forced = forced | {student for student in unsettled if not self._policy.settles(student)}
+        jobs = self._job.jobs or cores()
+        mark_changed(
+            work, self._entries, self._settings, marked_with, self._store, forced, jobs, progress
+        )
+        in_hand = {offer.submission.student for offer in offers}
+        for student in self._entries.keys() - in_hand:
+            entry, site = self._entries[student], self._roster.on_site.get(student)
+            if site and site.source.work == entry.work:  # The site may tell more of its lateness.
+                self._entries[student] = replace(entry, submission=site.submission)
+        marked = [entry for entry in self._entries.values() if entry.work and entry.isolation]
+        if behind := sum(entry.settings != marked_with for entry in marked):
+            self._notices.append(
+                f"{behind} of the class were marked under earlier settings. "
+                f"`nbexact regrade {self._job.out}` marks them under these."
+            )
+        if older := sum(
+            entry.version != __version__ and bool(entry.isolation)
+            for entry in self._entries.values()
+        ):
+            self._notices.append(
+                f"{older} of the class keep the marks of another version of nbexact. "
+                "--again marks them anew."
+            )
+
+    def _grades(self) -> list[Grade]:
+        """Grade every student of the folder, and any of the site's whom a person alone marked."""
+        policy, sources = self._policy, self._roster.sources
+        names = self._export.names if self._export else {}
+        for student in filter(policy.settles, names.keys() - self._entries.keys()):
+            if not (student in sources and sources[student].dropped):
+                nothing = Result(student, None, policy.rubric.max_score)
+                self._entries[student] = Entry(Submission(student, (), names[student]), nothing)
+        for student in self._entries.keys() & names.keys():
+            entry = self._entries[student]
+            if not entry.submission.name:
+                submission = replace(entry.submission, name=names[student])
+                self._entries[student] = replace(entry, submission=submission)
+        return [policy.grade(self._entries[student]) for student in sorted(self._entries)]
+
+    def _is_for_upload(self, student: str) -> bool:
+        """Work from a download of another assignment does not go to this one."""
+        source, site = self._roster.sources.get(student), self._options.site or ""
+        if not source:  # Marked by a person, or by a version that recorded no places.
+            return self._policy.settles(student)
+        assignment = self._export.assignment if self._export else ""
+        return source.place != ON_THE_SITE or source.is_of_assignment(site, assignment)
+
+    def publish(self) -> Report:
+        out, options, policy = self._job.out, self._options, self._policy
+        grades = self._grades()
+        settled = {g.student: g for g in grades if not g.review and self._is_for_upload(g.student)}
+        notices = self._notices + self._roster.notices
+        notices += write_upload(self._export, settled, out / "upload", "site" in self._given)
         causes = {blocker.cause for grade in grades for blocker in grade.review}
-        if not export and len(grades) == 1 and Cause.SEVERAL_PROGRAMS in causes:
+        if not self._export and len(grades) == 1 and Cause.SEVERAL_PROGRAMS in causes:
             notices.append("If this is a whole class, give --from SITE or name each submission.")
-        summary = Summary(job.assignment, seed, policy.max_score, grades, notices)
-        publish(summary, job.out)
-        scores = {grade.student: None if grade.review else grade.score for grade in grades}
-        store.remember(scores=scores)
-    moves = [(student, old, scores.get(student)) for student, old in last.get("scores", {}).items()]
-    return summary, [(student, old, new) for student, old, new in moves if old != new]
+        summary = Summary(self._assignment, self._settings.seed, policy.max_score, grades, notices)
+        publish(summary, out)
+        bases = {g.student: history.basis_of(g, self._entries[g.student], policy) for g in grades}
+        changes = history.changes(self._state.get("grades", {}), bases, policy)
+        whole = [history.Change(*row) for row in self._state.get("history", [])] + changes
+        self._store.remember(self._state | {"grades": bases, "history": whole})
+        write(out / "history.csv", history.as_csv(whole))
+        remembered = [
+            f"{flag(name)} {as_typed(value)}"
+            for name, value in options.in_force().items()
+            if name not in (*self._given, "seed", "download")
+        ]
+        return Report(summary, changes, remembered)
 
 
-def _check_options(job: Job) -> None:
-    if (job.gradebook or job.column) and not job.site:
-        raise NbexactError("--gradebook and --column need --from, to name the course site")
-    if job.site and len(job.paths) != 1:
-        raise NbexactError(f"--from takes one download, not {len(job.paths)}")
-    if job.data and job.assignment != "reviews":
-        raise NbexactError("--data is for the reviews assignment only")
-    for path in filter(None, [job.adjust, job.gradebook]):
-        if any(path.resolve().is_relative_to(job.out.resolve() / name) for name in OUTPUTS):
-            raise InputError(path, "would be overwritten by the results; use a copy of it")
-
-
-def _read_export(job: Job, site: str, stack: ExitStack) -> "Export":
-    from nbexact.grading.sites.download import Download
-
-    module = importlib.import_module(f"nbexact.grading.sites.{site}")
-    export: Export = module.Site(Download(job.paths[0], stack), job.gradebook, job.column, job.due)
-    return export
-
-
-def _adjust(
-    job: Job, policy: Policy, store: Store, names: dict[str, str], aliases: list[tuple[str, str]]
-) -> tuple[Path | None, list[str]]:
-    """Apply the --adjust file or, without that option, the one that was last given."""
-    path = job.adjust or store.last_adjustments()
-    if not path:
-        return None, []
-    earlier = {student: entry.submission.name for student, entry in store.entries().items()}
-    notices = policy.adjust(path, [*(earlier | names).items(), *aliases])
-    return path, notices if job.adjust else [f"Adjusted by {path}, as before.", *notices]
-
-
-def _check_maximum(gradebook: "Gradebook", policy: Policy) -> None:
-    theirs, ours = points(gradebook.maximum), points(policy.max_score)
-    if theirs and theirs != ours:
-        problem = f"the assignment is out of {theirs} there, but out of {ours} here; "
-        if policy.rubric.manual and not policy.manual:
-            problem += "bring the report and question points with --adjust, or "
-        raise InputError(gradebook.sheet.path, problem + f"rescale with --out-of {theirs}")
-
-
-def _grades(
-    entries: dict[str, Entry], present: set[str], names: dict[str, str], policy: Policy
-) -> list[Grade]:
-    """Grade this run's students, those of earlier runs, and any whom a person alone marked."""
-    for student in entries.keys() - present:
-        kept = replace(entries[student].submission, notes=("Kept from an earlier run.",))
-        entries[student] = replace(entries[student], submission=kept)
-    for student in filter(policy.settles, names.keys() - entries.keys()):
-        nothing = Result(student, None, policy.rubric.max_score)
-        entries[student] = Entry(Submission(student, (), names[student]), nothing)
-    return [policy.grade(entries[student]) for student in sorted(entries)]
-
-
-def _write_upload(export: "Export | None", grades: dict[str, Grade], folder: Path) -> None:
-    content = export and export.upload(grades)
-    if export and content:
-        folder.mkdir(exist_ok=True)
-        write(folder / export.upload_name, content)
-    for name in UPLOADS:  # One left from an earlier run would no longer agree with the results.
-        if not (export and content and name == export.upload_name):
-            (folder / name).unlink(missing_ok=True)
-
-
-def _named(paths: tuple[Path, ...], out: Path) -> list[Submission]:
-    """Name each submission after its file or, where two would share a name, its whole path."""
-    out = out.resolve()
-    # A second `nbexact grade votes *` also names the folder that the first one wrote.
-    given = {Path(os.path.abspath(path)): path for path in paths if path.resolve() != out}
-    for path in given.values():
-        if out.is_relative_to(path.resolve(strict=True)):
-            raise InputError(out, f"lies inside the submission {path}; use another --out")
-    names = {path: archive_stem(path.name) or path.name for path in given}
-    uses = Counter(names.values())
-    return [
-        Submission(name if uses[name] == 1 else str(given[path]), (path,))
-        for path, name in names.items()
-    ]
+def _with_download(job: Job) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """Return the options and the arguments. After --from, the argument is the download."""
+    if not (job.given.get("site") and job.arguments):
+        return dict(job.given), job.arguments
+    if len(job.arguments) != 1:
+        raise NbexactError(f"--from takes one download, not {len(job.arguments)}")
+    return {**job.given, "download": Path(job.arguments[0])}, ()

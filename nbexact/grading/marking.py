@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from nbexact import __version__
 from nbexact.causes import Cause
 from nbexact.errors import NbexactError, describe
 from nbexact.grading.record import Marker, Result, Settings, Submission
@@ -35,51 +35,65 @@ def mark_safely(marker: Marker, submission: Submission, max_score: float) -> Res
     return Result(submission.student, None, max_score).blocked_by(blocker)
 
 
+def code_settings(settings: Settings) -> dict[str, Any]:
+    """Return what decides the marks for code. The late policy and people's marks come later."""
+    rubric = settings.rubric
+    return {
+        "tolerance": rubric.tolerance,
+        "readme_penalty": rubric.readme_penalty,
+        **{f"points.{part}": points for part, points in rubric.points.items()},
+        "limits.seconds": rubric.seconds,
+        "limits.megabytes": rubric.megabytes,
+        "dictionary": rubric.dictionary and digest(rubric.dictionary.read_bytes()),
+        "--seed": settings.seed,
+        "--data": settings.data and digest_files([settings.data]),
+    }
+
+
 def mark_changed(
-    submissions: list[Submission],
+    work: list[tuple[Submission, str]],
+    entries: dict[str, Entry],
     settings: Settings,
+    marked_with: dict[str, Any],
     store: Store,
+    forced: set[str],
     jobs: int,
     progress: Progress,
-    marked_by_hand: Callable[[str], bool],
-) -> dict[str, Entry]:
-    """Bring the store up to date, and return all its entries, by student."""
-    entries = store.entries()
-    max_score, common = settings.rubric.max_score, _digest_settings(settings)
+) -> None:
+    """Bring the entries and the store up to date for this work, each with its digest."""
+    max_score = settings.rubric.max_score
     environments = Environments(settings.rubric, settings.python)
 
-    def is_current(entry: Entry, fingerprint: str) -> bool:
+    def is_current(entry: Entry, files: str) -> bool:
         stamps = entry.result.stamps.items()
-        return entry.fingerprint == fingerprint and all(
-            environments.stamp(part) == stamp for part, stamp in stamps
-        )
+        is_same = (entry.work, entry.settings) == (files, marked_with)
+        return is_same and all(environments.stamp(part) == stamp for part, stamp in stamps)
 
-    def keep(
-        submission: Submission, result: Result, fingerprint: str, isolation: str | None
-    ) -> None:
+    def keep(entry: Entry) -> None:
+        entries[entry.submission.student] = entry
+        store.save(entry)
+
+    def keep_new(submission: Submission, files: str, result: Result, isolation: str | None) -> None:
         earlier = None
         if result.score is None and (old := entries.get(submission.student)):
             earlier = old.earlier if old.result.score is None else old.result
         result = replace(result, student=submission.student)
-        entries[submission.student] = Entry(submission, result, fingerprint, isolation, earlier)
-        store.save(entries[submission.student])
+        keep(Entry(submission, result, files, marked_with, isolation, earlier))
 
     # The members of a group share their files, which are marked once.
     pending: dict[tuple[Path, ...], list[tuple[Submission, str]]] = defaultdict(list)
-    for submission in submissions:
-        fingerprint = digest(common, digest_files(submission.paths))
+    for submission, files in work:
         old = entries.get(submission.student)
-        settled = old and (old.result.score is not None or marked_by_hand(submission.student))
         if not submission.paths:
             nothing = Result(submission.student, None, max_score)
             blocker = submission.blocker or Cause.NO_FILES.blocker()
-            keep(submission, nothing.blocked_by(blocker), fingerprint, None)
-        elif old and settled and is_current(old, fingerprint):
-            keep(submission, old.result, fingerprint, old.isolation)
+            keep_new(submission, files, nothing.blocked_by(blocker), None)
+        elif old and submission.student not in forced and is_current(old, files):
+            keep(replace(old, submission=submission))
         else:
-            pending[submission.paths].append((submission, fingerprint))
+            pending[submission.paths].append((submission, files))
     if not pending:
-        return entries
+        return
 
     pool, marker = ThreadPoolExecutor(jobs), new_marker(settings)
     try:
@@ -88,18 +102,8 @@ def mark_changed(
             for group in pending.values()
         }
         for future in progress(as_completed(futures), len(futures)):
-            for submission, fingerprint in futures[future]:
-                keep(submission, future.result(), fingerprint, marker.isolation)
+            for submission, files in futures[future]:
+                keep_new(submission, files, future.result(), marker.isolation)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         marker.close()
-    return entries
-
-
-def _digest_settings(settings: Settings) -> str:
-    """Sum up what decides the marks for code. The late policy and people's marks come later."""
-    rubric = settings.rubric
-    files = digest_files(path for path in (rubric.dictionary, settings.data) if path)
-    for_code = replace(rubric, dictionary=None, manual={}, late_percent_per_day=0, late_days=0)
-    for_code = replace(for_code, packages=(), older_packages=(), nltk_data=())  # See `stamps`.
-    return digest(__version__, for_code, settings.seed, settings.python, files)

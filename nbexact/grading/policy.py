@@ -1,6 +1,5 @@
 """From the marks for code to a grade: people's marks, the late policy and the scale."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
@@ -11,6 +10,7 @@ from nbexact.assignments.rubric import Rubric
 from nbexact.causes import Blocker, Cause
 from nbexact.errors import InputError
 from nbexact.grading.adjust import Adjustment, match, read_adjustments
+from nbexact.grading.names import Directory
 from nbexact.grading.record import Result, Submission
 from nbexact.grading.sheet import points
 from nbexact.grading.store import Entry
@@ -78,9 +78,12 @@ class Policy:
     rubric: Rubric
     due: datetime | None = None
     out_of: float | None = None
+    late_by: str | None = None
+    """With "canvas", this leaves the deduction for lateness to that site."""
     adjustments: dict[str, Adjustment] = field(default_factory=dict)
     manual: dict[str, float] = field(default_factory=dict)
     """The parts marked by people that count: none until the adjustments bring some."""
+    marks_file: str = ""
 
     @property
     def total(self) -> float:
@@ -90,7 +93,7 @@ class Policy:
     def max_score(self) -> float:
         return self.out_of or self.total
 
-    def adjust(self, path: Path, names: Iterable[tuple[str, str]]) -> list[str]:
+    def adjust(self, path: Path, directory: Directory) -> list[str]:
         """Take in the --adjust file, and say which of its rows may not do what was meant."""
         rows = read_adjustments(path, self.rubric)
         if any(part in row.numbers for row in rows for part in self.rubric.manual):
@@ -105,7 +108,8 @@ class Policy:
             else:
                 continue
             raise InputError(path, problem + "; write a percentage, such as 85%", row.line)
-        self.adjustments, notices = match(path, rows, names)
+        self.adjustments, notices = match(path, rows, directory)
+        self.marks_file = path.name
         for row in rows:
             by_people = sum(row.numbers.get(part, 0) for part in self.manual)
             if by_people and 0 < row.numbers.get("override", 0) <= self.rubric.max_score:
@@ -113,10 +117,21 @@ class Policy:
                 notices.append(f"{path}:{row.line}: the override is the whole grade. {advice}")
         return notices
 
+    def numbers(self, student: str) -> dict[str, Decimal]:
+        return self.adjustments.get(student, Adjustment()).numbers
+
+    def row_of(self, student: str) -> str:
+        row = self.adjustments.get(student)
+        return f"{self.marks_file}:{row.line}" if row else "no longer there"
+
+    @property
+    def gives_days_late(self) -> bool:
+        days = (row.numbers.get("days late") for row in self.adjustments.values())
+        return bool(self.rubric.late_percent_per_day) and any(days)
+
     def settles(self, student: str) -> bool:
         """Whether a person has given marks in place of those for the code."""
-        given = self.adjustments.get(student, Adjustment()).numbers
-        return not given.keys().isdisjoint({"code", "override", "override share"})
+        return not self.numbers(student).keys().isdisjoint({"code", "override", "override share"})
 
     def grade(self, entry: Entry) -> Grade:
         submission, code = entry.submission, entry.result
@@ -126,6 +141,7 @@ class Policy:
         remarks = [*code.notes, *submission.notes]
         notes: list[str] = []
         review: list[Blocker] = []
+        is_held = False
         if "code" in given:
             most = self.rubric.max_score
             notes.append(f"Code, marked by the staff: {points(given['code'])} of {points(most)}.")
@@ -134,6 +150,8 @@ class Policy:
             if entry.earlier:
                 review.append(Cause.EARLIER_MARKS.blocker())
                 code = entry.earlier
+        elif submission.blocker:
+            review, is_held = [submission.blocker], True
 
         parts = [given.get("code", self._code_points(code)), given.get("extra credit", Decimal(0))]
         for part, most in self.manual.items():
@@ -155,7 +173,7 @@ class Policy:
             earned = given["override share"] * _exact(self.total)
         if earned is not None:
             review, notes, remarks = [], ["This score was set by the course staff."], [*code.notes]
-        elif share is not None and None not in parts:
+        elif share is not None and None not in parts and not is_held:
             earned = max(sum(filter(None, parts)), 0) * share
         return Grade(
             student=submission.student,
@@ -191,7 +209,7 @@ class Policy:
     def _late_share(self, days: int | None, used: int) -> tuple[Decimal | None, list[str]]:
         """Return the share of its points that the work keeps, and why."""
         rate, allowed = _exact(self.rubric.late_percent_per_day), self.rubric.late_days
-        if days == 0 or not rate:
+        if days == 0 or not rate or self.late_by == "canvas":
             return Decimal(1), []
         if days is None:
             return None, []

@@ -12,7 +12,7 @@ from nbexact.causes import Blocker, Cause
 from nbexact.process import tell
 
 FORMAT = 1
-"""The version of results.json and of every other JSON file that grading stores."""
+"""The version of results.json and of a bundle's settings."""
 
 Verdict = Literal[
     "passed", "wrong", "bad-format", "crashed", "timeout", "memory", "output-limit", "skipped"
@@ -32,7 +32,7 @@ class Submission:
     notes: tuple[str, ...] = ()
     """Added to the result by the class run, not by the marker."""
     blocker: Blocker | None = None
-    """Why there is nothing to mark, if the site tells."""
+    """Why the site's record sends it to a person, as for a draft."""
 
 
 @dataclass(frozen=True)
@@ -98,17 +98,13 @@ class Result:
             "cases": [vars(case) for case in self.cases],
             "example": self.example and asdict(self.example),
             "readme": self.readme,
-            "review": [
-                {"cause": blocker.cause.name, "words": blocker.words, "action": blocker.action}
-                for blocker in self.blockers
-            ],
+            "review": [*map(blocker_to_json, self.blockers)],
         }
 
     @classmethod
     def from_json(cls, entry: dict[str, Any]) -> "Result":
         notes = tuple(entry["notes"])
-        review = entry.get("review", [])
-        blockers = [Blocker(Cause[own["cause"]], own["words"], own["action"]) for own in review]
+        blockers = [*map(blocker_from_json, entry.get("review", []))]
         if entry["score"] is None and "review" not in entry:  # Its notes may be meant for staff.
             notes, blockers = (), [Cause.STORED.blocker(notes=" ".join(notes))]
         return cls(
@@ -123,6 +119,14 @@ class Result:
             blockers=tuple(blockers),
             stamps=entry.get("stamps", {}),
         )
+
+
+def blocker_to_json(blocker: Blocker) -> dict[str, str]:
+    return {"cause": blocker.cause.name, "words": blocker.words, "action": blocker.action}
+
+
+def blocker_from_json(saved: dict[str, str]) -> Blocker:
+    return Blocker(Cause[saved["cause"]], saved["words"], saved["action"])
 
 
 @dataclass(frozen=True)

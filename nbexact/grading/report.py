@@ -21,6 +21,9 @@ def publish(summary: Summary, out: Path) -> None:
         feedback = f"feedback/{_file_name(grade.student, taken)}.txt"
         write(out / feedback, feedback_text(grade))
         entries.append(grade.to_json() | {"feedback": feedback})
+    written = {out / entry["feedback"] for entry in entries}
+    for path in _earlier_feedback(out) - written:  # That of a student who was dropped.
+        path.unlink(missing_ok=True)
     results = {
         "format": FORMAT,
         "nbexact": __version__,
@@ -35,6 +38,12 @@ def publish(summary: Summary, out: Path) -> None:
     header = ["student", "name", "status", "score", "max_score", "days_late", "mistakes", "notes"]
     write(out / "grades.csv", table([header, *map(_row, summary.grades)]))
     write(out / "index.html", render(summary))
+
+
+def _earlier_feedback(out: Path) -> set[Path]:
+    listed = (out / "results.json").read_text("utf-8") if (out / "results.json").is_file() else ""
+    names = re.findall(r'"feedback": ("feedback/[^"/]+")},?$', listed, re.MULTILINE)
+    return {out / json.loads(name) for name in names}
 
 
 def _row(grade: Grade) -> list[str]:

@@ -89,10 +89,20 @@ def table(rows: Iterable[Sequence[str]]) -> str:
 def plain(text: str) -> str:
     """Reduce a heading or a name to its letters and digits, without case or accents.
 
-    >>> plain(" Zoë O'Neil_2")
-    'zoeoneil2'
+    >>> plain(" Zoë O'Neil_2"), plain("Łukasz Sørbæk")
+    ('zoeoneil2', 'lukaszsorbaek')
     """
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+    letters = filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold())
+    return "".join(letter if letter.isascii() else _unaccented(letter) for letter in letters)
+
+
+def _unaccented(letter: str) -> str:
+    """Unicode does not decompose a stroke or a ligature, but the letter's name spells it out."""
+    name = unicodedata.name(letter, "")
+    if name.startswith("MODIFIER LETTER"):  # Such as the apostrophe in Hawaiian names.
+        return ""
+    base = re.fullmatch(r"LATIN SMALL (?:LETTER|LIGATURE) (?:DOTLESS )?(\w\w?)(?: WITH .*)?", name)
+    return base[1].lower() if base else {"þ": "th", "ð": "d"}.get(letter, letter)
 
 
 def number(text: str) -> Decimal | None:

@@ -1,4 +1,4 @@
-"""What a results folder remembers between runs: the seed, and each result as it finishes."""
+"""What a results folder remembers between runs: its state, and each result as it finishes."""
 
 import fcntl
 import hashlib
@@ -8,15 +8,17 @@ import os
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from nbexact import __version__
 from nbexact.errors import InputError
-from nbexact.grading.record import FORMAT, Result, Submission
+from nbexact.grading.record import Result, Submission, blocker_from_json, blocker_to_json
 
-OUTPUTS = ("results.json", "grades.csv", "index.html", "feedback", "upload")
+FORMAT, OLDEST_FORMAT = 2, 1
+OUTPUTS = ("results.json", "grades.csv", "history.csv", "index.html", "feedback", "upload")
 LARGEST_HASHED = 200_000_000
 
 
@@ -26,18 +28,28 @@ class Entry:
 
     submission: Submission
     result: Result
-    fingerprint: str = ""
-    """Of the files and the settings that gave the result."""
+    work: str = ""
+    """A digest of the files that gave the result."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The rubric's keys and the options that gave it."""
     isolation: str | None = None
     earlier: Result | None = None
     """The last result that had a score, kept for as long as the latest has none."""
+    version: str = __version__
+    fingerprint: str = ""
+    """Format 1 had this one digest of the files and the settings; see `migration`."""
 
     def to_json(self) -> dict[str, Any]:
-        submitted = self.submission.submitted
+        submitted, blocker = self.submission.submitted, self.submission.blocker
         return {
             "name": self.submission.name,
             "submitted": submitted and submitted.isoformat(),
             "late": self.submission.late,
+            "notes": self.submission.notes,
+            "blocker": blocker and blocker_to_json(blocker),
+            "work": self.work,
+            "settings": self.settings,
+            "version": self.version,
             "fingerprint": self.fingerprint,
             "isolation": self.isolation,
             "result": self.result.to_json() | {"stamps": self.result.stamps},
@@ -46,11 +58,29 @@ class Entry:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Entry":
+        if saved["format"] == OLDEST_FORMAT:
+            saved = saved | {
+                "notes": (),
+                "blocker": None,
+                "work": "",
+                "settings": {},
+                "version": "0.1.0",
+            }
         result = Result.from_json(saved["result"])
-        submitted = saved["submitted"] and datetime.fromisoformat(saved["submitted"])
-        submission = Submission(result.student, (), saved["name"], submitted, saved["late"])
+        submission = Submission(
+            student=result.student,
+            paths=(),
+            name=saved["name"],
+            submitted=saved["submitted"] and datetime.fromisoformat(saved["submitted"]),
+            late=saved["late"],
+            notes=tuple(saved["notes"]),
+            blocker=saved["blocker"] and blocker_from_json(saved["blocker"]),
+        )
         earlier = saved["earlier"] and Result.from_json(saved["earlier"])
-        return cls(submission, result, saved["fingerprint"], saved["isolation"], earlier)
+        rest = (saved[key] for key in ("version", "fingerprint"))
+        return cls(
+            submission, result, saved["work"], saved["settings"], saved["isolation"], earlier, *rest
+        )
 
 
 class Store:
@@ -58,7 +88,6 @@ class Store:
 
     def __init__(self, out: Path) -> None:
         self.folder = out / "store"
-        self._adjustments = self.folder / "adjust.csv"
         taken = [name for name in OUTPUTS if (out / name).exists()]
         if taken and not self.folder.is_dir():
             raise InputError(out, f"holds {taken[0]} that nbexact did not write; use another --out")
@@ -75,22 +104,12 @@ class Store:
             yield
 
     def recall(self) -> dict[str, Any]:
-        """Return what `remember` was given: assignment, seed, adjust and scores."""
+        """Return what `remember` was last given: the options, the roster, grades and history."""
         path = self.folder / "run.json"
         return _load(path) if path.exists() else {}
 
-    def remember(self, **values: object) -> None:
-        _dump(self.folder / "run.json", self.recall() | values)
-
-    def keep_adjustments(self, path: Path) -> None:
-        write(self._adjustments, path.read_bytes(), durable=True)
-        self.remember(adjust=str(path.absolute()))
-
-    def last_adjustments(self) -> Path | None:
-        """Return the --adjust file that was last given or, if it has gone, the copy of it."""
-        if path := self.recall().get("adjust"):
-            return Path(path) if os.path.isfile(path) else self._adjustments
-        return None
+    def remember(self, state: dict[str, Any]) -> None:
+        _dump(self.folder / "run.json", state)
 
     def entries(self) -> dict[str, Entry]:
         entries = {}
@@ -103,8 +122,13 @@ class Store:
         return entries
 
     def save(self, entry: Entry) -> None:
-        name = digest(entry.result.student)
-        _dump(self.folder / "results" / f"{name}.json", entry.to_json())
+        _dump(self._file(entry.result.student), entry.to_json())
+
+    def delete(self, student: str) -> None:
+        self._file(student).unlink(missing_ok=True)
+
+    def _file(self, student: str) -> Path:
+        return self.folder / "results" / f"{digest(student)}.json"
 
 
 def _load(path: Path) -> dict[str, Any]:
@@ -113,13 +137,13 @@ def _load(path: Path) -> dict[str, Any]:
         version = saved["format"]
     except (ValueError, KeyError, TypeError):
         raise InputError(path, "damaged; delete it and grade again") from None
-    if version != FORMAT:
+    if version not in (FORMAT, OLDEST_FORMAT):
         raise InputError(path, f"has format {version!r}, which needs a newer nbexact")
     return saved
 
 
 def _dump(path: Path, values: dict[str, Any]) -> None:
-    write(path, json.dumps({"format": FORMAT} | values), durable=True)
+    write(path, json.dumps(values | {"format": FORMAT}), durable=True)
 
 
 def write(path: Path, content: str | bytes, durable: bool = False) -> None:

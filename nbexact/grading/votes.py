@@ -15,7 +15,7 @@ from nbexact.check.votes.case import Key, first_difference
 from nbexact.check.votes.example import small_example
 from nbexact.check.votes.marks import Marks
 from nbexact.corpus.golden import votes_suite
-from nbexact.corpus.votes import VotesCase
+from nbexact.corpus.votes import TIE, VotesCase
 from nbexact.errors import quoted
 from nbexact.grading.find import files_in, find_program, overlooked_program, unpack
 from nbexact.grading.forbidden import forbidden_library
@@ -124,7 +124,7 @@ class Marker:
                 trial = Trial(self._unbuilt(blank, failure), 0, silent=True)
                 trial.crashes = [*filter(None, [failure.crash])]
             else:
-                trial = self._run_and_judge(blank, program)
+                trial = self._run_and_judge(blank, program, bool(survey and survey.uses_sets))
         if not (survey or trial.perfect or trial.final):
             needs = needs_of_other_language(program, trial.crashes, trial.silent)
             blockers += [blocker_for(need, program.language.name) for need in needs]
@@ -135,13 +135,13 @@ class Marker:
             result = replace(result, notes=(*result.notes, note))
         return replace(trial, marks=result)
 
-    def _run_and_judge(self, blank: Result, program: Program) -> Trial[Result]:
+    def _run_and_judge(self, blank: Result, program: Program, uses_sets: bool) -> Trial[Result]:
         outcomes = self._run_cases(program)
         marks = self._marks(outcomes)
         if skipped := len(self._keys) - len(outcomes):
             blocker: Blocker | None = Cause.HANGS.blocker(skipped=f"{skipped} cases")
         else:
-            blocker = self._run_failures_again(program, marks, outcomes)
+            blocker = self._run_again(program, marks, outcomes, uses_sets)
         result = self._result(blank, marks, outcomes)
         if marks.failed and not blocker:
             result = replace(result, example=self._example(program, marks))
@@ -172,16 +172,23 @@ class Marker:
                 break
         return outcomes
 
-    def _run_failures_again(
-        self, program: Program, marks: Marks, outcomes: list[Outcome]
+    def _run_again(
+        self, program: Program, marks: Marks, outcomes: list[Outcome], uses_sets: bool
     ) -> Blocker | None:
-        """Launch the failed cases again, and keep those outcomes, which tell more of a crash."""
+        """Launch the failed cases again, and keep those outcomes, which tell more of a crash.
+
+        The order of a set could decide a tie, so a program that has sets repeats that case too.
+        """
         failed = [index for index, mark in enumerate(marks.cases) if mark.failed]
         quick = [index for index in failed if outcomes[index].verdict in ("ok", "crashed")]
         repeats = (quick * LEAST_RERUNS)[: max(LEAST_RERUNS - len(failed), 0)]
-        for index in failed + repeats:
+        if uses_sets:
+            repeats += [
+                n for n, key in enumerate(self._keys) if key.case.name == TIE
+            ] * LEAST_RERUNS
+        for launch, index in enumerate(failed + repeats, 1):
             mark = marks.cases[index]
-            outcomes[index] = program.run(mark.key.case.files, self._limits, launch=True)
+            outcomes[index] = program.run(mark.key.case.files, self._limits, launch)
             if difference := first_difference(mark, outcomes[index], marks.tolerance):
                 first, second = difference
                 return Cause.UNSTEADY.blocker(case=mark.key.case.name, first=first, second=second)

@@ -16,37 +16,25 @@ from nbexact.errors import quoted
 from nbexact.runner.crash import Crash, Sign
 from nbexact.runner.interpreters import PYTHON_2_MODULES, STANDARD_MODULES, Python, Survey
 from nbexact.runner.program import Program
+from nbexact.runner.versions import (
+    ADDED,
+    LAZY_TYPES,
+    NEWER_SYNTAX,
+    PYTHON_2_ATTRIBUTES,
+    PYTHON_2_FUNCTIONS,
+    PYTHON_2_HABITS,
+    PYTHON_2_NAMES,
+    PYTHON_2_SYNTAX,
+    REMOVED,
+)
 
-PYTHON_2_SYNTAX = re.compile(
-    r"""(^|[:;]\s*)(print|exec)(\s*["'>]|\s+[\w\[{-])|^(except\s+[\w.]+|raise\s+\w+)\s*,"""
-    r"""|lambda\s*\(|<>|`.+`|\b\d+L\b|\b0\d+\b(?!\.)|\bur["']|^def \w+\((.*, *)?\(\w+,"""
-)
-NEWER_SYNTAX = re.compile(
-    r"""^type\s+\w+(\[.*\])?\s*=|^(def|class)\s+\w+\[|\bf(["']).*\{[^}]*(\3.*\3|\\)[^}]*\}"""
-)
-"""Both are tried only on the line that the interpreter refused."""
-PYTHON_2_NAMES = {"xrange", "raw_input", "unicode", "basestring", "unichr", "StandardError"}
-PYTHON_2_FUNCTIONS = {"file", "long", "reduce", "cmp", "reload", "execfile", "apply"}
-"""These are also usual names for variables, so they count only where they are called."""
-PYTHON_2_ATTRIBUTES = re.compile(
-    r"\S+\.(has_key|iter(items|keys|values)|view(items|keys|values)|next|xreadlines)"
-    r"|builtins:(str\.decode|(dict_\w+|map|filter|zip|range)\.\w+)"
-    r"|sys\.(maxint|setdefaultencoding)|string\.(letters|lower\w*|upper\w*|split|join|replace"
-    r"|strip|maketrans|translate|ato[if])|itertools\.i(zip\w*|map|filter)"
-)
-LAZY_TYPES = {"dict_keys", "dict_values", "dict_items", "map", "filter", "zip"}
-PYTHON_2_HABITS = re.compile(
-    r"\.(keys|values|items)\(\)\s*[\[+]|\b(map|filter|zip)\(.*\)\s*[\[+]|len\((map|filter|zip)\("
-    r"|(range\(|zeros\(|\[)[^\]]*[^/]/[^/]|\.translate\(.*,|\bcmp\s*="
-)
-"""With LAZY_TYPES, what explains a TypeError: lists that became views, and whole division."""
 CHECKS_VERSION = re.compile(
     r"^[^#/*\n]*(RUBY_VERSION|rescue LoadError|java\.(specification\.)?version|process\.version)",
     re.MULTILINE,
 )
 """The votes handout tells a program to check its language's version, and to stop if it is wrong."""
 REFUSALS = {errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.EDQUOT}
-CONTAINER_METHODS = {*dir(list), *dir(dict), *dir(str), *dir(set)}
+REMOVED_FROM_ARRAYS = {"itemset", "newbyteorder", "ptp", "tostring"}
 
 
 class Lack(Enum):
@@ -56,7 +44,8 @@ class Lack(Enum):
     PYTHON_2 = auto()
     NEWER_PYTHON = auto()
     OLDER_PYTHON = auto()
-    """Or a newer one: the standard library lacks something that it has had, or will have."""
+    STANDARD_NAME = auto()
+    """The standard library lacks a name. That is a slip, unless an installed Python has it."""
     OTHER_VERSION = auto()
     """Of any language, for a reason that only the program's message tells."""
     PERMISSION = auto()
@@ -68,6 +57,10 @@ class Need(NamedTuple):
 
     lack: Lack
     name: str = ""
+
+    @property
+    def is_evidence(self) -> bool:
+        return self.lack is not Lack.STANDARD_NAME
 
 
 def need_shown_by(
@@ -101,7 +94,13 @@ def need_for_import(name: str) -> Need:
     package = name.partition(".")[0]
     if package in PYTHON_2_MODULES:
         return Need(Lack.PYTHON_2, f"it imports {package}")
-    return Need(Lack.OLDER_PYTHON if package in STANDARD_MODULES else Lack.MODULE, name)
+    return _need_for_standard(name) if package in STANDARD_MODULES else Need(Lack.MODULE, name)
+
+
+def _need_for_standard(name: str) -> Need:
+    if ADDED.fullmatch(name):
+        return Need(Lack.NEWER_PYTHON, f"it uses {name}")
+    return Need(Lack.OLDER_PYTHON if REMOVED.fullmatch(name) else Lack.STANDARD_NAME, name)
 
 
 def _is_python_2(crash: Crash) -> bool:
@@ -120,14 +119,15 @@ def _is_python_2(crash: Crash) -> bool:
 
 
 def _need_for_attribute(crash: Crash, survey: Survey | None) -> Need | None:
-    """A module may have lost any attribute. `array.append`, though, is a mix-up with a list."""
+    """A library may have lost any attribute, but numpy's arrays have lost only a few."""
     if not crash.name:  # An old interpreter, which does not say what lacks it.
         return Need(Lack.ATTRIBUTE, quoted(crash.code)) if survey and survey.libraries else None
     package, _, kind = crash.owner.partition(":")
     is_standard = package.partition(".")[0] in STANDARD_MODULES
     if package and not kind:
-        return Need(Lack.OLDER_PYTHON if is_standard else Lack.ATTRIBUTE, f"{package}.{crash.name}")
-    is_mix_up = package == "numpy" and crash.name in CONTAINER_METHODS
+        name = f"{package}.{crash.name}"
+        return _need_for_standard(name) if is_standard else Need(Lack.ATTRIBUTE, name)
+    is_mix_up = package == "numpy" and crash.name not in REMOVED_FROM_ARRAYS
     if kind and not is_standard and not is_mix_up:
         return Need(Lack.ATTRIBUTE, f"{kind}.{crash.name}")
     return None

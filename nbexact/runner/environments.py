@@ -81,7 +81,7 @@ class Environments:
 
         def facts() -> object:
             if part == PYTHON:
-                return (self._command, self.base.version) if self.is_given else sys.version_info[:2]
+                return ("given", self.base.version) if self.is_given else sys.version_info[:2]
             if part == INSTALLED:
                 return self.base.installed
             if part == INTERPRETERS:

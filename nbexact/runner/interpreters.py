@@ -33,7 +33,8 @@ libraries = [path for path in sys.path if path.endswith("-packages")]
 print(json.dumps([sys.executable, prefixes, libraries, site.getuserbase(), sys.version_info[:2]]))
 """
 
-_compiling = threading.Lock()
+COMPILING = threading.Lock()
+"""Held while the warnings that a student's code raises are switched off."""
 
 
 class Python(NamedTuple):
@@ -66,6 +67,8 @@ class Survey(NamedTuple):
     is_python_3: bool
     """Whether it has syntax that Python 2 lacks."""
     checks_version: bool
+    uses_sets: bool = False
+    """Whether its results may hang on the order of a set."""
 
     @property
     def libraries(self) -> list[str]:
@@ -120,7 +123,7 @@ def survey_program(python: Python, main: Path, needed: str = "") -> Survey:
     """
     facts: dict[str, Any]
     if python.executable == OWN_PYTHON and not needed:
-        with _compiling, warnings.catch_warnings(action="ignore"):
+        with COMPILING, warnings.catch_warnings(action="ignore"):
             return Survey(**survey.survey(str(main)))
     command = [python.executable, "-E", "-S", "-B", "-c", for_any_python(survey.__name__)]
     outcome = run([*command, str(main), *filter(None, [needed])], Limits(), cwd="/")

@@ -41,7 +41,7 @@ class Program:
         texts = {path: read_source(path) for path in reversed(nearest) if path.suffix in suffixes}
         unique = {(path.name, *PACKAGE.findall(text)): path for path, text in texts.items()}
         self._texts = {path: texts[path] for path in sorted(unique.values())}
-        self._entry = ""
+        self._entry, self._hash_seed = "", 0
         self._forks = forks and self.language is PYTHON and self._python == OWN_PYTHON
         if self.language is JAVA:
             self._prepare_java()
@@ -86,12 +86,14 @@ class Program:
             failure = failure or outcome
         return failure
 
-    def run(self, inputs: Mapping[str, str], limits: Limits, launch: bool = False) -> Outcome:
+    def run(self, inputs: Mapping[str, str], limits: Limits, launch: int = 0) -> Outcome:
         """Run a fresh copy of it on files with these names and texts, which are its arguments.
 
-        Starting Python is most of a case's time, so it is forked unless `launch` forbids that.
+        Starting Python is most of a case's time, so it is forked unless `launch` numbers a real
+        launch. Each number gives Python 3 another order for its sets, as each start does for users.
         """
         arguments = [self._sandbox.write(name, text) for name, text in inputs.items()]
+        self._hash_seed = launch if self._sandbox.python.python.version >= (3, 0) else 0
         if self._forks and not launch:
             self._sandbox.restore()
             command = [Path(self._python), self._main, *arguments]
@@ -134,7 +136,7 @@ class Program:
 
     def _variables(self) -> dict[str, str]:
         if self.language is PYTHON:
-            return {"PYTHONPATH": self._watched_path}
+            return {"PYTHONPATH": self._watched_path, "PYTHONHASHSEED": str(self._hash_seed)}
         return {name: f"{self._sandbox.inputs}/libraries" for name in LIBRARY_PATHS if self.missing}
 
     @cached_property

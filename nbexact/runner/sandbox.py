@@ -1,5 +1,6 @@
 """One sandbox a submission. docs/isolation.md says what each level stops."""
 
+import atexit
 import marshal
 import os
 import shutil
@@ -235,6 +236,7 @@ class Runner:
         self._changed = threading.Condition()
         self._closed = False
         self._root = Path(tempfile.mkdtemp(prefix="nbexact-")).resolve()
+        atexit.register(_remove, self._root)  # A thread that outlives `close` may write there.
         try:
             (self._root / "hidden").mkdir()
             (self._root / "hidden/__init__.py").write_text(STAND_IN)

@@ -3,10 +3,14 @@
 import ast
 import json
 import re
+import textwrap
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
 from nbexact.errors import InputError, quoted
+from nbexact.runner.interpreters import COMPILING
+from nbexact.runner.versions import NEWER_SYNTAX, PYTHON_2_SYNTAX
 
 NOTEBOOK = ".ipynb"
 MAX_SOURCE_BYTES = 1_000_000
@@ -21,7 +25,7 @@ PIECES = re.compile(
 NOT_PYTHON = re.compile(
     r"([ \t]*)(?:%time[ \t]+(?P<timed>.*)"
     r"|(?:[%!?]|\w+ *= *(?:!|%\w|get_ipython\(\))|get_ipython\(\)|[\w.]+\?+$"
-    r"|(?:pip3?|conda) install |(?:ls|pwd)$|cd +[\w/.~]).*)",
+    r"|(?:pip3?|conda) install |(?:ls|pwd)$|cd +[\w/.~])(?:.*\\\n)*.*)",
     re.MULTILINE,
 )
 EXPORTED_CELL = re.compile(r"^get_ipython\(\)\.run_cell_magic(\(.*\))[ \t]*$", re.MULTILINE)
@@ -78,7 +82,8 @@ def _exported_cell(call: re.Match[str]) -> str:
     return call[0]
 
 
-def _notebook_code(path: Path) -> str:
+def _cells(path: Path) -> list[str]:
+    """Return the Python in each code cell."""
     try:
         with path.open("rb") as file:
             notebook = json.loads(file.read(MAX_NOTEBOOK_BYTES))
@@ -90,8 +95,27 @@ def _notebook_code(path: Path) -> str:
         raise InputError(path.name, expected) from None
     for index, text in enumerate(texts):
         if magic := re.match(r"\s*%%(\w+)(.*)\n?([\s\S]*)", text):
-            texts[index] = _cell_code(*magic.groups())
-    script = "\n".join(texts) + "\n"
+            text = _cell_code(*magic.groups())
+        texts[index] = without_magics(textwrap.dedent(text.replace("\r\n", "\n")))
+    return texts
+
+
+def _is_python(cell: str) -> bool:
+    """Whether some Python accepts it. In a notebook, any other cell fails and harms nothing."""
+    try:
+        with COMPILING, warnings.catch_warnings(action="ignore"):
+            ast.parse(cell)
+    except SyntaxError as error:
+        line = (error.text or "").strip()
+        is_old = isinstance(error, TabError) or PYTHON_2_SYNTAX.search(line)
+        return bool(is_old or NEWER_SYNTAX.search(line))
+    except (ValueError, MemoryError, RecursionError):
+        return False
+    return True
+
+
+def _notebook_code(path: Path) -> str:
+    script = "\n".join(filter(_is_python, _cells(path))) + "\n"
     return "from pprint import pprint as display\n" * ("display(" in script) + script
 
 
@@ -99,7 +123,7 @@ def as_script(path: Path) -> bytes:
     """Return a Python file or a notebook as a script that any Python can read."""
     content = path.read_bytes() if path.suffix != NOTEBOOK else b""
     original = text = decode(content) if path.suffix != NOTEBOOK else _notebook_code(path)
-    if path.suffix == NOTEBOOK or re.search(r"^\s*(get_ipython\(\)|[%!]\w)", text, re.MULTILINE):
+    if path.suffix != NOTEBOOK and re.search(r"^\s*(get_ipython\(\)|[%!]\w)", text, re.MULTILINE):
         text = without_magics(EXPORTED_CELL.sub(_exported_cell, text.replace("\r\n", "\n")))
     if text == original and content.isascii() and content:
         return content
@@ -114,7 +138,9 @@ def repair(path: Path) -> str | None:
     """
     if path.suffix == NOTEBOOK:
         path.with_suffix(".py").write_bytes(as_script(path))
-        return f"Took the code cells of {quoted(path.name, 80)} as a script."
+        left_out = [str(n) for n, cell in enumerate(_cells(path), 1) if not _is_python(cell)]
+        but = f", less those that are not Python: {', '.join(left_out[:20])}" if left_out else ""
+        return f"Took the code cells of {quoted(path.name, 80)} as a script{but}."
     content = path.read_bytes()
     text = decode(content)
     repaired = as_script(path) if path.suffix == ".py" else text.encode()

@@ -31,6 +31,7 @@ VERSIONS = {
     Lack.OLDER_PYTHON: ("another version of Python", "3.7"),
 }
 """How to speak of the interpreter that is lacking, and which version to suggest."""
+OF_THE_INTERPRETER = {*VERSIONS, Lack.STANDARD_NAME, Lack.OTHER_VERSION}
 CHANGES_SILENTLY = {"pandas"}
 """Code for an older release can give other values with no error, as chained assignment does."""
 CRASHES_OF_A_PLACEHOLDER = {"NameError", "TypeError", "AttributeError"}
@@ -72,7 +73,11 @@ class _Tried(NamedTuple, Generic[Marks]):
 
     @property
     def merit(self) -> tuple[float, bool, int]:
-        return self.trial.points, not self.needs, -len(self.trial.crashes)
+        return (
+            self.trial.points,
+            not any(need.is_evidence for need in self.needs),
+            -len(self.trial.crashes),
+        )
 
 
 class Trials(Generic[Marks]):
@@ -96,7 +101,11 @@ class Trials(Generic[Marks]):
         self._try_older()
         self._try_other_pythons()
         trial, environment, needs = self._best
-        blockers = [self._blocker(need) for need in needs if need.lack not in self._ruled_out]
+        blockers = [
+            self._blocker(need)
+            for need in needs
+            if need.is_evidence and need.lack not in self._ruled_out
+        ]
         drift = trial.misprinted or any(map(may_be_version_drift, trial.crashes))
         if self._unbuilt and drift and not (blockers or trial.final):
             blockers.append(_unbuilt(self._unbuilt, "it fails with the versions at hand"))
@@ -180,7 +189,7 @@ class Trials(Generic[Marks]):
     def _try_other_pythons(self) -> None:
         if self._is_settled:
             return
-        needs = [need for need in self._best.needs if need.lack in (*VERSIONS, Lack.OTHER_VERSION)]
+        needs = [need for need in self._best.needs if need.lack in OF_THE_INTERPRETER]
         if not needs and self._survey.compiles:
             return
         self._consulted.add(parts.INTERPRETERS)
@@ -197,7 +206,7 @@ class Trials(Generic[Marks]):
         older = [python for python in pythons if (3, 0) <= python.version < own]
         newer = [python for python in pythons if python.version > own]
         second = [python for python in pythons if python.version < min(own, (3, 0))]
-        needed = need.name if need.lack is Lack.OLDER_PYTHON else ""
+        needed = need.name if need.lack in (Lack.OLDER_PYTHON, Lack.STANDARD_NAME) else ""
         for group in [second] if need.lack is Lack.PYTHON_2 else [older, newer, second]:
             for python in reversed(group):
                 survey = survey_program(python, self._main, needed)
@@ -212,6 +221,8 @@ class Trials(Generic[Marks]):
         environments, name = self._environments, need.name
         if self._unbuilt and need.lack in (Lack.MODULE, Lack.ATTRIBUTE, Lack.PYTHON_2):
             return _unbuilt(self._unbuilt, name)
+        if need.lack is Lack.MODULE and self._best.environment.python.has([name.partition(".")[0]]):
+            return Cause.MISSING_ATTRIBUTE.blocker(name=name)
         if need.lack is Lack.MODULE and environments.is_given:
             python = environments.base.executable
             return Cause.MISSING_IN_GIVEN_PYTHON.blocker(name=quoted(name), python=python)

@@ -89,7 +89,7 @@ def test_the_image_has_the_rubrics_packages(root):
     assert results["score"] == 90 and "Installing" not in log
 
 
-def test_it_ends_within_the_time_limit_and_gives_no_zero(root):
+def test_it_ends_within_the_time_limit_and_asks_for_review(root):
     settings = root / "source/settings.json"
     original = settings.read_text()
     settings.write_text(json.dumps(json.loads(original) | {"minutes": 0.05}))
@@ -97,7 +97,8 @@ def test_it_ends_within_the_time_limit_and_gives_no_zero(root):
         results, _ = submit(root, "import sys, time\ntime.sleep(600)\n")
     finally:
         settings.write_text(original)
-    assert "score" not in results and results["execution_time"] < 20
+    assert results["execution_time"] < 20 and results["extra_data"]["status"] == "needs-review"
+    assert results["score"] == 0 and "provisional" in results["output"]
     assert "did not finish" in results["output"]
 
 
@@ -114,7 +115,7 @@ def test_results_are_saved_as_each_case_finishes(root):
             time.sleep(0.02)
             results = json.loads(saved.read_text()) if saved.exists() else results
         run.kill()
-    assert "score" not in results and "did not finish" in json.dumps(results)
+    assert results["score"] == 33.33 and "did not finish" in json.dumps(results)
     assert [test["output"] for test in results["tests"][1:]].count("passed") == 7
 
 
@@ -125,6 +126,22 @@ def test_a_program_that_quotes_a_secret_input_in_its_errors_shows_nobody(root):
     visible = [test for test in results["tests"] if test["visibility"] == "visible"]
     assert "SECRET" in json.dumps(results["tests"])
     assert "SECRET" not in json.dumps([results["output"], visible])
+
+
+@pytest.mark.parametrize(
+    ("manager", "said"), [("dnf", "install -y gcc-c++"), (None, "cannot install")]
+)
+def test_setup_uses_the_images_package_manager_or_says_that_it_cannot(tmp_path, manager, said):
+    write_bundle("votes", tmp_path / "bundle.zip", 3, 10, None)
+    shutil.unpack_archive(tmp_path / "bundle.zip", tmp_path / "source")
+    (programs := tmp_path / "bin").mkdir()
+    (programs / "dirname").symlink_to(shutil.which("dirname"))
+    for name in filter(None, ["javac", "ruby", "node", "gcc", manager]):
+        (programs / name).write_text('#!/bin/sh\necho "$@" >&2; exit 1')
+        (programs / name).chmod(0o755)
+    command = [shutil.which("bash"), tmp_path / "source/setup.sh"]
+    run = subprocess.run(command, env={"PATH": str(programs)}, capture_output=True, text=True)
+    assert run.returncode == 1 and said in run.stderr
 
 
 def test_the_zip_has_the_scripts_on_top_the_seed_and_the_rubrics_dictionary(cli, write):

@@ -13,7 +13,6 @@ from unittest.mock import ANY
 
 import pytest
 
-from nbexact.grading import marking
 from nbexact.grading.store import Store
 from tests.grading.classes import marked, results, rows, scores  # noqa: F401
 
@@ -80,23 +79,21 @@ def test_a_rerun_keeps_the_seed_marks_what_changed_and_says_what_moved(grade, ma
     marked.clear()
     run = grade({"ada": 100, "bo": 75, "cy": "review"})
     assert sorted(marked) == ["bo", "cy"]
-    assert run.out.endswith("Moved since the last run:\n  bo: 50 -> 75\n")
+    assert run.out.endswith("Moved since the last run:\n  bo: 50 -> 75 (new work)\n")
     assert f"seed {seed}" in results()["bo"]["cases"][0]["detail"]
 
 
-@pytest.mark.parametrize("change", ["rubric", "seed", "timeout", "version", "late policy"])
-def test_only_settings_that_decide_marks_cause_a_regrade(grade, marked, write, monkeypatch, change):
+@pytest.mark.parametrize("change", ["rubric", "seed", "timeout", "late policy"])
+def test_only_settings_that_decide_marks_cause_a_regrade(grade, marked, write, change):
     grade({"ada": 50}, "--seed", 1)
     marked.clear()
-    if change == "version":
-        monkeypatch.setattr(marking, "__version__", "99")
     options = {
         "rubric": ["--rubric", write("tolerance.toml", "tolerance = 0.01")],
         "late policy": ["--rubric", write("late.toml", "late.percent_per_day = 5")],
         "seed": ["--seed", 2],
         "timeout": ["--timeout", 3],
     }
-    grade({"ada": 50}, *options.get(change, []))
+    grade({"ada": 50}, *options[change])
     assert bool(marked) == (change != "late policy")
 
 
@@ -104,12 +101,6 @@ def test_regrading_one_student_keeps_the_rest(grade):
     grade({"ada": 100, "bo": 50})
     grade({"bo": 60})
     assert scores() == {"ada": 100, "bo": 60}
-
-
-def test_submissions_with_one_name_are_kept_apart(cli, write):
-    write("a/hw/answer.txt", "10"), write("b/hw/answer.txt", "20"), write("cy.tar.gz", "")
-    cli("grade", "votes", "a/hw", "b/hw", "./a/hw/", "cy.tar.gz", "--out", "out")
-    assert scores() == {"a/hw": 10, "b/hw": 20, "cy": None}
 
 
 def test_any_number_of_jobs_gives_the_same_files(grade, tmp_path):
@@ -126,7 +117,7 @@ def test_hostile_names_and_output_stay_text(grade, tmp_path):
     run = grade(dict.fromkeys(HOSTILE, f"50\n{words}") | {"waiting": f"review\n{words}"})
     assert scores() == dict.fromkeys(HOSTILE, 50) | {"waiting": None}
     files = published(tmp_path / "out")
-    assert len(files) == 3 + len(HOSTILE) + 1
+    assert len(files) == 4 + len(HOSTILE) + 1
     for text in (run.out, run.err, *(content.decode() for content in files.values())):
         assert not set(text) & set("\x1b\x07\0\u202e")
     table = rows(files["grades.csv"].decode())
@@ -217,7 +208,10 @@ def test_killing_a_run_at_random_moments_changes_nothing(grade, tmp_path):
 
 def test_a_folder_of_format_1_still_opens(grade):
     shutil.copytree(FIXTURES / "out", "out")
-    grade({"new": 5}, "--rubric", FIXTURES / "rubric.toml")
+    assert (
+        "the copy in out/store/adjust.csv"
+        in grade({"new": 5}, "--rubric", FIXTURES / "rubric.toml").err
+    )
     assert scores() == {"ada": 50, "bo": 31.25, "cy": 40, "new": 5}
     assert results()["bo"]["comment"] == "See me."
     assert results()["cy"]["status"] == "needs-review"
@@ -227,7 +221,7 @@ def test_a_folder_of_format_1_still_opens(grade):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [("{", "damaged"), ('{"format": 2}', "needs a newer nbexact")]
+    ("content", "message"), [("{", "damaged"), ('{"format": 3}', "needs a newer nbexact")]
 )
 def test_a_store_that_cannot_be_read_is_left_alone(grade, content, message):
     grade({"ada": 1})

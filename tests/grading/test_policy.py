@@ -96,12 +96,11 @@ def test_an_override_that_fits_both_scales_is_refused(adjust):
     assert "adjust.csv:2" in refusal and "out of 42 or of 10" in refusal
 
 
-def test_adjustments_survive_regrades_with_or_without_the_file(adjust, write):
+def test_adjustments_survive_regrades(adjust, write):
     adjust("student,extra credit\nada,1\n")
     write("ada/answer.txt", "20"), write("adjust.csv", "student,extra credit\nada,2\n")
     adjust(None)
     assert scores()["ada"] == 22
-    os.remove("adjust.csv")
     for seed in (1, 2):
         adjust(None, "--seed", seed)
         assert scores()["ada"] == 22

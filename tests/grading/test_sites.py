@@ -64,7 +64,7 @@ def test_canvas(grade, marked):
 
 
 def test_canvas_late_work_waits_for_a_person_who_can_also_grade_a_group_member(grade, write):
-    grade("canvas", CANVAS, "--column", "812", *DUE, gradebook=BLANK)
+    grade("canvas", CANVAS, "--column", "812", *DUE, "--late-by=nbexact", gradebook=BLANK)
     assert upload("canvas.csv") == GRADEBOOK.format(42, "1.00", 21, "")
     adjust = write("adjust.csv", 'student,days late,override\n4108,1,\n"Lind, Noor",,21\n')
     grade("canvas", CANVAS, "--column", "HW5 (812)", *DUE, "--adjust", adjust, gradebook=BLANK)
@@ -106,6 +106,27 @@ def test_a_gradebook_with_decimal_commas_gets_them_back(grade):
     assert upload("canvas.csv") == book.format("5,12")
 
 
+@pytest.mark.parametrize(
+    ("names", "student"),
+    [
+        (["lab_101_4107_900_answer.txt"], "4107"),
+        (["lab_4108_4107_900_answer.txt", "lab_4108_4107_901_readme.txt"], "4107"),
+        (["lab_4108_4107_900_answer.txt"], "lab_4108_4107"),
+        (["okoroada_4107_4108_900_answer.txt"], "4107"),
+    ],
+)
+def test_a_canvas_number_is_the_users_only_if_that_is_certain(grade, names, student):
+    files = {name.replace("4108_900_answer", "4108_900_a"): "9" for name in names}
+    run = grade("canvas", files, "--column", "HW5", gradebook=BLANK)
+    assert list(scores()) == [student]
+    assert ("one grade to the whole group" in run.err) == (student == "4107" and "lab" in names[0])
+
+
+def test_a_grade_that_canvas_will_drop_is_pointed_out(grade):
+    run = grade("canvas", CANVAS, "--column", "HW5", gradebook=GRADEBOOK.format("N/A", "", "", ""))
+    assert "Canvas will drop the grade of Okoro, Ada" in run.err
+
+
 def test_an_anonymous_id_is_never_taken_for_a_students(grade):
     grade("canvas", {"LATE_anon_4107_5_answer.txt": "1"}, "--column", "HW5", gradebook=BLANK)
     assert (scores(), upload("canvas.csv")) == ({"anon_4107": 1}, BLANK)
@@ -131,8 +152,8 @@ def test_a_damaged_file_stops_only_its_student(grade):
 
 def test_an_upload_that_no_longer_agrees_is_removed(grade):
     grade("canvas", CANVAS, "--column", "HW5", gradebook=BLANK)
-    assert "without --gradebook" in grade("canvas", CANVAS).err
-    assert os.listdir("out/upload") == []
+    assert "without --gradebook" in grade("canvas", CANVAS, "--gradebook=none").err
+    assert os.listdir("out/upload") == ["canvas-feedback.zip"]
 
 
 HEADINGS = (
@@ -196,12 +217,54 @@ def test_a_moodle_group_is_marked_once_and_never_taken_for_a_participant(grade, 
     assert len(marked) == 3 and "Old team_1" in run.err
 
 
-def test_a_moodle_number_under_another_name_is_trusted_only_if_the_site_hides_names(grade):
+def test_a_moodle_number_under_another_name_is_not_trusted(grade):
     stranger = {"Team Z_15_assignsubmission_file/answer.txt": "1"}
     grade("moodle", MOODLE | stranger, gradebook=WORKSHEET)
     assert rows(upload("moodle.csv"))[5][4] == "" and scores()["Team Z_15"] == 1
     grade("moodle", {"s0815_15_assignsubmission_file/answer.txt": "2"}, gradebook=WORKSHEET)
-    assert rows(upload("moodle.csv"))[5][4] == "2"
+    assert rows(upload("moodle.csv"))[5][4] == ""
+    book = "Identifier,Full name,Email address,Grade,Maximum grade\n"
+    book += "Participant 15,Noor Lind,s0815@example.edu,{},42\n"
+    grade("moodle", {"s0815_15_assignsubmission_file/answer.txt": "2"}, gradebook=book.format(""))
+    assert upload("moodle.csv") == book.format(2)
+
+
+GERMAN = (
+    "ID,Vollständiger Name,Status,Gruppe,Bewertung,Bestwertung,Bewertung kann geändert werden,"
+    "Zuletzt geändert (Abgabe),Zuletzt geändert (Bewertung),Feedback als Kommentar\n"
+    'Teilnehmer/in11,Ada Okoro,Zur Bewertung abgegeben,Team A,,"42,00",Ja,-,-,\n'
+    'Teilnehmer/in12,Bo Ito,Keine Abgabe,Team B,,"42,00",Ja,-,-,\n'
+    'Teilnehmer/in13,Cy Ruz,Entwurf (nicht abgegeben),Team C,,"42,00",Ja,-,-,\n'
+)
+
+
+@pytest.mark.parametrize("options", [[], ["--column", "Bewertung"]])
+def test_groups_drafts_and_comments_are_found_in_any_language(grade, options):
+    files = {f"{who}_assignsubmission_file/answer.txt": "7.5" for who in ("Team A_12", "Team C_11")}
+    grade("moodle", files, *options, gradebook=GERMAN)
+    filled = rows(upload("moodle.csv"))[1:]
+    assert [row[4] for row in filled] == ["7,5", "", ""] and "Score: 7.5" in filled[0][9]
+    assert results()["13"]["review"][0]["cause"] == "DRAFT"
+
+
+def test_a_moodle_draft_waits_for_a_person(grade, write):
+    book = worksheet((11, "Ada Okoro", "Draft (not submitted)", "", "", ON_TIME, ""))
+    files = {"Ada Okoro_11_assignsubmission_file/answer.txt": "42"}
+    grade("moodle", files, gradebook=book)
+    assert (scores(), upload("moodle.csv")) == ({"11": None}, book)
+    run = grade("moodle", files, "--adjust", write("marks.csv", "id,code\n11,42"))
+    assert scores() == {"11": 42} and "Moodle will skip this" in run.err
+
+
+@pytest.mark.parametrize("who", ["Participant", "Person {}"])
+def test_teams_as_older_moodles_name_them(grade, who):
+    people = [
+        (n, "" if who == "Participant" else who.format(n), "Submitted", "Team A", "", "-", "")
+        for n in (11, 12)
+    ]
+    files = {f"Team A-{who.format(n)}_{n}_assignsubmission_file_/answer.txt": "9" for n in (11, 12)}
+    grade("moodle", files, gradebook=worksheet(*people))
+    assert [row[4] for row in rows(upload("moodle.csv"))[1:]] == ["9", "9"]
 
 
 def test_a_worksheet_in_another_language(grade):
@@ -286,3 +349,39 @@ def test_sakai_groups(grade):
 def test_sakai_grades_that_would_lose_their_first_student_are_refused(grade):
     files = SAKAI | {"HW 5/grades.csv": SAKAI["HW 5/grades.csv"].replace('\n""\n', "\n")}
     assert "export.zip/HW 5/grades.csv: expected a title" in grade("sakai", files).refusal
+
+
+SPANISH = '"HW";"Puntos"\n""\n"Identificador";"ID";"Apellido";"Nombre";"Nota";"Fecha";"Tarde"\n'
+SPANISH += (
+    "ao1;ao1;Okoro;Ada;{};2019-11-20T10:00:00Z;A tiempo\nbi2;bi2;Ito;Bo;;;\ncr3;cr3;Ruz;Cy;;;\n"
+)
+
+
+@pytest.mark.parametrize("root", ["HW", "bulk_download/HW"])
+@pytest.mark.parametrize("staff", ["Adjuntos al comentario", "Ab"])
+@pytest.mark.parametrize("separator", "/_")
+def test_sakai_in_another_language(grade, root, staff, separator):
+    files = {
+        "grades.csv": SPANISH.format(""),
+        "Okoro, Ada(ao1)/Adjuntos/answer.txt": "37.8",
+        f"Okoro, Ada(ao1)/{staff}/answer.txt": "0",
+        "Ito, Bo(bi2)/Ito, Bo(bi2)_submissionText.html": "",
+        "Ruz, Cy(cr3)/Adjuntos/answer.txt": "42",
+    }
+    run = grade("sakai", {f"{root}/{name.replace('/', separator)}": files[name] for name in files})
+    assert sakai_upload()["HW/grades.csv"].decode() == SPANISH.format("37,8")
+    assert scores() == {"ao1": 37.8, "cr3": None} and "left as they were: Ito, Bo" in run.err
+    assert results()["cr3"]["review"][0]["cause"] == "DRAFT"
+
+
+def test_sakai_folders_that_cannot_be_told_apart_go_to_a_person(grade):
+    files = {f"HW/Okoro, Ada(ao1)/{folder}/answer.txt": "1" for folder in ("Aa", "Bb")}
+    grade("sakai", files | {"HW/grades.csv": SPANISH.format("")})
+    assert results()["ao1"]["status"] == "needs-review"
+
+
+def test_a_sakai_group_in_another_language(grade):
+    book = '"HW";"Puntos"\n""\nGrupo;ID;Usuarios;Nota;Fecha;Tarde\n'
+    book += "Equipo A;g-1;Ada;{};2019-11-20T10:00:00Z;\n"
+    grade("sakai", {"HW/Equipo A (g-1)/Adjuntos/answer.txt": "9", "HW/grades.csv": book.format("")})
+    assert sakai_upload()["HW/grades.csv"].decode() == book.format(9)

@@ -285,6 +285,14 @@ def test_luck_earns_nothing(mark, marker):
     assert [blocker.cause for blocker in result.blockers] == [Cause.UNSTEADY]
 
 
+@pytest.mark.parametrize("order", ["list", "reversed"])
+def test_a_tie_that_the_order_of_a_set_decides_earns_nothing(mark, marker, order):
+    source = (SAMPLES.parent / "votes_program.py").read_text()
+    lucky = f"('democrat' == [*{order}([*set(PARTIES)])][0])"
+    result = mark(marker, python(source.replace('"tie-to-democrat" in on', lucky)))
+    assert [blocker.cause for blocker in result.blockers] == [Cause.UNSTEADY]
+
+
 @pytest.mark.parametrize("script", [None, "#!/bin/sh\necho 'no runtime' >&2; exit 1"])
 def test_a_missing_or_broken_compiler_is_not_the_students_fault(
     mark, quick, monkeypatch, tmp_path, script
@@ -309,6 +317,8 @@ def test_a_missing_or_broken_compiler_is_not_the_students_fault(
     [
         (lambda: edited("c", "return 0;", "return 0"), f"{MAIN}.c:17:13: error: expected"),
         (lambda: sample("cpp") | {f"{MAIN}.cpp": "std::bad_alloc MemoryError;"}, "std::bad_alloc"),
+        (lambda: python("import math; math.ln(2)"), "no attribute 'ln'"),
+        (lambda: python("from sys import args; args[1]"), "sys.args"),
         (lambda: python("for line in file: pass"), "name 'file' is not defined"),
         (lambda: python("import numpy; numpy.zeros(1).append(1)"), "AttributeError"),
         (lambda: python("def broken(:\n    print('x')"), "SyntaxError"),

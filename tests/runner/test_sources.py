@@ -23,6 +23,8 @@ def printed(path, capsys):
     [
         (["%matplotlib inline", "!pip install nltk\nprint(1)"], "1\n"),
         (["for n in [1]:\n    !echo it's", "print(n)"], "1\n"),
+        (["!pip install a \\\n  b\nprint(1)", "  print(2)\n  print(3)"], "1\n2\n3\n"),
+        (["ls data_sets", "mkdir out", "print(1)", "That is all, I think."], "1\n"),
         (["%%time\nx = 2", "%%bash\nls -l", "%time print(x)"], "2\n"),
         (["files = !ls", "len?", "cd /content", "display(3)"], "3\n"),
         (["print('%d'\n% 4, 5\n!= 6)"], "4 True\n"),

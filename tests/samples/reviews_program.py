@@ -176,6 +176,10 @@ STYLES = {
         BOTH: "return [dict(sorted(zip(WORDS, v))) for v in (positive, negative)]",
         "for x, p in zip(row, theta))": "for x, p in zip(row, map(theta.get, WORDS)))",
     },
+    "partial-fit": {
+        "().fit(*zip(*pairs(Xtrain, ytrain)))": "().partial_fit(Xtrain, ytrain, [1, -1])"
+    },
+    "five-digits": {"thetas[0], thetas[1]": "[[float('%.5g' % t) for t in own] for own in thetas]"},
     "yields-thetas": {BOTH: "yield positive\n    yield negative"},
     "returns-priors": {
         "return thetas[0], thetas[1]": "return 0.5, 0.5, thetas[0], thetas[1]",

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import warnings
+from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -97,12 +98,18 @@ class Remote:
             if self._pipe.poll(seconds):
                 return self._pipe.recv()
             reply = Reply([], "timeout", f"no answer in {seconds:g} s")
+        except KeyboardInterrupt:
+            self.close()
+            raise
         except (EOFError, ConnectionError):
             reply = Reply([], "crashed", "its process ended without an answer")
         self.close()
         return reply
 
     def close(self) -> None:
+        if self.alive and self._process.pid and hasattr(os, "killpg"):
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)  # With whatever it has started.
         self.alive = False
         self._process.kill()
         self._process.join()
@@ -110,6 +117,8 @@ class Remote:
 
 def _serve(name: str, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "setsid"):
+        os.setsid()
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     module, _, attribute = name.rpartition(":")

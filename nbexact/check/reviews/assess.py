@@ -23,8 +23,9 @@ from nbexact.files import StrPath
 from nbexact.process import tell
 from nbexact.runner import Limits
 from nbexact.runner.blockers import need_shown_by
+from nbexact.runner.crash import Crash
 from nbexact.runner.environments import Environment, Environments
-from nbexact.runner.interpreters import Survey
+from nbexact.runner.interpreters import Python, Survey
 from nbexact.runner.sandbox import Runner
 from nbexact.runner.sources import NOTEBOOK, as_script
 from nbexact.runner.trials import Trial, Trials
@@ -40,6 +41,11 @@ class Assessment(NamedTuple):
     small: Small | None
     """A small corpus on which it fails, if that was asked for."""
     stamps: dict[str, str]
+
+
+def _shows_a_need(python: Python, survey: Survey, crash: Crash) -> bool:
+    need = need_shown_by(crash, python, survey)
+    return bool(need and need.is_evidence)
 
 
 def read_balanced(data: StrPath) -> Corpus:
@@ -120,7 +126,7 @@ class Assessor:
                 Program(sandbox, script, home, limits, is_notebook),
                 self._exam,
                 self._wordier,
-                lambda crash: bool(need_shown_by(crash, python.python, survey)),
+                partial(_shows_a_need, python.python, survey),
             )
             if self._given:
                 examination.add(self._given)

@@ -6,6 +6,8 @@ count are those that come nearest to the handout's, in its words and in its revi
 
 from typing import NamedTuple
 
+import numpy as np
+
 from nbexact.check.reviews.trace import Call
 from nbexact.check.reviews.values import Data, Style, datasets
 
@@ -32,13 +34,21 @@ def ranked(
 
     def read(call: Call) -> Given:
         found = sorted(datasets(call.arguments, style), key=lambda d: len(d.labels) != shape[0])
-        data = found[0] if found else loaded
+        data = _without_additions(found[0], loaded) if found else loaded
         rows, words = data.counts.shape if data else (0, 0)
         is_read = bool(found)
         nearness = is_read and words == shape[1], rows == shape[0], is_read, call.returned
         return Given(call, data, not is_read, nearness)
 
     return sorted(map(read, ended), key=lambda given: given.nearness, reverse=True)
+
+
+def _without_additions(data: Data, loaded: Data | None) -> Data:
+    """Leave out the columns, such as scores, that a program has added to loadData's table."""
+    if not loaded or data.counts.shape[1] <= loaded.counts.shape[1]:
+        return data
+    counts = data.counts[:, : loaded.counts.shape[1]]
+    return data._replace(counts=counts) if np.array_equal(counts, loaded.counts) else data
 
 
 def nearest(calls: list[Given]) -> list[Given]:

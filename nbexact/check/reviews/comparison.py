@@ -1,7 +1,9 @@
 """Judge the comparison with scikit-learn, from the calls that were made to its classes."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from nbexact.check.finding import Finding
 from nbexact.check.reviews.stages import SKLEARN
@@ -33,11 +35,12 @@ def judge_comparison(
         return NO_DATA
     training, test = given if is_read else loaded
     truth = test.is_positive(style)
+    uses = [*_after_training(uses, len(training.labels))]
     runs = [labels for method, _, labels in uses if method.startswith("predict")]
     runs.append([labels[0] for labels in runs if len(labels) == 1])  # One review at a time.
     whole = [flat(labels) for labels in runs if len(labels) == len(truth)]
-    if not whole or ["fit", len(training.labels), None] not in uses:
-        is_cut_short = trace.stop and not (whole or is_read)
+    if not whole:
+        is_cut_short = trace.stop and not is_read
         message = "MultinomialNB was not fitted on Xtrain and tried on Xtest."
         return UNREACHED if is_cut_short else wrong(message)
     shares = [(test.is_positive(style, labels) == truth).mean() for labels in whole]
@@ -46,6 +49,17 @@ def judge_comparison(
         return PASSED
     message = "MultinomialNB's accuracy on the test data is not reported."
     return wrong(message) if is_read else unjudged(message)
+
+
+def _after_training(uses: list[Any], reviews: int) -> Iterator[Any]:
+    """Yield the predictions and scores that follow a fit on that many reviews."""
+    fitted = 0
+    for method, rows, answer in uses:
+        if "fit" in method:
+            is_more = method == "partial_fit" and fitted < reviews
+            fitted = fitted + rows if is_more else rows
+        elif fitted == reviews:
+            yield method, rows, answer
 
 
 def _unused(trace: Trace, call: Call | None, reports: bool) -> Finding:

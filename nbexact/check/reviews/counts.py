@@ -133,8 +133,8 @@ def read_counts(
             faults = {word: name for word, name in faults.items() if name != NOT_FOLDED}
     for word in [word for word in forms if word not in columns.places]:
         if columns.take_nearest(word, forms[word]) or not is_own or not columns.counted:
-            dropped = word in PUNCTUATION and word not in columns.places and columns.counted
-            faults[word] = DROPPED if dropped else ""
+            is_dropped = word in PUNCTUATION and PUNCTUATION.isdisjoint(columns.places)
+            faults[word] = DROPPED if is_dropped and columns.counted else ""
     unknown = {*truth.rows} - columns.counted
     is_followed = _match_unknown(columns, unknown, faults, is_own)
 

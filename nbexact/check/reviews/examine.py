@@ -121,14 +121,15 @@ class Examination:
     def _first_run(self, wordier: Callable[[], Exam]) -> Judge:
         """Try what else a right program may count on: a disk's order, or many words."""
         best = self.run(self._exam, Plan())
-        if self._shows_a_lack(best.findings) or self._timeouts:
+        fair = {stage: fair_finding(stage, best, None) for stage in best.findings}
+        if self._shows_a_lack(fair) or self._timeouts:
             return best
         swapped = any(SWAPPED in found.mistakes for found in best.findings.values())
         misloaded = best.findings.get(LOAD, UNREACHED).verdict == "wrong"
         is_stuck = not best.passes(LOAD) and bool(best.trace.stop)
         if best.trace.said("listed") and (swapped or misloaded or is_stuck):
             best = max(best, self.run(self._exam, Plan(reverse=True)), key=Judge.merit)
-        if may_want_more_words(best):
+        if may_want_more_words(best, len(self._exam.standard.dictionary)):
             other = self.run(exam := wordier(), best.trace.plan)
             if other.merit() > best.merit():
                 best, self._exam = other, exam

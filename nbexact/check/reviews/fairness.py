@@ -54,9 +54,12 @@ def undefined_functions(judged: Judge) -> dict[str, Finding]:
     return findings
 
 
-def may_want_more_words(judged: Judge) -> bool:
-    """Whether the program may take it for granted that the reviews hold its K commonest words."""
+def may_want_more_words(judged: Judge, words: int) -> bool:
+    """Whether the program may take it for granted that the reviews hold many common words."""
     kinds = {found.crash.kind for found in judged.findings.values() if found.crash}
+    is_short = 0 < len(judged.counting.words) < words - 3
+    if is_short and not judged.counting.is_own:  # Few words here are as common as it expects.
+        return True
     if judged.counting.is_own:
         mistrained = any(
             stage in judged.findings and not judged.passes(stage) for stage in TRAIN.values()
@@ -122,12 +125,16 @@ def fair_finding(stage: str, judged: Judge, earlier: Finding | None) -> Finding:
     # Labels of another shape can spoil an accuracy, but they cannot imitate any other mistake.
     is_named = bool({*finding.mistakes} - {"wrong-accuracy"})
     trains = any(map(judged.passes, TRAIN.values()))
-    lacks_global = crash and crash.kind == "NameError" and trace.stop
+    # A global may be set by the function that was replaced, or by a main block that stopped.
+    is_global = (
+        crash and crash.kind == "NameError" and crash.name in ("", *trace.said("globals")[0])
+    )
+    is_unwritten = crash and re.fullmatch(r"return[\w ,()]*", crash.code)  # As in the template.
     doubts = (
         fed and misfits and not is_named and (crash or stage not in (RUN, SKLEARN)),
-        LOAD in fed and misfits and not trains and stage != RUN,
+        LOAD in fed and finding.verdict == "wrong" and not trains and stage != RUN,
         is_direct and misfits and not is_named and (crash or stage == TRANSFER),
-        is_direct and crash and lacks_global and crash.name in ("", *trace.said("globals")[0]),
+        is_global and not is_unwritten and (fed or (is_direct and trace.stop)),
     )
     if any(doubts):
         reason = f"It was tried apart from the rest of the program, and gave: {finding.message}"

@@ -21,6 +21,8 @@ from nbexact.check.reviews.verdicts import NO_DATA, PASSED, UNREACHED, combined,
 from nbexact.check.reviews.wiring import TEST_PART, TRAINING_PART, Wiring
 from nbexact.corpus.reviews import PARTS, TESTING, size_of
 
+Merit = tuple[int, int, int, int]
+
 MOST_JUDGED = 12
 """A stage passes if one of so many calls on the handout's data does, as in a sweep of alpha."""
 RESTING_ON = {
@@ -64,14 +66,27 @@ class Judge:
             self._doubt_the_checker()
         return self
 
+    def other_order(self) -> Style | None:
+        """Dicts give their words no order, so a θ that looks wrong may only have another."""
+        data = self.loading.data[0] if self.loading.data else None
+        for model, stage in TRAIN.items():
+            thetas = self._wiring.thetas[model]
+            fits = data and data.keys and thetas and thetas[0].shape[1] == len(data.keys)
+            if data and fits and not self.passes(stage) and data.is_sound:
+                return self.style._replace(
+                    words=training.order_of(thetas[0], model, data, self.style)
+                )
+        return None
+
     def passes(self, stage: str) -> bool:
         return self.findings.get(stage, UNREACHED).passed
 
-    def merit(self) -> tuple[int, int, int]:
-        """Of two runs or readings, the fairer has more passes, then fewer crashes and mistakes."""
+    def merit(self) -> Merit:
+        """The fairer of two runs or readings passes more, crashes less, and explains more."""
         found = self.findings.values()
         crashes, mistakes = sum(bool(f.crash) for f in found), sum(len(f.mistakes) for f in found)
-        return sum(map(self.passes, self.findings)), -crashes, -mistakes
+        unnamed = sum(f.verdict == "wrong" and not f.mistakes for f in found)
+        return sum(map(self.passes, self.findings)), -crashes, -unnamed, -mistakes
 
     def _calls(self, stage: str, part: int) -> list[Given]:
         loaded = self.loading.data[part] if self.loading.data else None
@@ -224,7 +239,7 @@ class Judge:
 def judge(trace: Trace, exam: Exam, source: str, style: Style | None = None) -> Judge:
     """Judge a run. Unless the style is known, pos has whichever label makes for fewer failures."""
 
-    def nearness(judged: Judge) -> tuple[bool, tuple[int, int, int]]:
+    def nearness(judged: Judge) -> tuple[bool, Merit]:
         return not judged.counting.is_own, judged.merit()
 
     usual = style or Style()
@@ -235,4 +250,7 @@ def judge(trace: Trace, exam: Exam, source: str, style: Style | None = None) -> 
         if not style and loading.data and not all(map(judges[0].passes, (TRANSFER, LOAD))):
             other = loading.data[0].labels[loading.data[0].is_positive(usual).argmin()]
             judges.append(Judge(trace, loading, Style(positive=other), exam, source))
-        return max(map(Judge.judge_the_rest, judges), key=Judge.merit)
+        best = max(map(Judge.judge_the_rest, judges), key=Judge.merit)
+        if not style and (reordered := best.other_order()):
+            best = max(best, judge(trace, exam, source, reordered), key=Judge.merit)
+        return best

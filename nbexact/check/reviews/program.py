@@ -11,7 +11,7 @@ from nbexact.check import report
 from nbexact.check.finding import Finding
 from nbexact.check.reviews.assess import Assessor
 from nbexact.corpus.reviews import write_corpus
-from nbexact.files import StrPath
+from nbexact.files import StrPath, make_empty_folder
 
 
 def check_module(
@@ -54,16 +54,18 @@ def check_module(
         extra={"stages": {stage: finding.verdict for stage, finding in found.findings.items()}},
     )
     if small:
-        folder = report.example_folder(save)
-        write_corpus(small.corpus, folder)
         parts = []
         if example := small.finding.example:
             titles = (f"An input that shows it, for {small.stage}:", "Expected:", "Got:")
             texts = zip((*titles, "The calculation:"), example, strict=False)
             parts.append("\n".join(report.titled(title, text) for title, text in texts if text))
-        command = ["check", "reviews", folder, "--module", module]
-        for option, value in (("--python", python), ("--rubric", rubric)):
-            command += [option, value] if value else []
-        result.example = "\n\n".join([*parts, report.save_command(folder, command)])
-        result.extra["saved"] = str(folder)
+        ending = report.NOT_SAVED
+        if save:
+            make_empty_folder(save)
+            write_corpus(small.corpus, save)
+            command = ["check", "reviews", save, "--module", module]
+            for option, value in (("--python", python), ("--rubric", rubric)):
+                command += [option, value] if value else []
+            ending, result.extra["saved"] = report.save_command(save, command), str(save)
+        result.example = "\n\n".join([*parts, ending])
     return result

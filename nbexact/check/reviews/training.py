@@ -21,7 +21,7 @@ from nbexact.kernel.models import SparseRow
 
 OTHER_ALPHAS = (2, 0.5, 0.1, 0.01, 0.001)
 ROUNDED_PLACES = range(4, 13)
-"""A θ that is rounded to so many decimals passes if it is the exact one, so rounded."""
+"""A θ that is rounded to so many decimals, or to one digit more, passes if it is the exact one."""
 
 
 def documents(counts: Array) -> list[SparseRow]:
@@ -44,7 +44,7 @@ def floats(estimates: Sequence[Sequence[Estimate]]) -> Array:
 
 
 def near(found: Array, right: Array, tolerance: float) -> bool:
-    """Whether every value is within a relative tolerance, or within half of its last decimal."""
+    """Whether every value is within a relative tolerance, or within half of its last digit."""
     if found.shape != right.shape or not np.isfinite(found).all():
         return False
     errors = abs(found - right)
@@ -52,8 +52,13 @@ def near(found: Array, right: Array, tolerance: float) -> bool:
         return True
     if errors.max() > 10.0 ** -ROUNDED_PLACES[0]:
         return False
-    places = max(-int(Decimal(repr(value)).as_tuple().exponent) for value in found.ravel().tolist())
-    return places in ROUNDED_PLACES and bool((errors <= 0.50001 * 10.0**-places).all())
+    written = [Decimal(repr(value)).as_tuple() for value in found.ravel().tolist()]
+    places = max(-int(number.exponent) for number in written)
+    digits = max(len(number.digits) for number in written)
+    units = [10.0**-places] if places in ROUNDED_PLACES else []
+    if digits - 1 in ROUNDED_PLACES and right.all():
+        units.append(10.0 ** (np.floor(np.log10(abs(right))) + 1 - digits))
+    return any((errors <= 0.50001 * unit).all() for unit in units)
 
 
 def readings(theta: Array) -> list[Array]:
@@ -124,6 +129,16 @@ def _mistakes(
         if found.all() and near(found, scaled, rules.tolerance):  # Any other denominator.
             return ("wrong-denominator", *swap)
     return None
+
+
+def order_of(theta: Array, model: str, data: Data, style: Style) -> list[str]:
+    """Return the keys of rows that are dicts, in the order in which θ has their words.
+
+    Every usual formula ranks the words as their counts do.
+    """
+    right = floats(estimate(model, data, style))
+    theirs, ours = (np.lexsort(own.round(12)).tolist() for own in (theta, right))
+    return [data.keys[place] for _, place in sorted(zip(theirs, ours, strict=True))]
 
 
 def judge_training(

@@ -104,7 +104,7 @@ def matrix(value: Any, style: Style, order: Sequence[str] = ()) -> Matrix | None
     keys: list[str] = []
     if all(isinstance(row, dict) for row in rows):
         keys = list(dict.fromkeys(key for row in rows for key in row))
-        if any(list(row) != keys for row in rows):
+        if any(list(row) != keys for row in rows) or {*style.words} == {*keys}:
             known = style.words or order
             keys = [word for word in known if word in keys] + sorted({*keys} - {*known})
         rows = [[row.get(key, 0) for key in keys] for row in rows]

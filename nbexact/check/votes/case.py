@@ -136,6 +136,7 @@ def first_difference(mark: Mark, again: Outcome, tolerance: Tolerance) -> tuple[
     for one, other in zip(mark.printed.answers, second.printed.answers, strict=True):
         value = one.probabilities[one.label]
         gap = abs(value - other.probabilities[other.label])
-        if one.label != other.label or gap > tolerance.allowed(value, MARGIN):
+        is_near_tie = abs(value - 0.5) < MARGIN
+        if (one.label != other.label and not is_near_tie) or gap > tolerance.allowed(value, MARGIN):
             return line_text(one), line_text(other)
     return None

@@ -10,14 +10,14 @@ from pathlib import Path
 from nbexact.assignments.categorical import Classifier
 from nbexact.assignments.output import Style
 from nbexact.assignments.votes.model import HANDOUT
-from nbexact.check.report import Report, example_folder, save_command, titled
+from nbexact.check.report import NOT_SAVED, Report, save_command, titled
 from nbexact.check.shrink import Budget
 from nbexact.check.votes.case import FAILURES, Key, Mark
 from nbexact.check.votes.example import Run, small_example
 from nbexact.check.votes.marks import Marks
 from nbexact.corpus.golden import votes_suite
 from nbexact.corpus.votes import WIDTH, VotesCase
-from nbexact.files import StrPath, read_lines
+from nbexact.files import StrPath, make_empty_folder, read_lines
 from nbexact.runner import Limits, Outcome, run
 from nbexact.runner.sources import NOTEBOOK, as_script
 
@@ -67,14 +67,17 @@ def check_votes(
         small = small_example(marks, program, Budget(SHRINK_RUNS, SHRINK_SECONDS))
         report.example = _example_text(small, simulated=not program and small not in failed)
         report.extra["example"] = small.finding.input
-        folder = example_folder(save)
-        paths: Sequence[StrPath] = small.key.case.write(folder)
-        paths = files if files and small.key.case is cases[0] else paths
-        (folder / "expected.txt").write_text(small.expected)
-        (folder / "output.txt").write_text(small.actual, "utf-8")
-        source = ["--", *command] if command else ["--output", folder / "output.txt"]
-        given = [] if tolerance is None else ["--tolerance", tolerance]
-        report.example += "\n\n" + save_command(folder, ["check", "votes", *paths, *given, *source])
+        ending = NOT_SAVED
+        if save:
+            make_empty_folder(save)
+            paths: Sequence[StrPath] = small.key.case.write(save)
+            paths = files if files and small.key.case is cases[0] else paths
+            (save / "expected.txt").write_text(small.expected)
+            (save / "output.txt").write_text(small.actual, "utf-8")
+            source = ["--", *command] if command else ["--output", save / "output.txt"]
+            given = [] if tolerance is None else ["--tolerance", tolerance]
+            ending = save_command(save, ["check", "votes", *paths, *given, *source])
+        report.example += f"\n\n{ending}"
     return report
 
 

@@ -3,12 +3,16 @@
 import re
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 from nbexact.errors import quoted
+from nbexact.grading.feedback import feedback_text
 from nbexact.grading.policy import Grade
 from nbexact.grading.record import Submission
 from nbexact.grading.sheet import Sheet, plain, whole_number
 from nbexact.grading.sites.export import Export, Gradebook, find_header
+from nbexact.grading.store import zipped
+from nbexact.runner.languages import BY_SUFFIX
 
 ENDING = r"_(?:\d+_(?P<file>.+)|text\.html|link\.html)"
 NAMED = re.compile(rf"_(?P<late>late_)?(?P<id>\d+)(?={ENDING}$)", re.IGNORECASE | re.DOTALL)
@@ -23,8 +27,26 @@ OTHER = re.compile(
 )
 
 
+FEEDBACK = "canvas-feedback.zip"
+
+
+class Upload(NamedTuple):
+    """One reading of a file's name in the download."""
+
+    name: str
+    who: str
+    student: str
+    late: bool
+    file: str
+    """The student's own name for it. Empty for text or a link."""
+
+
 class Site(Export):
     upload_name = "canvas.csv"
+    update_advice = (
+        "The upload has changed. Canvas adds a comment for every file in each upload of the "
+        "feedback, and takes every other column of the gradebook as it was when you exported it."
+    )
 
     def read_gradebook(self, path: Path | None, column: str | None) -> Gradebook | None:
         if not path:
@@ -32,6 +54,7 @@ class Site(Export):
         sheet = Sheet(path)
         header = find_header(sheet, ["ID"], "the gradebook as Canvas exports it")
         grades, ids = _column(sheet, header, column), sheet.column(header, "ID")
+        self.assignment = "".join(ASSIGNMENT_ID.findall(sheet.cell(header, grades)))
         names = [sheet.column(header, heading) for heading in ("Student", "LastName", "FirstName")]
         logins = [sheet.column(header, heading) for heading in ("SIS User ID", "SIS Login ID")]
         rows = range(header + 1, len(sheet.rows))
@@ -45,51 +68,100 @@ class Site(Export):
         return gradebook
 
     def read_submissions(self) -> list[str]:
-        uploads = defaultdict(list)
-        strays = []
+        uploads: dict[str, list[Upload]] = defaultdict(list)
+        strays, by_start = [], defaultdict(list)
         for name in self.download.names:
-            if found := self._parse(name.rpartition("/")[2]):
-                uploads[found[1]["id"]].append((name, *found))
+            if readings := _readings(name):
+                by_start[readings[0].who, readings[0].student].append(readings)
             else:
                 strays.append(name)
+        own = {student for (who, student) in by_start if self._agrees(who, student)}
+        for files in by_start.values():
+            for upload in self._choose(files, own):
+                uploads[upload.student].append(upload)
+        self._attachments: dict[str, Upload] = {}
         groups = []
-        for student, files in uploads.items():
+        for student, chosen in uploads.items():
+            attachments = [upload for upload in chosen if upload.file]
             paths, notes = self.download.unpack(
-                (name, RENAMING.sub("", match["file"])) for name, _, match in files if match["file"]
+                (upload.name, RENAMING.sub("", upload.file)) for upload in attachments
             )
-            who, late = files[0][1], any(match["late"] for _, _, match in files)
+            who, late = chosen[0].who, any(upload.late for upload in chosen)
             self.add(Submission(student, paths, who, late=late, notes=notes), text=True)
+            if attachments:
+                self._attachments[student] = min(attachments, key=_unfitness_for_feedback)
             if student in self.names and not self._agrees(who, student):
                 groups.append(f"{who}, under {self.label(student)}")
         self.notice(
-            "These look like groups. Canvas names one member; give the others an override", groups
+            "These look like groups. Canvas gives one grade to the whole group, that of its last "
+            "row, unless its members are graded individually. Only then do the others need an "
+            "override",
+            groups,
         )
         return strays
 
-    def fill(self, gradebook: Gradebook, grade: Grade) -> str | None:
-        if gradebook.cell(grade.student, gradebook.column).upper() == "EX":
-            self.notices.append(f"{self.label(grade.student)} is excused, and stays so.")
-            return None
-        return super().fill(gradebook, grade)
+    def _choose(self, files: list[list[Upload]], own: set[str]) -> list[Upload]:
+        """Choose one reading for files that start alike. `own` handed in under their own names.
 
-    def _parse(self, name: str) -> tuple[str, re.Match[str]] | None:
-        """Return the name part of a file's name, and the rest.
-
-        The first number is the id, unless it ends a group's name (team_1_4107_99012_a.py): it is
-        then short, and the gradebook knows the next one.
+        The first number is the user's, unless it ends a group's name, as in lab_101_4107_900_a.py.
+        A later one is the user's if the gradebook has it, and if it cannot be an attachment's.
         """
-        if anonymous := ANONYMOUS.fullmatch(name):
-            return "", anonymous
-        readings = [(name[: match.start()], match) for match in NAMED.finditer(name)][:2]
-        if len(readings) == 2:
-            (who, first), (_, second) = readings
-            own = self._agrees(who, first["id"])
-            if not own and len(first["id"]) <= 2 and second["id"] in self.names:
-                return readings[1]
-        return readings[0] if readings else None
+        first = files[0][0]
+        ways = [way for way in zip(*files, strict=False) if len({own.student for own in way}) == 1]
+        later = [way for way in ways[1:] if way[0].student in self.names.keys() - own]
+        if not later or self._agrees(first.who, first.student):
+            return [*ways[0]]
+        if len(later) == 1 and (len(files) > 1 or first.student not in self.names):
+            return [*later[0]]
+        uncertain = f"{later[-1][0].who}_{later[-1][0].student}"  # It is in no gradebook.
+        return [upload._replace(student=uncertain) for upload in later[-1]]
+
+    def upload(self, grades: dict[str, Grade]) -> dict[str, bytes]:
+        """Add the feedback, as the zip that Re-upload Submissions takes."""
+        feedback = {
+            upload.name.rpartition("/")[2]: feedback_text(grades[student]).encode(errors="replace")
+            for student, upload in self._attachments.items()
+            if student in grades and (student in self.names or not self.names or not upload.who)
+        }
+        return super().upload(grades) | ({FEEDBACK: zipped(feedback)} if feedback else {})
+
+    def fill(self, gradebook: Gradebook, grade: Grade) -> str | None:
+        cell, who = gradebook.cell(grade.student, gradebook.column), self.label(grade.student)
+        if cell.upper() == "EX":
+            self.notices.append(f"{who} is excused, and stays so.")
+            return None
+        old = super().fill(gradebook, grade)
+        if cell.upper() == "N/A":
+            self.notices.append(
+                f"Canvas will drop the grade of {who}, whose cell is N/A. Assign the work to them "
+                "there, and export the gradebook again."
+            )
+            return None
+        return old
 
     def _agrees(self, who: str, student: str) -> bool:
-        return sorted(plain(who)) == sorted(plain(self.names.get(student, "")))
+        return student in self.names and sorted(plain(who)) == sorted(plain(self.names[student]))
+
+
+def _readings(name: str) -> list[Upload]:
+    """Return each way to split a file's name, with the earliest number as the user's first."""
+    base = name.rpartition("/")[2]
+    anonymous = ANONYMOUS.fullmatch(base)
+    return [
+        Upload(name, base[: match.start()], match["id"], bool(match["late"]), match["file"] or "")
+        for match in ([anonymous] if anonymous else NAMED.finditer(base))
+    ]
+
+
+def _unfitness_for_feedback(upload: Upload) -> tuple[bool, bool, bool]:
+    """The student sees the feedback under the attachment's name, which should open as text."""
+    name = upload.file.lower()
+    is_text = name.endswith((".txt", ".md"))
+    return (
+        not (is_text and "readme" in plain(name)),
+        not is_text,
+        Path(name).suffix not in BY_SUFFIX,
+    )
 
 
 def _column(sheet: Sheet, header: int, wanted: str | None) -> int:

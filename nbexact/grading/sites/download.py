@@ -38,6 +38,10 @@ class Download:
         self._openers = {
             unicodedata.normalize("NFC", name): opener for name, opener in self._openers.items()
         }
+        self.order = (
+            {name: place for place, name in enumerate(self._openers)} if path.is_file() else {}
+        )
+        """Where each name stands in the zip."""
         self.names = sorted(
             name
             for name in self._openers

@@ -10,7 +10,7 @@ from pathlib import Path
 from nbexact.causes import Cause
 from nbexact.errors import InputError, quoted
 from nbexact.grading.feedback import feedback_text
-from nbexact.grading.policy import Grade
+from nbexact.grading.policy import Grade, Policy
 from nbexact.grading.record import Submission
 from nbexact.grading.sheet import Sheet, number, points
 from nbexact.grading.sites.download import Download
@@ -21,13 +21,17 @@ OPENING, CLOSING = "Automatic feedback begins.", "Automatic feedback ends."
 class Gradebook:
     """The site's own file, of which only one assignment's cells change."""
 
-    def __init__(self, sheet: Sheet, column: int, maximum: str = "") -> None:
+    def __init__(self, sheet: Sheet, column: int, maximum: str = "", mark: str = ".") -> None:
+        """`mark` is the decimal mark to write if no number in the column shows another."""
         self.sheet, self.column = sheet, column
         self.maximum = number(maximum)
         self.rows: dict[str, list[int]] = {}
         self.names: dict[str, str] = {}
         examples = [maximum, *(sheet.cell(row, column) for row in range(len(sheet.rows)))]
-        self._decimal_mark = "," if any(re.fullmatch(r"\d+,\d+", x) for x in examples) else "."
+        shown = (re.fullmatch(r"\d+([.,])\d+", example) for example in examples)
+        self._decimal_mark = max(
+            (found[1] for found in shown if found), key=",".__eq__, default=mark
+        )
 
     def enrol(self, student: str, name: str, row: int) -> None:
         if student:
@@ -47,6 +51,10 @@ class Gradebook:
 
 class Export(ABC):
     upload_name: str
+    update_advice = ""
+    """What to know before importing a second time."""
+    assignment = ""
+    """The site's own name for the assignment, if its files tell."""
 
     def __init__(
         self, download: Download, gradebook: Path | None, column: str | None, due: datetime | None
@@ -74,11 +82,20 @@ class Export(ABC):
     def read_submissions(self) -> list[str]:
         """Call `add` for each student, and return the names of the files that are left over."""
 
-    def upload(self, grades: dict[str, Grade]) -> str | bytes | None:
-        """Return the file that the site imports. Only the students in `grades` change."""
+    def check_maximum(self, policy: Policy) -> None:
+        theirs = points(self.gradebook.maximum) if self.gradebook else ""
+        ours = points(policy.max_score)
+        if self.gradebook and theirs and theirs != ours:
+            problem = f"the assignment is out of {theirs} there, but out of {ours} here; "
+            if policy.rubric.manual and not policy.manual:
+                problem += "bring the report and question points with --adjust, or "
+            raise InputError(self.gradebook.sheet.path, f"{problem}rescale with --out-of {theirs}")
+
+    def upload(self, grades: dict[str, Grade]) -> dict[str, bytes]:
+        """Return the files that the site imports, by name. Only the students in `grades` change."""
         if not self.gradebook:
-            self.notices.append("There is nothing to upload without --gradebook.")
-            return None
+            self.notices.append("There are no grades to upload without --gradebook.")
+            return {}
         replaced = []
         for student, grade in grades.items():
             if student in self.names and (old := self.fill(self.gradebook, grade)):
@@ -87,7 +104,9 @@ class Export(ABC):
         present = {*self.submissions, *grades}
         absent = [self.label(who) for who in self.names if who not in present]
         self.notice("No submission, so left as they were", absent)
-        return self.gradebook.sheet.text()
+        unknown = grades.keys() - self.names.keys() - self.submissions.keys()
+        self.notice("Graded here but not in the gradebook, so not uploaded", sorted(unknown))
+        return {self.upload_name: self.gradebook.sheet.text().encode()}
 
     def fill(self, gradebook: Gradebook, grade: Grade) -> str | None:
         return gradebook.fill(grade.student, grade.score)
@@ -98,7 +117,9 @@ class Export(ABC):
         paths, notes = submission.paths, submission.notes
         if other := self.submissions.get(submission.student):
             paths, notes = other.paths + paths, other.notes + notes
-        blocker = Cause.TEXT_ONLY.blocker() if text and not paths and not notes else None
+        blocker = (
+            Cause.TEXT_ONLY.blocker() if text and not paths and not notes else submission.blocker
+        )
         self.submissions[submission.student] = replace(
             submission, name=name, paths=paths, notes=notes, blocker=blocker
         )

@@ -1,5 +1,6 @@
 """Gradescope's Export Submissions: a folder for each submission, and who made it in YAML."""
 
+import re
 from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -30,6 +31,7 @@ class Site(Export):
         metadata = self.download.outermost(METADATA)
         if not metadata:
             raise InputError(self.download.path, f"has no {METADATA}; expected Export Submissions")
+        self.assignment = "".join(re.findall(r"assignment_\d+(?=_export/)", metadata))
         folders = defaultdict(list)
         for name in self.download.names:
             folder, _, file = name.removeprefix(metadata.removesuffix(METADATA)).partition("/")
@@ -53,13 +55,14 @@ class Site(Export):
                 self.add(Submission(student, paths, name, time, notes=notes))
         return [folder for folder in folders if folder != METADATA]
 
-    def upload(self, grades: dict[str, Grade]) -> str:
+    def upload(self, grades: dict[str, Grade]) -> dict[str, bytes]:
         """Gradescope imports no scores, so this is a table for whichever gradebook does."""
+        people = {student: [grade.name, student, ""] for student, grade in grades.items()}
         rows = [
             [*person, points(grades[student].score) if student in grades else ""]
-            for student, person in self._people.items()
+            for student, person in (self._people | people | self._people).items()
         ]
-        return table([["Name", "SID", "Email", "Score"], *rows])
+        return {self.upload_name: table([["Name", "SID", "Email", "Score"], *rows]).encode()}
 
     def _records(self, metadata: str) -> list[tuple[datetime | None, str, list[tuple[str, ...]]]]:
         """Return each submission's time, folder and people (id, name, address), oldest first."""

@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from nbexact.causes import Cause
 from nbexact.errors import quoted
 from nbexact.grading.policy import Grade
 from nbexact.grading.record import Submission
 from nbexact.grading.sheet import Sheet, plain, points
-from nbexact.grading.sites.export import Export, Gradebook, find_header, with_feedback
+from nbexact.grading.sites.export import OPENING, Export, Gradebook, find_header, with_feedback
 
 NAME = re.compile(
     r"(?:[^/]*/)??(?P<prefix>(?P<who>[^/]*?)(?:_(?P<id>\d+))?)"
@@ -22,32 +22,51 @@ TIMES = ("%A, %B %d, %Y, %I:%M %p", "%A, %d %B %Y, %I:%M %p", "%A, %d %B %Y, %H:
 
 
 class Site(Export):
+    """The worksheet's headings follow the site's language, so its columns are found by place."""
+
     upload_name = "moodle.csv"
+    update_advice = (
+        "The upload has changed. If you imported the last one, Moodle will skip this: download the "
+        "worksheet again, or allow the import to update records that were modified more recently."
+    )
 
     def read_gradebook(self, path: Path | None, column: str | None) -> Gradebook | None:
         if not path:
             return None
         sheet = Sheet(path)
-        # In every language the identifier comes first, and the maximum follows the grade.
-        heading = column or "Grade"
-        expected = "Moodle's grading worksheet, or the grade's heading in --column"
-        self._header = header = find_header(sheet, [heading], expected)
-        grades = sheet.column(header, heading) or 0
+        self._header, grades = header, grades = _grade_column(sheet, column)
         rows = [row for row in range(header + 1, len(sheet.rows)) if any(sheet.rows[row])]
         if not rows:
             raise sheet.error(header, "no participant follows the headings")
-        identifiers = sheet.column(header, "Identifier") or 0
+        self._identifiers = sheet.column(header, "Identifier") or 0
         maximum = sheet.column(header, "Maximum grade") or grades + 1
         gradebook = Gradebook(sheet, grades, sheet.cell(rows[0], maximum))
         if not gradebook.maximum:
             found = quoted(sheet.cell(rows[0], maximum))
             raise sheet.error(rows[0], f"the maximum is {found}; expected a grade in points")
-        name, email = (sheet.column(header, heading) for heading in ("Full name", "Email address"))
+        self._is_english = sheet.column(header, "Grade") is not None
+        self._name_column = sheet.column(header, "Full name")
+        if not self._is_english and not self._is_blind(sheet.cell(rows[0], self._identifiers)):
+            self._name_column = 1 if grades > 1 else None
         for row in rows:
-            if student := re.search(r"\d+$", sheet.cell(row, identifiers)):
-                gradebook.enrol(student[0], sheet.cell(row, name), row)
-                self.aliases.append((student[0], sheet.cell(row, email)))
+            if student := re.search(r"\d+$", sheet.cell(row, self._identifiers)):
+                gradebook.enrol(student[0], sheet.cell(row, self._name_column), row)
+                self.aliases += [
+                    (student[0], own) for own in sheet.rows[row][:grades] if "@" in own
+                ]
+        self._comments = sheet.column(header, "Feedback comments")
+        last = len(sheet.rows[header]) - 1
+        # Without comments, the last column is a date, and that is never empty.
+        has_comments = any(OPENING in sheet.cell(r, last) or not sheet.cell(r, last) for r in rows)
+        if not self._is_english and last >= maximum + 4 and has_comments:
+            self._comments = last
         return gradebook
+
+    def _is_blind(self, identifier: str) -> bool:
+        """Under blind marking, the word before a participant's number stands for every name."""
+        matches = filter(None, map(NAME.fullmatch, self.download.names))
+        label = plain(identifier.rstrip("0123456789"))
+        return bool(label) and any(plain(match["who"]).endswith(label) for match in matches)
 
     def read_submissions(self) -> list[str]:
         uploads, strays = defaultdict(list), []
@@ -56,19 +75,19 @@ class Site(Export):
                 uploads[match["who"], match["id"] or ""].append(match)
             else:
                 strays.append(name)
+        self._group_column = self._find_groups([who for who, _ in uploads])
         groups = self._groups()
-        # A group's number may by chance be some participant's, so the name must agree as well,
-        # unless this site's prefixes hold no names.
-        named = {key for key in uploads if self._agrees(*key, all if groups else any)}
-        for (who, number), matches in uploads.items():
+        for (who, numbered), matches in uploads.items():
             paths, notes = self.download.unpack(
                 (match[0], match["file"]) for match in matches if match["kind"] != "onlinetext"
             )
-            doubtful = (groups or named) and (who, number) not in named and number in self.names
-            alone = number if number and not doubtful else matches[0]["prefix"]
+            # A group's number may by chance be some participant's, so the name must agree as well.
+            is_certain = numbered and (numbered not in self.names or self._agrees(who, numbered))
+            alone = numbered if is_certain else matches[0]["prefix"]
             for student in groups.get(plain(who)) or [alone]:
+                draft = Cause.DRAFT.blocker() if self._is_draft(student) else None
                 late = self._late(student)
-                self.add(Submission(student, paths, who, late=late, notes=notes), text=True)
+                self.add(Submission(student, paths, who, None, late, notes, draft), text=True)
         return strays
 
     def fill(self, gradebook: Gradebook, grade: Grade) -> str | None:
@@ -83,25 +102,69 @@ class Site(Export):
                 f"{who} earned {points(grade.score)} but gets {points(score)}, "
                 "as Moodle ignores a grade above the maximum."
             )
-        if comments := gradebook.sheet.column(self._header, "Feedback comments"):
+        if comments := self._comments:
             comment = with_feedback(gradebook.cell(student, comments), grade)
             gradebook.sheet.change(gradebook.rows[student][0], comments, comment)
         return gradebook.fill(student, score)
 
+    def _details(self) -> list[int]:
+        """Return the columns between a participant's name and the grade."""
+        columns = range(self.gradebook.column if self.gradebook else 0)
+        return [own for own in columns if own not in (self._identifiers, self._name_column)]
+
+    def _find_groups(self, folders: list[str]) -> int | None:
+        """Return the column of groups: by its heading, or else the one that names a folder."""
+        if not (book := self.gradebook):
+            return None
+        if self._is_english:
+            return book.sheet.column(self._header, "Group")
+        starts = {plain(start) for who in folders for start in (who, who.rpartition("-")[0])} - {""}
+        for column in self._details():
+            if starts & {plain(book.cell(student, column)) for student in self.names}:
+                return column
+        return None
+
+    def _group(self, student: str) -> str:
+        return self.gradebook.cell(student, self._group_column) if self.gradebook else ""
+
     def _groups(self) -> dict[str, list[str]]:
         """Return each group's members by its plain name, as a file name loses some punctuation."""
         members = defaultdict(list)
-        for student in self.names:
-            if group := self._cell(student, "Group"):
-                members[group].append(student)
+        for student in filter(self._group, self.names):
+            members[self._group(student)].append(student)
         uses = Counter(map(plain, members))
         return {
             plain(group): members[group] if uses[plain(group)] == 1 else [] for group in members
         }
 
-    def _agrees(self, who: str, student: str, enough: Callable[[list[bool]], bool]) -> bool:
-        found = [plain(word) in plain(who) for word in self.names.get(student, "").split()]
-        return who == "Participant" or (bool(found) and enough(found))
+    def _agrees(self, who: str, student: str) -> bool:
+        """Whether a folder has the participant's name, blind label or login.
+
+        Older releases put the group's name first, and sites may add words of their own.
+        """
+        assert self.gradebook
+        label = self.gradebook.cell(student, self._identifiers).rstrip("0123456789")
+        if plain(who) in (plain(label), plain(self._group(student) + label)):
+            return True
+        name = [*filter(None, map(plain, self.names[student].split()))]
+        words = {*map(plain, who.split()), *map(plain, re.split(r"[\s_-]", who))}
+        if name and all(
+            word in words or f"{plain(self._group(student))}{word}" in words for word in name
+        ):
+            return True
+        cells = (self.gradebook.cell(student, column) for column in self._details())
+        logins = {plain(cell.partition("@")[0]) for cell in cells if not re.search(r"\s", cell)}
+        return plain(who) in logins - {""} and self._group_column is None
+
+    def _is_draft(self, student: str) -> bool:
+        """In other languages, a draft's status is the one with "(not submitted)" in brackets."""
+        if student not in self.names or not self.gradebook:
+            return False
+        if self._is_english:
+            return self._cell(student, "Status").startswith(("Draft", "Reopened"))
+        columns = [column for column in self._details() if column != self._group_column]
+        statuses = (self.gradebook.cell(student, own).partition(" - ")[0] for own in columns)
+        return any(re.search("[(\uff08]", status) for status in statuses)
 
     def _late(self, student: str) -> bool | None:
         """The worksheet's times have no zone, so they only raise a doubt and never cost points."""
@@ -117,3 +180,17 @@ class Site(Export):
     def _cell(self, student: str, heading: str) -> str:
         book = self.gradebook
         return book.cell(student, book.sheet.column(self._header, heading)) if book else ""
+
+
+def _grade_column(sheet: Sheet, heading: str | None) -> tuple[int, int]:
+    """Return the header's row and the grade's column, which stands before the maximum."""
+    has_english = any(sheet.column(row, "Grade") is not None for row in range(len(sheet.rows)))
+    rows = [n for n in range(1, len(sheet.rows)) if re.fullmatch(r"\D+\d+", sheet.cell(n, 0))]
+    if rows and not (heading or has_english):
+        for column in reversed(range(2, len(sheet.rows[rows[0]]))):
+            cells = {sheet.cell(row, column) for row in rows}
+            if len(cells) == 1 and re.fullmatch(r"\d+[.,]\d+", cells.pop()):
+                return rows[0] - 1, column - 1
+    expected = "Moodle's grading worksheet, or the grade's heading in --column"
+    header = find_header(sheet, [heading or "Grade"], expected)
+    return header, sheet.column(header, heading or "Grade") or 0

@@ -5,14 +5,27 @@ umask 022
 source=$(cd "$(dirname "$0")" && pwd)
 root=$(dirname "$source")
 
+# The service's images are Ubuntu and, on request, Fedora, Rocky and CentOS.
+manager=$(type -P apt-get dnf yum | { read -r path; echo "${path##*/}"; } || true)
+
 install() {
-  apt-get update
-  DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "$@"
+  case $manager in
+    apt-get)
+      apt-get update &&
+        DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "$@" ;;
+    dnf | yum) "$manager" install -y "$@" ;;
+    *) false ;;
+  esac || {
+    echo "nbexact cannot install $* on this base image. Choose Ubuntu 22.04 or later." >&2
+    exit 1
+  }
 }
 
 missing=()
-while read -r tool package; do
-  command -v "$tool" >/dev/null || missing+=("$package")
+while read -r tool for_apt for_dnf; do
+  if ! command -v "$tool" >/dev/null; then
+    if [[ $manager == apt-get ]]; then missing+=("$for_apt"); else missing+=("$for_dnf"); fi
+  fi
 done <"$source/tools.txt"
 if ((${#missing[@]})); then install "${missing[@]}"; fi
 
@@ -33,9 +46,12 @@ if [[ $python ]]; then
 else
   # The default image has Python 3.10, and its own package of 3.11 is a release candidate.
   python3 -m pip --version >/dev/null 2>&1 || install python3-pip
-  python3 -m pip install --target "$source/uv" uv
-  UV_PYTHON_INSTALL_DIR=$root/interpreters \
-    "$source/uv/bin/uv" venv --seed --python ">=3.11.1,<3.14" "$root/python"
+  python3 -m pip install --only-binary :all: --target "$source/uv" uv &&
+    UV_PYTHON_INSTALL_DIR=$root/interpreters \
+      "$source/uv/bin/uv" venv --seed --python ">=3.11.1,<3.14" "$root/python" || {
+    echo "nbexact cannot get Python 3.11 on this base image. Choose Ubuntu 22.04 or later." >&2
+    exit 1
+  }
 fi
 "$root/python/bin/python" -m pip install --no-cache-dir --requirement "$source/requirements.txt"
 

@@ -43,6 +43,13 @@ def _checks_version(node: Any) -> bool:
     )
 
 
+def _makes_a_set(node: Any) -> bool:
+    return isinstance(node, (ast.Set, ast.SetComp)) or getattr(node, "id", "") in (
+        "set",
+        "frozenset",
+    )
+
+
 def survey(main: str) -> dict[str, Any]:
     """Follow the program's imports through the files beside it."""
     folder = os.path.dirname(main)
@@ -63,6 +70,7 @@ def survey(main: str) -> dict[str, Any]:
         "imports": sorted(imports),
         "is_python_3": any(type(node).__name__ in PYTHON_3_NODES for node in nodes),
         "checks_version": any(map(_checks_version, nodes)),
+        "uses_sets": any(map(_makes_a_set, nodes)),
     }
 
 

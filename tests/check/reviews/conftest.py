@@ -21,6 +21,9 @@ class MultinomialNB:
     def fit(self, X, y):
         self.labels = y
         return self
+    def partial_fit(self, X, y, classes):
+        self.labels = y
+        return self
     def predict(self, X):
         return [self.labels[0]] * len(X)
     classes_ = property(lambda self: __import__("numpy").unique(self.labels))

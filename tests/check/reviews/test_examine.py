@@ -55,7 +55,7 @@ MIXED_STYLES = {
     "listed-pos-first backslashes np-matrix rounded-accuracy": ["redirected"],
     "cross-validation id-column four-decimals rounded-theta": [],
     "learning-curve alpha-sweep theta-as-dict returns-priors": [],
-    "own-vocabulary stop-list yields-thetas": [],
+    "own-vocabulary stop-list yields-thetas partial-fit five-digits": [],
     "top-400": [],
     "data-frame transfer-path-only dictionary-file leaves-a-child": ["dictionary.txt"],
 }
@@ -276,6 +276,12 @@ def test_what_cannot_be_judged_goes_to_a_person(examine, edit, cause, words):
 def test_a_failure_on_a_stand_in_is_not_charged(examine):
     result = examine(starting(TRAIN_B, "1 / 0"), starting(TEST_B, "thetaPosTrue.own_method()"))
     assert failed(result) == {RUN: "skipped", TRAIN_B: "crashed", TEST_B: "skipped"}
+
+
+def test_a_global_that_a_replaced_function_would_have_set_is_not_charged(examine):
+    sets = starting(LOAD, "global size; size = 15 / 0")
+    result = examine(sets, {"len(counts))": "size)"})
+    assert (failed(result)[LOAD], failed(result)[TRAIN_M]) == ("crashed", "skipped")
 
 
 def test_last_years_dictionary_is_no_vocabulary_of_ones_own(examine):

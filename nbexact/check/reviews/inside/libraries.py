@@ -44,7 +44,7 @@ def watch_sklearn(module: Any) -> None:
             result = method(self, X, *arguments, **keywords)
             answer = self.classes_[result.argmax(1)] if "proba" in name else result
             rows = X.shape[0] if hasattr(X, "shape") else len(X)
-            record.emit("sklearn", model.__name__, name, rows, None if name == "fit" else answer)
+            record.emit("sklearn", model.__name__, name, rows, None if "fit" in name else answer)
             return result
 
         return call
@@ -52,5 +52,7 @@ def watch_sklearn(module: Any) -> None:
     record.emit("sklearn imported")
     for kind in ("MultinomialNB", "BernoulliNB", "GaussianNB"):
         model = getattr(module, kind, None)
-        for name in {"fit", "predict", "predict_log_proba", "score"} & set(dir(model)):
+        for name in {"fit", "partial_fit", "predict", "predict_log_proba", "score"} & set(
+            dir(model)
+        ):
             setattr(model, name, watched(model, name))

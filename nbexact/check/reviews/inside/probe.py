@@ -142,7 +142,9 @@ class Attempt:
             raise
         finally:
             self.open_calls.pop()
-        reviews = files.opened[opened:] or reviews_among(values)
+        if stage == "transfer" and not files.opened[opened:]:  # It may have another way to read.
+            files.opened.extend(reviews_among(values))
+        reviews = files.opened[opened:]
         emit("return", record.number(result), reviews, self.is_left_over(stage, result))
         if stage not in self.results:  # A copy, as many programs overwrite X.
             self.results[stage] = copied(result) if stage == "loadData" else result

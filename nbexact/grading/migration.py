@@ -1,0 +1,167 @@
+"""Open a results folder of format 1, which recorded few of its options and none of its places."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import make_dataclass, replace
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from nbexact.assignments.rubric import Rubric, load_rubric
+from nbexact.errors import InputError, NbexactError, quoted
+from nbexact.grading.adjust import Adjustment
+from nbexact.grading.history import Basis
+from nbexact.grading.names import Directory
+from nbexact.grading.options import place_of
+from nbexact.grading.policy import Policy
+from nbexact.grading.record import Result, Settings, Submission
+from nbexact.grading.roster import Offer
+from nbexact.grading.store import Entry, digest, digest_files
+
+VERSION = "0.1.0"
+RUBRIC_FIELDS = (
+    *("assignment", "points", "tolerance", "seconds", "megabytes", "late_percent_per_day"),
+    *("late_days", "readme_penalty", "manual", "dictionary"),
+)
+MARKING_OPTIONS = {"rubric", "timeout", "python", "data"}
+
+
+class OldFolder:
+    def __init__(self, saved: dict[str, Any], out: Path) -> None:
+        self._saved, self._out = saved, out
+        self.notices: list[str] = []
+        try:
+            published = json.loads((out / "results.json").read_bytes())["submissions"]
+        except (OSError, ValueError, KeyError):
+            published = []  # Its first run did not finish.
+        self._published = {grade["student"]: grade for grade in published}
+
+    def state(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return what a folder of today's format would remember."""
+        options = {"seed": self._saved["seed"]}
+        if "adjust" in self._saved and "adjust" not in given:
+            options["adjust"] = place_of(self._marks(), self._out)
+        grades: dict[str, Basis] = {
+            student: {"name": "", "score": score, "max": None}
+            for student, score in self._saved.get("scores", {}).items()
+        }
+        for student in grades.keys() & self._published.keys():
+            old = self._published[student]
+            grades[student] |= {"name": old["name"], "max": old["max_score"]}
+            grades[student] |= {"code": old["code_score"], "days": old["days_late"]}
+        return {"assignment": self._saved["assignment"], "options": options, "grades": grades}
+
+    def _marks(self) -> Path:
+        """Return the --adjust file, which was named by its absolute path, and also copied."""
+        path, copy = Path(self._saved["adjust"]), self._out / "store/adjust.csv"
+        if path.is_file():
+            return path
+        near = [folder / path.name for folder in self._out.resolve().parents[:2]]
+        moved = next(filter(Path.is_file, near), None)
+        if moved and moved.read_bytes() != copy.read_bytes():
+            raise InputError(path, f"has gone, and {moved} differs from it; give --adjust")
+        if not moved:
+            self.notices.append(
+                f"{path} has gone, so the marks now come from the copy in {copy}. "
+                "To use another file, give --adjust."
+            )
+        return moved or copy
+
+    def complete(
+        self, grades: dict[str, Basis], rubric: Rubric, directory: Directory, changed: set[str]
+    ) -> None:
+        """Add to the grades of then what tells why one moves now: its marks, and its work."""
+        self._then = Policy(rubric)
+        if "adjust" in self._saved:
+            with suppress(InputError, OSError):  # They may not fit today's rubric.
+                self._then.adjust(self._out / "store/adjust.csv", directory)
+        for student, basis in grades.items():
+            numbers = self._then.numbers(student)
+            basis["marks"] = {key: str(value) for key, value in numbers.items()}
+            basis["work"] = "other work" if student in changed else ""
+
+    def ask_for_options(
+        self, given: Mapping[str, Any], entries: dict[str, Entry], changed: set[str], kept: set[str]
+    ) -> None:
+        """Stop if the stored grades show an option that was in force, and that is not given.
+
+        Of the students whose work is in hand, those `kept` have the fingerprint that their work
+        and today's settings give, and those `changed` have not.
+        """
+        default, grades = load_rubric(self._saved["assignment"]), self._published.values()
+        late = [grade for grade in grades if grade["days_late"] != 0]
+        none_fits = not kept and len(changed) >= max(min(2, len(entries)), 1)
+        shown = {}
+        if _has_other_points(entries, default) or self._has_other_late_policy(late, default):
+            shown["rubric"] = "--rubric"
+        elif none_fits and not MARKING_OPTIONS & given.keys():
+            shown["rubric"] = "--rubric (or else --timeout, --python or --data)"
+        if any("days late" not in self._then.numbers(grade["student"]) for grade in late):
+            shown["due"] = "--due"
+        manual = sum(self._then.manual.values())
+        if any(abs(own["max_score"] - own["code_max_score"] - manual) > 1e-6 for own in grades):
+            shown["out_of"] = "--out-of"
+        if missing := [shown[name] for name in shown if name not in given]:
+            problem = f"its grades were made with {' and '.join(missing)}, which nbexact {VERSION} "
+            advice = "Give that once more, or give it the value none to do without it"
+            raise InputError(self._out, f"{problem}did not record. {advice}")
+
+    def _has_other_late_policy(self, late: list[dict[str, Any]], default: Rubric) -> bool:
+        """Whether the default rubric would give some late student another grade."""
+        for grade in late:
+            numbers, days = self._then.numbers(grade["student"]), grade["days_late"]
+            if grade["code_score"] is None or grade["status"] != "graded" or days is None:
+                continue
+            row = {"": Adjustment(numbers=numbers | {"days late": Decimal(days)})}
+            policy = Policy(default, None, grade["max_score"], None, row, self._then.manual)
+            result = Result("", grade["code_score"], grade["code_max_score"])
+            if policy.grade(Entry(Submission("", ()), result)).score != grade["score"]:
+                return True
+        return False
+
+
+def _has_other_points(entries: dict[str, Entry], default: Rubric) -> bool:
+    results = [entry.result for entry in entries.values()]
+    cases = (case for result in results for case in result.cases)
+    is_reweighted = any(
+        default.points.get(own.name, own.max_points) != own.max_points for own in cases
+    )
+    return is_reweighted or any(result.max_score != default.max_score for result in results)
+
+
+def adopt(entries: dict[str, Entry], offers: list[Offer], settings: Settings) -> set[str]:
+    """Return the students with a result of format 1 whose work and settings are as they were."""
+    old = [
+        own
+        for own in offers
+        if (entry := entries.get(own.submission.student)) and entry.fingerprint
+    ]
+    common = _digest_settings(settings) if old else ""
+    return {
+        offer.submission.student
+        for offer in old
+        if entries[offer.submission.student].fingerprint == digest(common, offer.source.work)
+    }
+
+
+def refuse_strangers(entries: dict[str, Entry], offers: list[Offer], kept: set[str]) -> None:
+    """Stop if work that differs comes among new students only, as another section's would."""
+    ids = [offer.submission.student for offer in offers]
+    known = [own for own in offers if own.submission.student in entries]
+    is_old = all(entries[offer.submission.student].fingerprint for offer in known)
+    if known and is_old and not kept and len(known) < len(ids) and known[0].source.place:
+        student, [path, *_] = known[0].submission.student, known[0].submission.paths
+        raise NbexactError(
+            f"{path} differs from the work of {quoted(student)} that nbexact {VERSION} marked. "
+            "If it is the same student, give --replace"
+        )
+
+
+def _digest_settings(settings: Settings) -> str:
+    """Sum up the settings as format 1 did: by the text of the rubric, with the fields of then."""
+    rubric: Rubric = settings.rubric
+    files = digest_files(path for path in (rubric.dictionary, settings.data) if path)
+    for_code = replace(rubric, dictionary=None, manual={}, late_percent_per_day=0, late_days=0)
+    then = make_dataclass("Rubric", RUBRIC_FIELDS)(*(getattr(for_code, n) for n in RUBRIC_FIELDS))
+    return digest(VERSION, then, settings.seed, settings.python, files)
