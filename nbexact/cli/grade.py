@@ -174,7 +174,8 @@ def run(
     if changes:
         click.echo("\nMoved since the last run:")
     for change in changes:
-        line = f"{change.student}: {change.before} -> {change.after or 'no grade'} ({change.cause})"
+        before, after = change.before or "no grade", change.after or "no grade"
+        line = f"{change.student}: {before} -> {after} ({change.cause})"
         click.echo(f"  {printable(line)}")
     waiting_for: dict[str, list[str]] = {}
     for grade in summary.grades:

@@ -25,7 +25,7 @@ from nbexact.grading.record import Result, Settings, Submission, new_seed
 from nbexact.grading.report import publish
 from nbexact.grading.roster import ON_THE_SITE, Offer, Roster, Source
 from nbexact.grading.store import OUTPUTS, Entry, Store, digest_files, write
-from nbexact.grading.upload import write_upload
+from nbexact.grading.upload import uploads_in, write_upload
 from nbexact.process import cores
 
 if TYPE_CHECKING:
@@ -122,6 +122,7 @@ class _Run:
             work, name = digest_files(submission.paths), submission.name
             source = Source(ON_THE_SITE, work, options.site, export.assignment, name)
             self._roster.on_site[student] = Offer(submission, source)
+        self._roster.enrolled = export.names or export.submissions
         return export
 
     def _enrolled(self) -> list[tuple[str, str]]:
@@ -181,15 +182,24 @@ class _Run:
 
     def _migrate(self, offers: list[Offer]) -> None:
         """Keep the results of format 1 whose work and settings are unchanged."""
-        kept = migration.adopt(self._entries, offers, self._settings)
+        job, entries = self._job, self._entries
+        if job.assignment and not (self._export or "site" in self._given) and uploads_in(job.out):
+            problem = "has an upload, but nbexact 0.1.0 did not record its site"
+            raise InputError(job.out, f"{problem}. First grade the download again, with --from")
+        kept = migration.adopt(entries, offers, self._settings)
+        stored = {student for student, entry in entries.items() if entry.fingerprint}
+        changed = [offer for offer in offers if offer.submission.student in stored - kept]
         if self._old:
-            changed = {offer.submission.student for offer in offers} & self._entries.keys() - kept
-            self._old.complete(
-                self._state["grades"], self._policy.rubric, self._directory(), changed
+            ids = {offer.submission.student for offer in changed}
+            self._old.complete(self._state["grades"], self._policy.rubric, self._directory(), ids)
+            self._old.ask_for_options(self._given, entries)
+        if self._state.get(migration.UNCONFIRMED):
+            counts = len(changed), len(kept), len(stored)
+            self._state[migration.UNCONFIRMED] = not migration.confirms_settings(
+                self._given, *counts, job.out
             )
-            self._old.ask_for_options(self._given, self._entries, changed, kept)
-        if not self._job.replace:
-            migration.refuse_strangers(self._entries, offers, kept)
+        if not job.replace:
+            migration.refuse_strangers(changed, self._roster, entries)
         for submission, source in offers:
             if submission.student in kept:
                 known: dict[str, Any] = {
@@ -266,27 +276,39 @@ class _Run:
         return [policy.grade(self._entries[student]) for student in sorted(self._entries)]
 
     def _is_for_upload(self, student: str) -> bool:
-        """Work from a download of another assignment does not go to this one."""
+        """Work from another assignment's download, or under another name, is not this row's."""
         source, site = self._roster.sources.get(student), self._options.site or ""
         if not source:  # Marked by a person, or by a version that recorded no places.
             return self._policy.settles(student)
         assignment = self._export.assignment if self._export else ""
-        return source.place != ON_THE_SITE or source.is_of_assignment(site, assignment)
+        if source.place != ON_THE_SITE:
+            return True
+        on_site = self._roster.on_site.get(student)
+        if on_site and on_site.source.work == source.work:
+            return True
+        name = self._export.names.get(student, "") if self._export else ""
+        if source.is_at(Source(ON_THE_SITE, "", site, assignment, name)):
+            return True
+        if name:
+            where = self._roster.describe(source)
+            self._notices.append(f"Not uploaded for {name} ({student}): that work was {where}.")
+        return False
 
     def publish(self) -> Report:
         out, options, policy = self._job.out, self._options, self._policy
         grades = self._grades()
         settled = {g.student: g for g in grades if not g.review and self._is_for_upload(g.student)}
         notices = self._notices + self._roster.notices
-        notices += write_upload(self._export, settled, out / "upload", "site" in self._given)
+        notices += write_upload(self._export, settled, out, "site" in self._given)
         causes = {blocker.cause for grade in grades for blocker in grade.review}
         if not self._export and len(grades) == 1 and Cause.SEVERAL_PROGRAMS in causes:
             notices.append("If this is a whole class, give --from SITE or name each submission.")
         summary = Summary(self._assignment, self._settings.seed, policy.max_score, grades, notices)
         publish(summary, out)
         bases = {g.student: history.basis_of(g, self._entries[g.student], policy) for g in grades}
-        changes = history.changes(self._state.get("grades", {}), bases, policy)
-        whole = [history.Change(*row) for row in self._state.get("history", [])] + changes
+        earlier = [history.Change(*row) for row in self._state.get("history", [])]
+        changes = history.changes(self._state.get("grades", {}), bases, policy, earlier)
+        whole = earlier + changes
         self._store.remember(self._state | {"grades": bases, "history": whole})
         write(out / "history.csv", history.as_csv(whole))
         remembered = [

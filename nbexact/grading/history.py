@@ -47,10 +47,14 @@ def basis_of(grade: Grade, entry: Entry, policy: Policy) -> Basis:
     }
 
 
-def changes(before: dict[str, Basis], after: dict[str, Basis], policy: Policy) -> list[Change]:
+def changes(
+    before: dict[str, Basis], after: dict[str, Basis], policy: Policy, earlier: list[Change]
+) -> list[Change]:
     """Compare two runs. A student's first grade is no change."""
     now = datetime.now().astimezone().isoformat(timespec="seconds")
-    found = []
+    were_dropped = {change.student for change in earlier if not change.after}
+    back = sorted(were_dropped & after.keys() - before.keys())
+    found = [Change(now, s, after[s]["name"], "", _shown(after[s]), "added again") for s in back]
     for student, old in sorted(before.items()):
         new = after.get(student)
         if not new:
@@ -83,7 +87,7 @@ def _causes(old: Basis, new: Basis, row: str) -> Iterator[str]:
 
     if old.get("work") and differs("work"):
         yield "new work"
-    elif differs("code") and differs("stamps") and not settings("settings"):
+    elif old.get("settings") and differs("code") and differs("stamps") and not settings("settings"):
         yield "the Python environment"
     if differs("code"):
         yield from settings("settings")

@@ -1,6 +1,7 @@
 """Open a results folder of format 1, which recorded few of its options and none of its places."""
 
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import make_dataclass, replace
@@ -16,7 +17,7 @@ from nbexact.grading.names import Directory
 from nbexact.grading.options import place_of
 from nbexact.grading.policy import Policy
 from nbexact.grading.record import Result, Settings, Submission
-from nbexact.grading.roster import Offer
+from nbexact.grading.roster import Offer, Roster
 from nbexact.grading.store import Entry, digest, digest_files
 
 VERSION = "0.1.0"
@@ -24,7 +25,9 @@ RUBRIC_FIELDS = (
     *("assignment", "points", "tolerance", "seconds", "megabytes", "late_percent_per_day"),
     *("late_days", "readme_penalty", "manual", "dictionary"),
 )
-MARKING_OPTIONS = {"rubric", "timeout", "python", "data"}
+MARKING_OPTIONS = {"rubric", "timeout", "python", "data", "seed"}
+UNCONFIRMED = "unconfirmed"
+"""In the state, until some work shows that today's settings are those of the stored marks."""
 
 
 class OldFolder:
@@ -50,7 +53,12 @@ class OldFolder:
             old = self._published[student]
             grades[student] |= {"name": old["name"], "max": old["max_score"]}
             grades[student] |= {"code": old["code_score"], "days": old["days_late"]}
-        return {"assignment": self._saved["assignment"], "options": options, "grades": grades}
+        return {
+            "assignment": self._saved["assignment"],
+            "options": options,
+            "grades": grades,
+            UNCONFIRMED: True,
+        }
 
     def _marks(self) -> Path:
         """Return the --adjust file, which was named by its absolute path, and also copied."""
@@ -81,22 +89,13 @@ class OldFolder:
             basis["marks"] = {key: str(value) for key, value in numbers.items()}
             basis["work"] = "other work" if student in changed else ""
 
-    def ask_for_options(
-        self, given: Mapping[str, Any], entries: dict[str, Entry], changed: set[str], kept: set[str]
-    ) -> None:
-        """Stop if the stored grades show an option that was in force, and that is not given.
-
-        Of the students whose work is in hand, those `kept` have the fingerprint that their work
-        and today's settings give, and those `changed` have not.
-        """
+    def ask_for_options(self, given: Mapping[str, Any], entries: dict[str, Entry]) -> None:
+        """Stop if the stored grades show an option that was in force, and that is not given."""
         default, grades = load_rubric(self._saved["assignment"]), self._published.values()
         late = [grade for grade in grades if grade["days_late"] != 0]
-        none_fits = not kept and len(changed) >= max(min(2, len(entries)), 1)
         shown = {}
         if _has_other_points(entries, default) or self._has_other_late_policy(late, default):
             shown["rubric"] = "--rubric"
-        elif none_fits and not MARKING_OPTIONS & given.keys():
-            shown["rubric"] = "--rubric (or else --timeout, --python or --data)"
         if any("days late" not in self._then.numbers(grade["student"]) for grade in late):
             shown["due"] = "--due"
         manual = sum(self._then.manual.values())
@@ -127,7 +126,20 @@ def _has_other_points(entries: dict[str, Entry], default: Rubric) -> bool:
     is_reweighted = any(
         default.points.get(own.name, own.max_points) != own.max_points for own in cases
     )
-    return is_reweighted or any(result.max_score != default.max_score for result in results)
+    shares = (1, 1 - default.readme_penalty / 100)
+    has_other_penalty = any(
+        all(
+            abs(own.score - share * sum(case.points for case in own.cases)) > 0.02
+            for share in shares
+        )
+        for own in results
+        if own.score is not None
+    )
+    return (
+        is_reweighted
+        or has_other_penalty
+        or any(result.max_score != default.max_score for result in results)
+    )
 
 
 def adopt(entries: dict[str, Entry], offers: list[Offer], settings: Settings) -> set[str]:
@@ -145,17 +157,41 @@ def adopt(entries: dict[str, Entry], offers: list[Offer], settings: Settings) ->
     }
 
 
-def refuse_strangers(entries: dict[str, Entry], offers: list[Offer], kept: set[str]) -> None:
-    """Stop if work that differs comes among new students only, as another section's would."""
-    ids = [offer.submission.student for offer in offers]
-    known = [own for own in offers if own.submission.student in entries]
-    is_old = all(entries[offer.submission.student].fingerprint for offer in known)
-    if known and is_old and not kept and len(known) < len(ids) and known[0].source.place:
-        student, [path, *_] = known[0].submission.student, known[0].submission.paths
-        raise NbexactError(
-            f"{path} differs from the work of {quoted(student)} that nbexact {VERSION} marked. "
-            "If it is the same student, give --replace"
+def confirms_settings(
+    given: Mapping[str, Any], changed: int, kept: int, stored: int, out: Path
+) -> bool:
+    """Say whether today's settings are known to be meant, and stop if they seem not to be.
+
+    Of the stored results, those `kept` have the fingerprint that their work and today's settings
+    give, and those `changed` have not. The others' work is not in hand.
+    """
+    if kept or MARKING_OPTIONS & given.keys():
+        return True
+    if changed >= max(min(2, stored), 1):
+        raise InputError(
+            out,
+            f"no work gives the marks that nbexact {VERSION} stored, so it was given --rubric, "
+            "--timeout, --python or --data. Give that once more, or give --rubric none",
         )
+    return False
+
+
+def refuse_strangers(changed: list[Offer], roster: Roster, entries: dict[str, Entry]) -> None:
+    """Stop at work that differs from the stored, unless it lies where the class's work does.
+
+    That is beside work that is known, or with that of most of the class.
+    """
+    ids = {offer.submission.student for offer in changed}
+    known = (
+        source for student, source in roster.sources.items() if student in entries.keys() - ids
+    )
+    folders = {os.path.dirname(source.place) for source in known if source.place}
+    for submission, source in changed if len(ids) < 2 or 2 * len(ids) <= len(entries) else ():
+        if source.place and os.path.dirname(source.place) not in folders:
+            raise NbexactError(
+                f"{submission.paths[0]} differs from the work of {quoted(submission.student)} that "
+                f"nbexact {VERSION} marked. If it is the same student, give --replace"
+            )
 
 
 def _digest_settings(settings: Settings) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import tempfile
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -58,6 +59,8 @@ class Roster:
         self.sources = {student: Source(**source) for student, source in saved.items()}
         self.on_site: dict[str, Offer] = {}
         """What the site's download holds, whether or not this run marks it."""
+        self.enrolled: Container[str] = ()
+        """The ids in the site's gradebook."""
         self.notices: list[str] = []
 
     def to_json(self) -> dict[str, Any]:
@@ -100,6 +103,8 @@ class Roster:
             known = None
         if not known:
             chosen, *others = offers
+            if self._has_lost_its_id(chosen):
+                return None
             if rival := next((other for other in others if not _are_alike(chosen, other)), None):
                 raise self._clash(chosen, rival, "Leave one out, or rename it")
             return self._take(chosen, [other.source for other in others])
@@ -129,6 +134,17 @@ class Roster:
         if not current:
             self._note_gone(student)
         return current and self._take(current, [], known.superseded)
+
+    def _has_lost_its_id(self, offer: Offer) -> bool:
+        """Whether it is known work in the download that the gradebook no longer ties to its id."""
+        on_site = (
+            offer.source.place == ON_THE_SITE and offer.submission.student not in self.enrolled
+        )
+        return on_site and any(
+            (source.place, source.work) == (ON_THE_SITE, offer.source.work)
+            for student, source in self.sources.items()
+            if student not in self.on_site
+        )
 
     def _note_gone(self, student: str) -> None:
         where = self.describe(self.sources[student])

@@ -12,11 +12,15 @@ if TYPE_CHECKING:
 UPLOADS = ("canvas.csv", "canvas-feedback.zip", "moodle.csv", "sakai.zip", "gradescope.csv")
 
 
+def uploads_in(out: Path) -> dict[str, Path]:
+    return {name: out / "upload" / name for name in UPLOADS if (out / "upload" / name).is_file()}
+
+
 def write_upload(
-    export: "Export | None", grades: dict[str, Grade], folder: Path, site_is_given: bool
+    export: "Export | None", grades: dict[str, Grade], out: Path, site_is_given: bool
 ) -> list[str]:
     """Write the site's files for these grades, remove any others, and return the notices."""
-    earlier = {name: folder / name for name in UPLOADS if (folder / name).is_file()}
+    earlier, folder = uploads_in(out), out / "upload"
     if not (export or site_is_given):  # Only a folder of format 1 has an upload but no site.
         advice = "is from an earlier run, and is not up to date. Give --from and the download"
         return [f"{path} {advice}." for path in earlier.values()]

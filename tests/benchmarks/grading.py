@@ -173,7 +173,7 @@ def unchanged(folder):
         students.append(Path(shutil.make_archive(folder / f"zipped-{number}", "zip", sample)))
     command = grade_command(students, folder / "out")
     first, *again = (timed(lambda: launch(command))[0] for _ in range(1 + ROUNDS))
-    print(f"300 mixed submissions: {first:.0f} s, then unchanged {min(again):.2f} s (target 3)")
+    print(f"300 mixed submissions: {first:.0f} s, then unchanged {min(again):.2f} s (target 0.5)")
 
 
 def large(folder):

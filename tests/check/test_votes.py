@@ -124,7 +124,9 @@ def test_a_name_shows_through_low_precision():
 
 def test_a_program_that_trips_only_on_the_form_of_the_files(cli, write):
     train, test = files("real-first-20")
-    run = cli("check", "votes", write("a", train.read_text().upper()), test, "--", *SAMPLE)
+    run = cli(
+        "check", "votes", write("a", train.read_text().upper()), test, "--save=kept", "--", *SAMPLE
+    )
     assert run.status == 1 and "plain format" in run.out and "check votes a " in run.out
 
 

@@ -61,7 +61,7 @@ def digest(folder):
 def test_an_export_depends_on_its_seed_alone(cli):
     for folder, seed in [("a", 7), ("b", 8)]:
         assert cli("golden", "export", folder, "--seed", seed).status == 0
-    assert digest("b") != digest("a") == "6a68045cea9e5186"
+    assert digest("b") != digest("a") == "1031de903a925aad"
     assert cli("golden", "verify", "a").status == 0
     assert "already holds files" in cli("golden", "export", "a").refusal
 

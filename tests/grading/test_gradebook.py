@@ -201,7 +201,7 @@ def test_a_student_who_is_dropped_leaves_the_results_and_the_upload(canvas, grad
     assert (scores(), uploaded()) == ({"4107": 50}, ["50", "", ""])
     assert os.listdir("out/feedback") == ["4107.txt"] and ("notes", "0", "", "dropped") in history()
     cli("regrade", "out", "4108")
-    assert uploaded() == ["50", "60", ""]
+    assert uploaded() == ["50", "60", ""] and history()[-1] == ("4108", "", "60", "added again")
 
 
 @pytest.mark.parametrize(
@@ -323,3 +323,40 @@ def test_an_upload_of_format_1_is_kept_until_its_site_is_named(old, cli):
     run = cli("regrade", "out", *(f"{flag}={value}" for flag, value in OLD_OPTIONS.items()))
     assert "is not up to date" in run.err and scores() == {"ada": 10, "bo": 7.2}
     assert os.listdir("out/upload") == ["sakai.zip"]
+
+
+def test_a_replacement_waits_until_format_1_has_its_site_again(old, grade, write):
+    write("fixed/bo/answer.txt", "50")
+    assert "with --from" in grade("fixed/bo", "--replace").refusal
+    old(), grade("fixed/bo", "--replace"), old()
+    assert scores()["bo"] == 8.8
+
+
+@pytest.fixture
+def old_class(cli):
+    """Three students whom 0.1.0 marked under --timeout 3, and a fingerprint that shows it."""
+    shutil.copytree(FIXTURES / "class", ".", dirs_exist_ok=True)
+
+
+def test_a_limit_of_format_1_is_asked_for_whenever_the_work_comes(old_class, grade, cli, marked):
+    students = ["work/ada", "work/bo", "work/cy"]
+    assert cli("regrade", "out").status == 0
+    assert "--timeout" in grade(*students).refusal
+    assert grade(*students, "--timeout", 3).status == 0 and marked == {}
+
+
+def test_another_sections_work_does_not_pass_for_that_of_format_1(old_class, grade, write):
+    write("other/ada/answer.txt", "1"), write("work/ada/answer.txt", "2")
+    assert "give --replace" in grade("other/ada", "--timeout", 3).refusal
+    grade("work/ada", "work/bo", "--timeout", 3)
+    assert history() == [("ada", "50", "2", "new work")]
+
+
+def test_a_worksheet_that_gives_a_number_to_someone_else_gets_nothing(cli, write):
+    book = "Identifier,Full name,Grade,Maximum grade\nParticipant 11,{},,100\n"
+    export = write("a.zip", zipped({"Ann Lee_11_assignsubmission_file/answer.txt": "90"}))
+    write("book.csv", book.format("Ann Lee"))
+    cli("grade", "votes", "--from", "moodle", export, "--gradebook", "book.csv", "--out", "out")
+    write("book.csv", book.format("Zed Zo"))
+    assert "Not uploaded for Zed Zo" in cli("regrade", "out").err
+    assert (upload("moodle.csv"), list(scores())) == (book.format("Zed Zo"), ["11"])

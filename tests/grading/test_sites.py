@@ -247,6 +247,18 @@ def test_groups_drafts_and_comments_are_found_in_any_language(grade, options):
     assert results()["13"]["review"][0]["cause"] == "DRAFT"
 
 
+def test_moodle_groups_that_differ_in_punctuation_are_kept_apart(grade):
+    groups = {1: "Group 1-2", 2: "Group 12", 3: "Group 11", 4: "R&D"}
+    book = worksheet(*((n, f"Person {n}", "Submitted", g, "", "-", "") for n, g in groups.items()))
+    folders = {"Group 1-2_7": "1", "Group 12_8": "2", "Group 1.1_9": "3", "RD_6": "4"}
+    grade(
+        "moodle",
+        {f"{n}_assignsubmission_file/answer.txt": folders[n] for n in folders},
+        gradebook=book,
+    )
+    assert [row[4] for row in rows(upload("moodle.csv"))[1:]] == ["1", "2", "", "4"]
+
+
 def test_a_moodle_draft_waits_for_a_person(grade, write):
     book = worksheet((11, "Ada Okoro", "Draft (not submitted)", "", "", ON_TIME, ""))
     files = {"Ada Okoro_11_assignsubmission_file/answer.txt": "42"}

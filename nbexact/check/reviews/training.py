@@ -147,8 +147,9 @@ def judge_training(
     right = estimate(model, data, style)
     if theta.shape[1] != len(right[0]):
         message = f"Theta has {theta.shape[1]} entries; expected {len(right[0])}."
-        may_be_right = theta.shape[1] == len(standard.dictionary) < len(right[0])
-        return unjudged(message) if may_be_right else wrong(message)
+        ignores_columns = theta.shape[1] == len(standard.dictionary) < len(right[0])
+        has_unseen_words = bool(data.keys) and theta.shape[1] > len(right[0])
+        return unjudged(message) if ignores_columns or has_unseen_words else wrong(message)
     logs = (LOGS,) if len(readings(theta)) > 1 else ()
     for found in readings(theta):
         names = _mistakes(model, data, style, right, found, standard)

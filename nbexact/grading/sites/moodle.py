@@ -1,6 +1,7 @@
 """Moodle: a folder or a prefix for each participant, and the offline grading worksheet."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import datetime
@@ -84,7 +85,7 @@ class Site(Export):
             # A group's number may by chance be some participant's, so the name must agree as well.
             is_certain = numbered and (numbered not in self.names or self._agrees(who, numbered))
             alone = numbered if is_certain else matches[0]["prefix"]
-            for student in groups.get(plain(who)) or [alone]:
+            for student in groups.get(_in_a_file_name(who)) or [alone]:
                 draft = Cause.DRAFT.blocker() if self._is_draft(student) else None
                 late = self._late(student)
                 self.add(Submission(student, paths, who, None, late, notes, draft), text=True)
@@ -128,13 +129,14 @@ class Site(Export):
         return self.gradebook.cell(student, self._group_column) if self.gradebook else ""
 
     def _groups(self) -> dict[str, list[str]]:
-        """Return each group's members by its plain name, as a file name loses some punctuation."""
+        """Return each group's members by its name as a folder has it."""
         members = defaultdict(list)
         for student in filter(self._group, self.names):
             members[self._group(student)].append(student)
-        uses = Counter(map(plain, members))
+        uses = Counter(map(_in_a_file_name, members))
         return {
-            plain(group): members[group] if uses[plain(group)] == 1 else [] for group in members
+            _in_a_file_name(group): members[group] if uses[_in_a_file_name(group)] == 1 else []
+            for group in members
         }
 
     def _agrees(self, who: str, student: str) -> bool:
@@ -194,3 +196,9 @@ def _grade_column(sheet: Sheet, heading: str | None) -> tuple[int, int]:
     expected = "Moodle's grading worksheet, or the grade's heading in --column"
     header = find_header(sheet, [heading or "Grade"], expected)
     return header, sheet.column(header, heading or "Grade") or 0
+
+
+def _in_a_file_name(name: str) -> str:
+    """Leave out only what Moodle or a disk does, so that Group 1.1 is not Group 11."""
+    kept = re.sub(r"""[&<>"`|':\\/?*]""", "", unicodedata.normalize("NFC", name))
+    return " ".join(kept.replace("_", " ").split()).casefold()

@@ -12,6 +12,8 @@ from typing import Any
 
 BUILT_IN = ("builtins", "__builtin__", "exceptions")
 MOST_CHARACTERS = 300
+NLTK_ADVICE = re.compile(r"\*{9,} | Please use the NLTK Downloader.*")
+"""It is for whoever runs the grader, and lists that machine's folders."""
 
 
 def is_own(path: Any, folder: str) -> bool:
@@ -74,7 +76,7 @@ def describe(error: Any, trace: Any, folder: str) -> dict[str, Any]:
         library = frames[-1][0].f_globals.get("__name__", "").partition(".")[0]
     words = " ".join(traceback.format_exception_only(type(error), error)[-1].split())
     facts = {
-        "text": re.sub(r"\*{9,} ", "", words)[:MOST_CHARACTERS],
+        "text": NLTK_ADVICE.sub("", words)[:MOST_CHARACTERS],
         "kind": next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ in BUILT_IN),
         "line": line,
         "code": code.strip()[:MOST_CHARACTERS],

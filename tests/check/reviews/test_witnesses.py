@@ -103,6 +103,6 @@ def test_a_seed_gives_the_same_corpus_in_every_python():
     corpus = generate(1, training=2, test=1)
     assert corpus == generate(1, training=2, test=1) != generate(2, training=2, test=1)
     assert list(corpus.items())[-1] == (
-        "training_set/pos/cv001_10572.txt",
-        "cinema bad great critic boring studio \ncamera wonderful still stupid actor ! \n",
+        "training_set/pos/cv001_24362.txt",
+        "critic ! bad boring wonderful still cinema camera actor stupid great studio \n",
     )
