@@ -140,10 +140,8 @@ def _shuffled(case: VotesCase, random: Random) -> VotesCase:
 
 def _follow(name: str, recipe: Recipe, random: Random) -> VotesCase:
     def draw(leanings: Sequence[float], unknown: float = 0) -> str:
-        return "".join(
-            UNKNOWN if random.random() < unknown else VOTES[random.random() >= leaning]
-            for leaning in leanings
-        )
+        roll = random.random
+        return "".join([UNKNOWN if roll() < unknown else VOTES[roll() >= p] for p in leanings])
 
     columns = sorted(range(WIDTH), key=lambda _: random.random())
     parties = []

@@ -7,7 +7,6 @@ from functools import cache, partial
 from pathlib import Path
 from typing import cast
 
-from nbexact.assignments.votes.model import READINGS
 from nbexact.causes import Blocked, Blocker, Cause
 from nbexact.check.report import excerpt
 from nbexact.check.shrink import Budget
@@ -54,9 +53,7 @@ class Marker:
         with ThreadPoolExecutor(1) as pool:  # Trying the isolation is mostly waiting.
             runner = pool.submit(Runner, settings.isolation, settings.python)
             suite = votes_suite(settings.seed)
-            self._keys = [Key(case) for case in suite if not (case.secret and settings.public_only)]
-            for key in self._keys:
-                key.answers[next(iter(READINGS))]
+        self._keys = [Key(case) for case in suite if not (case.secret and settings.public_only)]
         self._on_case = settings.on_case
         self._require_tools = cache(self._try_tools)
         self._environments = Environments(settings.rubric, settings.python, settings.say)
@@ -96,7 +93,7 @@ class Marker:
             choice = Trials(self._environments, main, attempt).choose()
             notes = (*choice.marks.notes, *choice.notes)
             result = replace(choice.marks, notes=notes, stamps=choice.stamps)
-            result = result.blocked_by(*choice.blockers)
+            result = _excused(result, choice.blockers)
         else:
             result = attempt(None, None).marks
         if not any(case.verdict in ("passed", "wrong") for case in result.cases):
@@ -125,10 +122,10 @@ class Marker:
                 trial.crashes = [*filter(None, [failure.crash])]
             else:
                 trial = self._run_and_judge(blank, program, bool(survey and survey.uses_sets))
+        result = trial.marks.blocked_by(*blockers)
         if not (survey or trial.perfect or trial.final):
             needs = needs_of_other_language(program, trial.crashes, trial.silent)
-            blockers += [blocker_for(need, program.language.name) for need in needs]
-        result = trial.marks.blocked_by(*blockers)
+            result = _excused(result, [blocker_for(need, program.language.name) for need in needs])
         if program.missing and not result.blockers:
             names = ", ".join(map(quoted, program.missing))
             note = f"It imports {names}: not installed, and not needed."
@@ -163,7 +160,7 @@ class Marker:
         """Run the cases in turn, and stop early if it only hangs, or has hung for a minute."""
         outcomes, hangs = [], 0
         for key in self._keys:
-            outcomes.append(program.run(key.case.files, self._limits))
+            outcomes.append(program.run(key.case.files, self._limits, meanwhile=key.prepare))
             if self._on_case:
                 self._on_case(self._cases(self._marks(outcomes)))
             hangs += outcomes[-1].verdict == "timeout"
@@ -246,6 +243,17 @@ class Marker:
         if outcome.stdout != "ok\n":
             complaint = quoted(outcome.stderr.strip() or outcome.stdout or outcome.verdict, 300)
             raise SandboxError(f"Even a right {language.name} program fails here, with {complaint}")
+
+
+def _excused(result: Result, lacks: list[Blocker]) -> Result:
+    """Where the machine lacks what a program needs, its crashes show no fault of the student's."""
+    if not lacks:
+        return result
+    cases = tuple(
+        replace(case, verdict="skipped", detail="") if case.verdict == "crashed" else case
+        for case in result.cases
+    )
+    return replace(result, cases=cases, example=None).blocked_by(*lacks)
 
 
 def _with_suffix(path: Path) -> Path:

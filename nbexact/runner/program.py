@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -86,7 +86,13 @@ class Program:
             failure = failure or outcome
         return failure
 
-    def run(self, inputs: Mapping[str, str], limits: Limits, launch: int = 0) -> Outcome:
+    def run(
+        self,
+        inputs: Mapping[str, str],
+        limits: Limits,
+        launch: int = 0,
+        meanwhile: Callable[[], object] | None = None,
+    ) -> Outcome:
         """Run a fresh copy of it on files with these names and texts, which are its arguments.
 
         Starting Python is most of a case's time, so it is forked unless `launch` numbers a real
@@ -97,7 +103,7 @@ class Program:
         if self._forks and not launch:
             self._sandbox.restore()
             command = [Path(self._python), self._main, *arguments]
-            outcome = self._sandbox.run(command, limits, self._main.parent, warm=True)
+            outcome = self._sandbox.run(command, limits, self._main.parent, {}, True, meanwhile)
             kind = outcome.crash.kind if outcome.crash else ""
             self._forks = kind not in ("ImportError", "ModuleNotFoundError")
             if self._forks:  # Otherwise it needs the placeholders, which only a launch has.

@@ -7,9 +7,10 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib.machinery import SourceFileLoader
 from itertools import count
 from pathlib import Path
 
@@ -135,11 +136,13 @@ class Sandbox:
         cwd: Path | None = None,
         environment: Mapping[str, str] = {},
         warm: bool = False,
+        meanwhile: Callable[[], object] | None = None,
     ) -> Outcome:
         """Run a program, named by its path, with empty standard input.
 
         `warm` is for `python script.py ...` with the grader's own interpreter and no environment:
         the warden is that interpreter already, so a confined fork of it runs the script.
+        `meanwhile` is work for this thread, which would otherwise only wait.
         """
         variables = {**self._environment, **self.python.variables, **environment}
         request = [*map(str, command)], str(cwd or self.scratch), variables, tuple(limits), warm
@@ -149,6 +152,8 @@ class Sandbox:
             process = self._warden = self._warden or self._start()
             _send(process, request)
         assert process.stdout and process.stderr
+        if meanwhile:
+            meanwhile()
         try:
             reply = marshal.load(process.stdout)
         except EOFError:
@@ -321,7 +326,7 @@ def choose_isolation(wanted: str) -> str:
 
 @cache
 def _warden_code() -> object:
-    return compile(Path(warden.__file__).read_bytes(), "warden", "exec")
+    return SourceFileLoader(warden.__name__, warden.__file__).get_code(warden.__name__)
 
 
 def _send(process: subprocess.Popen[bytes], message: tuple[object, ...]) -> None:

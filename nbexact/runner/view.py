@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from glob import glob
 from pathlib import Path
@@ -54,20 +54,25 @@ def view(python: str, tools: tuple[str, ...], folders: tuple[Path, ...]) -> View
         if not _inside(link, shown)
     }
     libraries += [library for path in shown for library in path.glob("python*/*-packages")]
-    ours = [
-        path.resolve()
-        for library in {*libraries, PACKAGE.parent}
-        for folder in (library, library / "__pycache__")
-        for pattern in OURS
-        for path in folder.glob(pattern)
-    ]
+    ours = [path for library in {*libraries, PACKAGE.parent} for path in _ours_in(library)]
     if (PACKAGE.parent / "golden/votes").is_dir():  # A checkout, whose tests tell as much.
         ours.append(PACKAGE.parent)
     return View(shown, links, _outermost(path for path in ours if _inside(path, shown)))
 
 
+@cache
+def _ours_in(library: Path) -> list[Path]:
+    return [
+        (folder / name).resolve()
+        for folder in (library, library / "__pycache__")
+        for pattern in OURS
+        for name in glob(pattern, root_dir=folder)
+    ]
+
+
 def _inside(path: Path, folders: Iterable[Path]) -> bool:
-    return any(path.parts[: len(folder.parts)] == folder.parts for folder in folders)
+    parts = path.parts
+    return any(parts[: len(folder.parts)] == folder.parts for folder in folders)
 
 
 def _outermost(paths: Iterable[Path]) -> list[Path]:
@@ -78,10 +83,11 @@ def _outermost(paths: Iterable[Path]) -> list[Path]:
     return kept
 
 
-def _links(path: Path) -> Iterator[Path]:
-    """Yield each symbolic link that is followed on the way to a path."""
-    for step in (*path.parents, path):
-        if step.is_symlink():
-            link = step.parent.resolve() / step.name
-            yield link
-            yield from _links(link.parent / link.readlink())
+@cache
+def _links(path: Path) -> tuple[Path, ...]:
+    """Return each symbolic link that is followed on the way to a path."""
+    earlier = _links(path.parent) if path.parent != path else ()
+    if not path.is_symlink():
+        return earlier
+    link = path.parent.resolve() / path.name
+    return (*earlier, link, *_links(link.parent / link.readlink()))

@@ -25,7 +25,7 @@ def index(tmp_path, monkeypatch):
     nltk += "    for top in os.environ['NLTK_DATA'].split(':'):\n"
     nltk += "        if os.path.exists(f'{top}/{resource_name}'):\n"
     nltk += "            return open(f'{top}/{resource_name}/words').read()\n"
-    nltk += "    raise LookupError('Not found. Please use the NLTK Downloader. Searched in: ' + top)\n"
+    nltk += "    raise LookupError('not found')\n"
     for name, version, code in [("tiny", 1, "old = 1"), ("tiny", 2, "new = 1"), ("nltk", 1, nltk)]:
         info = f"{name}-{version}.dist-info"
         files = {
@@ -120,7 +120,8 @@ def test_nltks_data_is_taken_from_where_its_downloader_puts_it(grade, write, mon
     python = {"packages": ["nltk==1"], "nltk_data": ["wordnet"]}
     results, _ = grade(USES_DATA, **python)
     assert "-m nltk.downloader wordnet`" in results["ada"]["review"][0]["action"]
-    assert "Not found." in str(results) and "Searched in" not in str(results)
+    feedback = Path("votes-grades/feedback/ada.txt").read_text()
+    assert "crashed" not in feedback and "An input that shows" not in feedback
     write(f"{folder}/corpora/wordnet.zip", zipped({"wordnet/words": "a b"}))
     Path(folder).chmod(0o700)
     if folder == "elsewhere":

@@ -44,6 +44,10 @@ class Key:
         self.classifiers = Memo(lambda reading: Classifier(case.counts, READINGS[reading]))
         self.answers = Memo(self._answers)
 
+    def prepare(self) -> object:
+        """Work out the answers that every program is compared with."""
+        return self.answers[next(iter(READINGS))]
+
     def _answers(self, reading: str) -> list[Expected]:
         classifier = self.classifiers[reading]
         answers = {
