@@ -109,24 +109,26 @@ def watch(
 
 
 class Disk:
-    """Measures a sandbox's files each second, and at once if the disk is filling."""
+    """Measures a sandbox's files. The disk's free space tells nothing, as others change it too."""
 
     def __init__(self, folder: str) -> None:
-        self._folder, self._free, self._measured = folder, 0, time.monotonic()
-        self.is_overfull([])
+        self._folder, self._due, self._locked_since = folder, 0.0, 0.0
 
     def is_overfull(self, processes: list[int]) -> bool:
-        space, now = os.statvfs(self._folder), time.monotonic()
-        free = space.f_bfree * space.f_frsize + space.f_ffree * BLOCK
-        self._free = max(self._free, free)
-        if self._free - free < MAX_DISK_BYTES / 16 and now - self._measured < 1:
+        """While processes run, measuring takes a twentieth of the time at most."""
+        start = time.monotonic()
+        if processes and start < self._due:
             return False
-        used = self._used(processes)
-        self._free, self._measured = free, time.monotonic()
+        try:
+            used = self._used(processes)
+        except OSError:  # A folder that stays locked could hide anything.
+            self._locked_since = self._locked_since or start
+            return bool(processes) and start - self._locked_since > 1
+        self._due, self._locked_since = start + 20 * (time.monotonic() - start), 0.0
         return used > MAX_DISK_BYTES
 
     def _used(self, processes: list[int]) -> int:
-        """Count the deleted files that are still open too. A locked folder could hide anything."""
+        """Count the deleted files that are still open too."""
         sizes: dict[int, int] = {}
         paths = [self._folder]
         for path in paths:
@@ -137,8 +139,6 @@ class Disk:
                     paths += [f"{path}/{name}" for name in os.listdir(path)]
             except (FileNotFoundError, NotADirectoryError):
                 continue
-            except OSError:
-                return MAX_DISK_BYTES + 1
             if len(paths) > MAX_DISK_BYTES / BLOCK:
                 return MAX_DISK_BYTES + 1
         for path in [path for pid in processes for path in _entries(f"/proc/{pid}/fd")]:
@@ -214,11 +214,12 @@ def serve(user: int | None, ruleset: int | None, seccomp: bytes, modules: set[st
 
     `modules` are those that the interpreter had when it started.
     """
-    confine, disk = _confinement(user, ruleset, seccomp), Disk(os.environ["HOME"])
+    confine = _confinement(user, ruleset, seccomp)
     compile("", "", "exec")  # The first call is slow, so spare each fork that.
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr, attr-defined, unused-ignore]
         command, folder, environment, limits, warm = marshal.load(sys.stdin.buffer)
         stdout, stderr, failure = os.pipe(), os.pipe(), os.pipe()
+        disk = Disk(os.environ["HOME"])
         if not (pid := os.fork()):
             try:
                 for number, source in enumerate((os.open(os.devnull, 0), stdout[1], stderr[1])):

@@ -91,7 +91,9 @@ def test_every_seed_exposes_every_mistake(seed):
             fewer = [
                 SCORINGS[model][0].score(np.delete(x, word, 1), np.delete(t, word)) for t in theta
             ]
-            assert name_scoring(model, x, {(): theta}, fewer[0] > fewer[1], "") == ("word-skipped",)
+            with np.errstate(all="ignore"):
+                names = name_scoring(model, x, {(): theta}, fewer[0] > fewer[1], "")
+            assert names == ("word-skipped",)
         for scoring in SCORINGS[model]:
             with np.errstate(all="ignore"):
                 said = scoring.score(x, theta[0]) > scoring.score(x, theta[1])
