@@ -12,7 +12,7 @@ import pytest
 
 from nbexact import cli
 from nbexact.errors import NbexactError
-from nbexact.runner.sandbox import Runner
+from nbexact.runner.isolation import Runner
 
 TOP = Path(__file__).parent.parent
 PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]

@@ -19,7 +19,7 @@ from nbexact.grading.record import Case, Result, Settings, Submission
 from nbexact.grading.store import write
 from nbexact.process import finish
 from nbexact.runner.environments import Environments
-from nbexact.runner.sandbox import choose_isolation
+from nbexact.runner.isolation import choose_isolation
 
 SHARE_OF_TIME = 0.9
 NOBODY = 65534

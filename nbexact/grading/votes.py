@@ -23,11 +23,12 @@ from nbexact.runner import Limits, Outcome
 from nbexact.runner.blockers import blocker_for, needs_of_other_language
 from nbexact.runner.environments import Environment, Environments
 from nbexact.runner.interpreters import Survey
+from nbexact.runner.isolation import Runner
 from nbexact.runner.languages import BY_SUFFIX, HEADERS, PYTHON, TOOLS, Language
 from nbexact.runner.program import Program
-from nbexact.runner.sandbox import Runner, SandboxError
+from nbexact.runner.sandbox import SandboxError
 from nbexact.runner.sources import read_source
-from nbexact.runner.trials import Trial, Trials
+from nbexact.runner.trials import Trial, Trials, unneeded_note
 
 STEM = "NaiveBayesClassifier"
 SIGNS = {suffix: language.main for suffix, language in BY_SUFFIX.items()}
@@ -127,9 +128,7 @@ class Marker:
             needs = needs_of_other_language(program, trial.crashes, trial.silent)
             result = _excused(result, [blocker_for(need, program.language.name) for need in needs])
         if program.missing and not result.blockers:
-            names = ", ".join(map(quoted, program.missing))
-            note = f"It imports {names}: not installed, and not needed."
-            result = replace(result, notes=(*result.notes, note))
+            result = replace(result, notes=(*result.notes, unneeded_note(program.missing)))
         return replace(trial, marks=result)
 
     def _run_and_judge(self, blank: Result, program: Program, uses_sets: bool) -> Trial[Result]:

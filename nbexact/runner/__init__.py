@@ -1,4 +1,4 @@
-"""Run other people's programs within limits. `sandbox` adds isolation, `languages` the builds."""
+"""Run other people's programs within limits. `isolation` adds sandboxes, `languages` builds."""
 
 from nbexact.runner.process import Limits, Outcome, run
 

@@ -1,28 +1,25 @@
 """One sandbox a submission. docs/isolation.md says what each level stops."""
 
-import atexit
 import marshal
 import os
 import shutil
 import subprocess
-import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from itertools import count
 from pathlib import Path
 
-from nbexact.errors import NbexactError, describe
+from nbexact.errors import NbexactError
 from nbexact.files import StrPath
 from nbexact.runner import warden
 from nbexact.runner.environments import Environment
-from nbexact.runner.interpreters import OWN_PYTHON, describe_python
+from nbexact.runner.interpreters import OWN_PYTHON
 from nbexact.runner.process import Limits, Outcome
-from nbexact.runner.view import PACKAGE, View, view
+from nbexact.runner.view import View
 
-MECHANISMS = ("bubblewrap", "landlock")
 LONG_AGO = 1_000_000_000
 SPARE_USERS = range(65_000, 65_500)
 """Ids that Debian reserves and gives to nobody. Under root, sandboxes take them in turn."""
@@ -31,7 +28,6 @@ BOOT = (
     "import marshal, sys; del sys.path[0]; modules = set(sys.modules); "
     "code, setup = marshal.load(sys.stdin.buffer); exec(code); serve(*setup, modules)"
 )
-STAND_IN = "raise ModuleNotFoundError('this module is hidden from submissions')\n"
 ENVIRONMENT = {
     "PATH": "/usr/local/bin:/usr/bin:/bin",
     "LANG": "C.UTF-8",
@@ -40,12 +36,6 @@ ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "MPLBACKEND": "agg",
 }
-
-BLOCKED_ADVICE = (
-    "bubblewrap is installed, but it may not make namespaces here. On Ubuntu 24.04, allow that "
-    "with `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. In a container, run "
-    "nbexact on the host instead, or on Linux 6.2 or later, where Landlock needs no permission"
-)
 
 _turns = count(os.getpid())
 
@@ -105,7 +95,7 @@ class Sandbox:
             return
         self.scratch.chmod(0o755)
         for path in self.scratch.iterdir():
-            _remove(path)
+            remove(path)
         self.fill(self._root / "kept")
         self._note_files()
 
@@ -231,99 +221,6 @@ class Sandbox:
         return [*map(str, words), "--remount-ro", "/dev", "--remount-ro", "/"]
 
 
-class Runner:
-    """Makes the sandboxes of one grading run. Several threads may use it at once."""
-
-    def __init__(self, isolation: str, python: StrPath | None = None) -> None:
-        self._base = Environment(describe_python(str(python or OWN_PYTHON)))
-        self.python = self._base.python.executable
-        self._open: set[Sandbox] = set()
-        self._changed = threading.Condition()
-        self._closed = False
-        self._root = Path(tempfile.mkdtemp(prefix="nbexact-")).resolve()
-        atexit.register(_remove, self._root)  # A thread that outlives `close` may write there.
-        try:
-            (self._root / "hidden").mkdir()
-            (self._root / "hidden/__init__.py").write_text(STAND_IN)
-            for name, mode in ((".", 0o711), ("hidden", 0o755), ("hidden/__init__.py", 0o644)):
-                (self._root / name).chmod(mode)
-            self._choose(isolation)
-        except BaseException:
-            self.close()
-            raise
-
-    def _choose(self, wanted: str) -> None:
-        """Settle on the first level under which Python runs and cannot read this package."""
-        probe = f"try: open({str(PACKAGE / 'errors.py')!r})\nexcept IOError: print('hidden')"
-        reasons = []
-        for self.isolation in MECHANISMS if wanted == "auto" else (wanted,):
-            if self.isolation == "none":
-                return
-            try:
-                if not os.path.exists(f"/proc/self/task/{os.getpid()}/children"):
-                    raise SandboxError("needs Linux, with its lists of child processes in /proc")
-                with self.sandbox() as sandbox:
-                    outcome = sandbox.run([self.python, "-c", probe], Limits())
-                if outcome.stdout == "hidden\n":
-                    return
-                raise SandboxError(outcome.stderr.strip() or "nbexact's own files stay readable")
-            except (NbexactError, OSError) as error:
-                reasons.append(f"{self.isolation}: {describe(error)}")
-        is_blocked = wanted in ("auto", "bubblewrap") and shutil.which("bwrap")
-        advice = BLOCKED_ADVICE if is_blocked else "Use Linux with bubblewrap installed"
-        raise NbexactError(
-            f"cannot isolate programs here ({'; '.join(reasons)}). {advice}. Or give "
-            "--isolation none, on a machine that holds nothing of value"
-        )
-
-    @contextmanager
-    def folder(self) -> Iterator[Path]:
-        """Yield a temporary folder that no program can read."""
-        folder = Path(tempfile.mkdtemp(dir=self._root))
-        try:
-            yield folder
-        finally:
-            _remove(folder)
-
-    @contextmanager
-    def sandbox(
-        self, tools: Iterable[str] = (), python: Environment | None = None
-    ) -> Iterator[Sandbox]:
-        """Yield a new sandbox, in which these tools and this Python environment work."""
-        python = python or self._base
-        visible = view(python.python.executable, tuple(tools), python.folders)
-        with self._changed:
-            if self._closed:
-                raise SandboxError("grading has stopped")
-            root = Path(tempfile.mkdtemp(dir=self._root))
-            sandbox = Sandbox(self.isolation, root, visible, python)
-            self._open.add(sandbox)
-        try:
-            yield sandbox
-        finally:
-            sandbox.close()
-            _remove(root)
-            with self._changed:
-                self._open.remove(sandbox)
-                self._changed.notify_all()
-
-    def close(self) -> None:
-        """End every program still running and remove the temporary files."""
-        with self._changed:
-            self._closed = True
-            for sandbox in self._open:
-                sandbox.stop()
-            self._changed.wait_for(lambda: not self._open, timeout=5)
-        _remove(self._root)
-
-
-def choose_isolation(wanted: str) -> str:
-    """Return the level that `wanted` means here, or raise NbexactError with the way forward."""
-    runner = Runner(wanted)
-    runner.close()
-    return runner.isolation
-
-
 @cache
 def _warden_code() -> object:
     return SourceFileLoader(warden.__name__, warden.__file__).get_code(warden.__name__)
@@ -344,7 +241,7 @@ def _state(path: Path) -> object:
     return status.st_ino, status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _remove(folder: Path) -> None:
+def remove(folder: Path) -> None:
     if folder.is_symlink() or not folder.is_dir():
         return folder.unlink(missing_ok=True)
     try:

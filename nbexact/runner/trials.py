@@ -1,7 +1,7 @@
 """Try a program in each environment that it may need. The one in which it does best marks it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -111,8 +111,7 @@ class Trials(Generic[Marks]):
             blockers.append(_unbuilt(self._unbuilt, "it fails with the versions at hand"))
         notes = [f"It was run with {environment.title}."] if environment.title else []
         if trial.absent and not blockers:
-            names = ", ".join(map(quoted, trial.absent))
-            notes.append(f"It imports {names}: not installed, and not needed.")
+            notes.append(unneeded_note(trial.absent))
         stamps = {part: self._environments.stamp(part) for part in sorted(self._consulted)}
         return Choice(trial.marks, environment, [*dict.fromkeys(blockers)], notes, stamps)
 
@@ -246,3 +245,7 @@ class Trials(Generic[Marks]):
 
 def _unbuilt(error: BuildError, need: str) -> Blocker:
     return Cause.UNBUILT_ENVIRONMENT.blocker(need=need, key=error.key, problem=error.problem)
+
+
+def unneeded_note(libraries: Iterable[str]) -> str:
+    return f"It imports {', '.join(map(quoted, libraries))}: not installed, and not needed."

@@ -16,7 +16,7 @@ from nbexact.errors import NbexactError
 from nbexact.grading.autograder import report
 from nbexact.grading.bundle import write_bundle
 from nbexact.grading.record import Case, Example, Result
-from nbexact.runner.sandbox import choose_isolation
+from nbexact.runner.isolation import choose_isolation
 
 SAMPLE = Path(__file__).parents[1] / "samples/votes/python/NaiveBayesClassifier.py"
 RUBRIC = '[python]\npackages = ["cowsay"]\nolder_packages = []\nnltk_data = []\n'
@@ -69,7 +69,7 @@ def test_without_bubblewrap_a_program_is_another_user_and_reaches_nothing(root, 
             choose_isolation(level)
         except NbexactError:
             pytest.skip("this kernel has no Landlock")
-    sandbox = root / "source/package/nbexact/runner/sandbox.py"
+    sandbox = root / "source/package/nbexact/runner/isolation.py"
     original = sandbox.read_text()
     sandbox.write_text(f"{original}\nMECHANISMS = {mechanisms}\n")
     try:

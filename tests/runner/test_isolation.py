@@ -24,7 +24,7 @@ GRADER = """
 import json, sys
 from nbexact.errors import NbexactError
 from nbexact.runner import Limits
-from nbexact.runner.sandbox import Runner
+from nbexact.runner.isolation import Runner
 
 level, warm, programs = json.load(sys.stdin)
 try:

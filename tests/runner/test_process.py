@@ -11,7 +11,8 @@ import pytest
 
 from nbexact.errors import NbexactError
 from nbexact.runner import Limits, run, warden
-from nbexact.runner.sandbox import Runner, SandboxError, choose_isolation
+from nbexact.runner.isolation import Runner, choose_isolation
+from nbexact.runner.sandbox import SandboxError
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
@@ -104,7 +105,7 @@ def test_closing_the_runner_ends_a_running_program(tmp_path, monkeypatch):
 
 
 def test_killing_the_grader_ends_a_running_program(tmp_path):
-    source = "from nbexact.runner.sandbox import *\n"
+    source = "from nbexact.runner.isolation import *\n"
     source += f"with Runner('none').sandbox() as sandbox: sandbox.run({SLEEP}, Limits())"
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     with subprocess.Popen([sys.executable, "-c", source], env=environment) as grader:

@@ -26,7 +26,7 @@ from nbexact.runner.blockers import need_shown_by
 from nbexact.runner.crash import Crash
 from nbexact.runner.environments import Environment, Environments
 from nbexact.runner.interpreters import Python, Survey
-from nbexact.runner.sandbox import Runner
+from nbexact.runner.isolation import Runner
 from nbexact.runner.sources import NOTEBOOK, as_script
 from nbexact.runner.trials import Trial, Trials
 

@@ -10,7 +10,7 @@ from nbexact.check.reviews.stages import Standard
 from nbexact.check.reviews.trace import Program
 from nbexact.corpus.reviews import generate
 from nbexact.runner import Limits
-from nbexact.runner.sandbox import Runner
+from nbexact.runner.isolation import Runner
 from tests.samples.reviews_program import program
 
 STANDARD = Standard(HANDOUT_WORDS, 1e-6)

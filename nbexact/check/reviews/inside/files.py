@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 builtins: Any = __import__("builtins" if sys.version_info[0] > 2 else "__builtin__")
-real_stat, real_lstat = os.stat, os.lstat
+real_stat = os.stat
 
 DATA, FOLDER = os.path.abspath("run/data_sets"), os.path.abspath("run/program")
 ELSEWHERE = re.compile(
