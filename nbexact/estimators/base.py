@@ -1,122 +1,140 @@
-"""What the five estimators share: checks on input, batches, priors and predictions."""
+"""What the five estimators share: batches, priors, predictions and copies."""
 
-from collections.abc import Callable
-from decimal import Decimal
+from copy import copy, deepcopy
 from fractions import Fraction
-from functools import wraps
-from math import ceil, isfinite, log2
-from numbers import Integral, Rational, Real
-from typing import Any, Self
+from math import ceil, log2
+from numbers import Integral
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.utils import assert_all_finite, check_array
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn import naive_bayes
+from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nbexact.errors import LimitError, NbexactError, UndefinedError
+from nbexact.estimators import inputs
+from nbexact.estimators.fitted import fitted
+from nbexact.estimators.learnt import Learnt, Settings, from_format_1, from_state, to_state
 from nbexact.fast.answers import Answers, Model
 from nbexact.fast.pairs import Array
 from nbexact.fast.rows import Rows, is_dense, stored
+from nbexact.fast.sums import class_sums
 from nbexact.fast.tally import Tally
 from nbexact.kernel.posterior import MAX_DIGITS
-
-
-def fitted(compute: Callable[[Any], Any]) -> Any:
-    """Make a read-only attribute that is worked out from the counts when it is first read."""
-
-    @wraps(compute)
-    def read(self: Any) -> Any:
-        if "_cache" not in vars(self):
-            check_is_fitted(self, "_cache")
-        if compute.__name__ not in self._cache:
-            self._cache[compute.__name__] = compute(self)
-        return self._cache[compute.__name__]
-
-    return property(read)
-
-
-def exact_number(value: Any, name: str) -> Fraction:
-    """Return a parameter's exact value, which for a float is its binary one."""
-    number: Any = value
-    if isinstance(value, Rational) and number >= 0:
-        return Fraction(int(value.numerator), int(value.denominator))
-    if isinstance(value, Real) and isfinite(value) and number >= 0:
-        return Fraction(*number.as_integer_ratio())
-    raise NbexactError(f"{name} must be a finite, non-negative number; got {value!r}")
 
 
 class ExactNB:
     """Goes before a scikit-learn class, which supplies only the parameters and the tags."""
 
-    _sparse: str | bool = "csr"
+    _sparse: ClassVar[str | bool] = "csr"
     classes_: Array
     n_features_in_: int
-    _class_weights: Tally
+    _learnt: Learnt
 
-    def _read_parameters(self, classes: int) -> None:
-        """Check the parameters and keep their exact values."""
+    def _settings(self, classes: int) -> Settings:
+        """Check the parameters, and return their exact values."""
         raise NotImplementedError
 
-    def _count(self, X: Rows, labels: Array, weights: Tally | None, fresh: bool) -> None:
-        """Add a batch to the tallies, or start them with it if `fresh`."""
+    def _counted(self, learnt: Learnt, X: Rows, labels: Array, weights: Array | None) -> Learnt:
+        """Add a batch to the sums, of which there are none at first."""
         raise NotImplementedError
 
     def _model(self) -> Model:
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Count the rows of X, exactly, forgetting any earlier ones."""
-        vars(self).pop("_cache", None)
-        return self._learn(X, y, None, sample_weight)
+        """Count the rows of X, exactly, forgetting any earlier ones. A refusal changes nothing."""
+        return self._learn(X, y, None, sample_weight, is_first=True)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Count more rows. Any batches give the same model as one `fit`, bit for bit."""
         if not self.__sklearn_is_fitted__():
             if classes is None:
-                raise NbexactError("classes must be passed on the first call to partial_fit")
-            return self._learn(X, y, np.unique(classes), sample_weight)
+                raise NbexactError("classes must be passed on the first call to partial_fit.")
+            return self._learn(X, y, np.unique(classes), sample_weight, is_first=True)
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
-            raise NbexactError(f"classes={classes!r} is not the same as before: {self.classes_!r}")
-        return self._learn(X, y, self.classes_, sample_weight)
+            raise NbexactError(
+                f"`classes={classes!r}` is not the same as on last call to partial_fit, "
+                f"was: {self.classes_!r}"
+            )
+        return self._learn(X, y, self.classes_, sample_weight, is_first=False)
 
-    def _learn(self, X: Any, y: Any, classes: Array | None, sample_weight: Any) -> Self:
-        fresh = not self.__sklearn_is_fitted__()
-        X, y = self._validated(X, y, reset=fresh)
-        weights = None if sample_weight is None else _weights(sample_weight, len(y))
-        if classes is None and weights and not any(map(np.any, weights.digits.values())):
-            raise NbexactError("sample_weight must contain at least one non-zero weight")
-        classes, labels = _labels(y, classes, fresh)
-        self._read_parameters(len(classes))
-        self.classes_ = classes
-        self._count(_native(X), labels, weights, fresh)
-
-        def by_class(digit: Array) -> Array:
-            sums = np.zeros(len(classes), np.int64)
-            np.add.at(sums, labels, digit)
-            return sums[:, None]
-
-        batch = (weights or Tally({0: 1})).map(by_class).carried()
-        self._class_weights = batch if fresh else self._class_weights + batch
-        self._cache: dict[str, Any] = {}
+    def _learn(self, X: Any, y: Any, classes: Array | None, weights: Any, is_first: bool) -> Self:
+        """Checking X records its features, so those are put back if anything is refused."""
+        before = dict(vars(self))
+        try:
+            X, y = self._validated(X, y, reset=is_first)
+            if weights is not None:
+                weights = inputs.exact_weights(weights, len(y))
+                if classes is None and not weights.any():
+                    raise NbexactError("Sample weights must contain at least one non-zero number.")
+            self.classes_, labels = inputs.labels_of(y, classes, is_first)
+            count = len(self.classes_)
+            settings = self._settings(count)
+            if weights is None:
+                totals = Tally({0: np.bincount(labels, minlength=count).astype(np.int64)[:, None]})
+            else:
+                totals = class_sums(weights[:, None], labels, None, count)
+            if is_first:
+                learnt = Learnt(settings, totals, sums=[])
+            else:
+                totals += self._learnt.class_weights
+                learnt = self._learnt._replace(settings=settings, class_weights=totals)
+            self._learnt = self._counted(learnt, X, labels, weights)
+            self._cache: dict[str, Any] = {}
+        except BaseException:
+            self.__dict__ = before
+            raise
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_cache" in vars(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        state: Any = super().__getstate__()
-        return {name: {} if name == "_cache" else value for name, value in state.items()}
+        state = {name: value for name, value in vars(self).items() if name != "_cache"}
+        if "_learnt" in state:
+            state["_learnt"] = to_state(self._learnt)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        if "_learnt" in state:
+            state.update(_learnt=from_state(state["_learnt"]), _cache={})
+        elif "_cache" in state:
+            state["_learnt"] = from_format_1(state)
+        vars(self).update(state)
+
+    def to_sklearn(self) -> Any:
+        """Return scikit-learn's own estimator, fitted, with each number rounded once.
+
+        Exporters such as skl2onnx need that class. It predicts in floating point.
+        """
+        check_is_fitted(self)
+        own = next(kind for kind in type(self).__mro__ if kind.__module__ == naive_bayes.__name__)
+        peer = own()
+        peer.set_params(**{name: _with_floats(getattr(self, name)) for name in peer.get_params()})
+        for name in dir(self):
+            is_fitted_attribute = name.endswith("_") and not name.startswith("_")
+            if is_fitted_attribute:
+                setattr(peer, name, deepcopy(getattr(self, name)))
+        return peer
 
     @fitted
     def class_count_(self) -> Array:
-        return self._class_weights.nearest()[:, 0]
+        return self._learnt.class_weights.nearest()[:, 0]
 
-    def _class_shares(self) -> list[Fraction]:
-        weights = self._class_weights.fractions()[:, 0]
+    def _class_priors(self) -> list[Fraction]:
+        if self._learnt.settings.priors:
+            return self._learnt.settings.priors
+        weights = self._learnt.class_weights.fractions()[:, 0]
         if weights.min() < 0 or not weights.any():
             raise UndefinedError("the classes' total weights are all zero, or one is negative")
         return list(weights / weights.sum())
+
+    @fitted
+    def _priors(self) -> list[Fraction]:
+        return self._class_priors()
 
     @fitted
     def _answers(self) -> Answers:
@@ -124,22 +142,32 @@ class ExactNB:
 
     def _checked(self, X: Any) -> Rows:
         """Check all but the values, which `_encode` checks while a block is in cache."""
-        plain = type(X) is np.ndarray or (issparse(X) and X.format == self._sparse)
-        if not (
-            plain
-            and X.dtype.kind in "biuf"
+        is_plain = type(X) is np.ndarray or (issparse(X) and X.format == self._sparse)
+        if (
+            is_plain
+            and X.dtype.char in inputs.NUMBER_TYPES
+            and X.dtype.isnative
+            and (is_dense(X) or len(X.data) == X.indptr[-1])
             and X.shape[1:] == (self.n_features_in_,)
             and X.shape[0]
             and "feature_names_in_" not in vars(self)
         ):
-            X = self._validated(X, reset=False)
-        return _native(X)
+            return X
+        return self._validated(X, reset=False)[0]
 
-    def _validated(self, X: Any, *y: Any, reset: bool) -> Any:
+    def _validated(self, X: Any, *y: Any, reset: bool) -> list[Any]:
+        """Return X, and y if it is given."""
+        given = inputs.with_repeats_kept(X)
         options = {"accept_sparse": self._sparse, "ensure_all_finite": False}
-        return validate_data(self, _unrounded(X, "X"), *y, reset=reset, **options)
+        try:
+            checked = validate_data(self, given, *y, reset=reset, **options)
+        except OverflowError:
+            raise NbexactError("X holds a number that is too large for a float") from None
+        converted, *y_checked = checked if y else [checked]
+        return [inputs.unrounded(given, converted, "X"), *y_checked]
 
     def _encode(self, rows: Rows) -> Rows:
+        """Check a block of X, and turn it into the model's rows."""
         values = stored(rows)
         if values.dtype.kind == "f" and not np.isfinite(values).all():
             assert_all_finite(values, input_name="X")
@@ -178,50 +206,8 @@ class ExactNB:
         return exact
 
 
-def exact_priors(priors: Any, classes: int) -> list[Fraction] | None:
-    if priors is None:
-        return None
-    if np.shape(priors) != (classes,):
-        raise NbexactError("Number of priors must match number of classes.")
-    return [exact_number(prior, "each prior") for prior in priors]
-
-
-def _unrounded(values: Any, name: str) -> Any:
-    """Refuse numbers, such as Fraction(1, 3), that turning them into doubles would change."""
-    array = np.asarray(values) if isinstance(values, list | tuple) else values
-    if isinstance(array, np.ndarray) and array.dtype.char in "Og":
-        for value in array.flat:
-            if isinstance(value, Real | Decimal) and isfinite(value) and value != float(value):
-                raise NbexactError(f"{name} holds {value!r}, which is not exactly a float")
-    return array
-
-
-def _native(X: Rows) -> Rows:
-    """Use a type that scipy.sparse knows, and drop any room that a CSR matrix has to spare."""
-    if X.dtype.kind not in "biuf" or X.dtype.char in "eg":
-        return X.astype(float)
-    if not X.dtype.isnative:
-        return X.astype(X.dtype.newbyteorder())
-    return X if is_dense(X) or len(X.data) == X.indptr[-1] else X.copy()
-
-
-def _weights(sample_weight: Any, rows: int) -> Tally:
-    if isinstance(sample_weight, Real):
-        sample_weight = np.full(rows, sample_weight)
-    weights = _unrounded(sample_weight, "sample_weight")
-    weights = check_array(weights, ensure_2d=False, input_name="sample_weight")
-    if weights.shape != (rows,):
-        raise NbexactError(f"sample_weight has shape {weights.shape}; expected {(rows,)}")
-    return Tally.of(_native(weights))
-
-
-def _labels(y: Array, classes: Array | None, fresh: bool) -> tuple[Array, Array]:
-    """Return the classes, and each row's index among them."""
-    present = np.unique(y) if y.dtype != object else np.array(sorted(set(y), key=str), object)
-    if fresh:  # Twice each, or scikit-learn warns that so many classes look like regression.
-        check_classification_targets(np.repeat(present, 2))
-    if classes is None:
-        classes = np.array(present.tolist()) if y.dtype == object else present
-    elif unknown := set(present.tolist()) - set(classes.tolist()):
-        raise NbexactError(f"y has labels {sorted(unknown)} that are not in the classes {classes}")
-    return classes, np.searchsorted(classes, y.astype(str) if classes.dtype.kind == "U" else y)
+def _with_floats(parameter: Any) -> Any:
+    """Round any Fractions, which scikit-learn cannot use."""
+    if np.asarray(parameter).dtype != object or parameter is None:
+        return copy(parameter)
+    return np.asarray(parameter, float).tolist()

@@ -7,11 +7,17 @@ import numpy as np
 from sklearn import naive_bayes
 
 from nbexact.errors import NbexactError, UndefinedError
-from nbexact.estimators.base import ExactNB, exact_number, exact_priors, fitted
-from nbexact.fast.gaussian import Gaussian, Ratios
+from nbexact.estimators.base import ExactNB
+from nbexact.estimators.fitted import fitted
+from nbexact.estimators.inputs import exact_parameter, exact_priors
+from nbexact.estimators.learnt import Learnt, Settings
+from nbexact.fast.blocks import BLOCK, in_blocks
+from nbexact.fast.gaussian import Gaussian
+from nbexact.fast.gaussian_bounds import Ratios
 from nbexact.fast.pairs import Array, doubles
-from nbexact.fast.rows import BLOCK, Rows, in_blocks
-from nbexact.fast.tally import Tally, class_sums
+from nbexact.fast.rows import Rows
+from nbexact.fast.sums import class_moments
+from nbexact.fast.tally import Tally
 from nbexact.kernel.posterior import nearest_double
 
 
@@ -23,65 +29,54 @@ class GaussianNB(ExactNB, naive_bayes.GaussianNB):  # type: ignore[misc]
     """
 
     _sparse = False
-    _sums: list[Tally]
-    """By class: Σx and Σx², then the same with weights."""
-    _rows: int
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.array_api_support = False
         return tags
 
-    def _read_parameters(self, classes: int) -> None:
+    def _settings(self, classes: int) -> Settings:
         priors = exact_priors(self.priors, classes)
         if priors and not np.isclose(float(sum(priors)), 1):
             raise NbexactError("The sum of the priors should be 1.")
-        self._smoothing = exact_number(self.var_smoothing, "var_smoothing")
-        self._given_priors = priors
+        smoothing = exact_parameter(self, "var_smoothing")
+        return Settings(priors, [smoothing], np.zeros(self.n_features_in_, np.intp))
 
-    def _count(self, X: Rows, labels: Array, weights: Tally | None, fresh: bool) -> None:
+    def _counted(self, learnt: Learnt, X: Rows, labels: Array, weights: Array | None) -> Learnt:
         classes = len(self.classes_)
 
         def count(block: Rows, place: slice) -> list[Tally]:
-            """A block has under 2^15 rows, so even the long digits of squares can be added."""
-            values = Tally.of(np.ascontiguousarray(self._encode(block)))
-            squares, ones = values.squared(), Tally({0: np.ones(len(block), np.int64)})
-            terms = [(values, ones), (squares, ones)]
-            if weights:
-                own = weights.map(lambda digit: digit[place])
-                terms += [(values, own), (squares.carried(), own)]
-            return [class_sums(block, term, labels[place], by, classes) for term, by in terms]
+            sums = class_moments(self._encode(block), labels[place], None, classes)
+            if weights is not None:
+                sums += class_moments(block, labels[place], weights[place], classes)
+            return sums
 
-        sums = [Tally({0: np.zeros((classes, X.shape[1]), np.int64)})] * (4 if weights else 2)
-        size = max(BLOCK // 8, 8 * classes * X.shape[1])
-        for block in in_blocks(count, X, size, row_cost=size >> 14):
-            sums = list(map(Tally.__add__, sums, block))
-        sums = sums if weights else sums * 2
-        self._sums = sums if fresh else list(map(Tally.__add__, self._sums, sums))
-        self._rows = len(X) if fresh else self._rows + len(X)
+        # Each block makes whole tables, so it should outweigh them. Few rows allow long digits.
+        sums, size = learnt.sums, max(BLOCK // 8, 8 * classes * X.shape[1])
+        for more in in_blocks(count, X, size, row_cost=1 + (size >> 13)):
+            sums = _added(sums, more)
+        return learnt._replace(sums=sums, rows=learnt.rows + len(X))
 
     @fitted
     def _epsilon(self) -> Fraction:
-        sums = (tally.total(axis=0) for tally in self._sums[:2])
-        variances = _moments(Tally.of(np.array([[self._rows]])), *sums)[1]
-        return self._smoothing * Fraction(variances.above.max(), variances.below.item())
+        sums = (tally.total(axis=0) for tally in self._learnt.sums[:2])
+        variances = _moments(Tally.of(np.array([[self._learnt.rows]])), *sums)[1]
+        greatest = Fraction(variances.above.max(), variances.below.item())
+        return self._learnt.settings.smoothing[0] * greatest
 
     @fitted
     def _parameters(self) -> tuple[Ratios, Ratios]:
-        means, (above, below) = _moments(self._class_weights, *self._sums[2:])
+        means, (above, below) = _moments(self._learnt.class_weights, *self._learnt.sums[-2:])
         top, bottom = self._epsilon.as_integer_ratio()
         return means, Ratios(above * bottom + top * below, below * bottom)
-
-    @fitted
-    def _priors(self) -> list[Fraction]:
-        return self._given_priors or self._class_shares()
 
     def _model(self) -> Gaussian:
         """A class with prior 0 needs no density, so it borrows another's."""
         possible = [index for index, prior in enumerate(self._priors) if prior]
-        weights, variances = self._class_weights.ratio()[0], self._parameters[1].above
+        weights, variances = self._learnt.class_weights.ratio()[0], self._parameters[1].above
+        labels = self.classes_.tolist()
         for index in possible:
-            label = self.classes_.tolist()[index]
+            label = labels[index]
             if weights[index] <= 0:
                 raise UndefinedError(f"class {label!r} has a prior, but no rows to give it a mean")
             if variances[index].min() <= 0:
@@ -95,9 +90,13 @@ class GaussianNB(ExactNB, naive_bayes.GaussianNB):  # type: ignore[misc]
 
     def predict_joint_log_proba(self, X: Any) -> Array:
         """Return ln P(row, class) in plain doubles: close, but not correctly rounded."""
-        _, X = self._answers, self._encode(self._checked(X))
+        classes, X = self._answers.model.classes, self._encode(self._checked(X))
+        logs = np.full((len(X), classes), -np.inf)
         with np.errstate(all="ignore"):
-            logs = np.where(self.class_prior_, self._joint_log_likelihood(X.astype(float)), -np.inf)
+            for index in np.flatnonzero(self.class_prior_):
+                mean, variance = self.theta_[index], self.var_[index]
+                peak = np.log(self.class_prior_[index]) - np.log(2 * np.pi * variance).sum() / 2
+                logs[:, index] = peak - ((X - mean) ** 2 / variance).sum(axis=1) / 2
         if np.isnan(logs).any():
             raise UndefinedError("a joint log probability is beyond plain doubles")
         return logs
@@ -117,6 +116,15 @@ class GaussianNB(ExactNB, naive_bayes.GaussianNB):  # type: ignore[misc]
     @fitted
     def var_(self) -> Array:
         return doubles(*self._parameters[1])
+
+
+def _added(sums: list[Tally], more: list[Tally]) -> list[Tally]:
+    """Where no weights came, the two plain sums are the weighted ones too."""
+    if not sums:
+        return more
+    if len(sums) != len(more):
+        sums, more = sums[:2] + sums[-2:], more[:2] + more[-2:]
+    return [a + b for a, b in zip(sums, more, strict=True)]
 
 
 def _moments(weights: Tally, sums: Tally, squares: Tally) -> tuple[Ratios, Ratios]:

@@ -10,33 +10,20 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from nbexact.errors import UndefinedError
-from nbexact.fast.elementary import LOG_ERROR
-from nbexact.fast.estimates import Estimates, log_or_zero
-from nbexact.fast.linear import Linear, empty_weights
-from nbexact.fast.pairs import PAIR_ERROR, Array, Pair, total_error
-from nbexact.fast.rounding import Scores
-from nbexact.fast.rows import (
-    Rows,
-    distinct,
-    in_threads,
-    largest,
-    lengths,
-    products,
-    stored,
-    with_values,
-)
-from nbexact.fast.tally import BITS, Tally
+from nbexact.fast import ratios
+from nbexact.fast.discrete_bounds import DiscreteBounds
+from nbexact.fast.estimates import Estimates
+from nbexact.fast.pairs import Array
+from nbexact.fast.rows import Rows, lengths
+from nbexact.fast.tally import Tally
 from nbexact.kernel.models import Complement, Multinomial, SparseRow
-from nbexact.kernel.posterior import compare
 from nbexact.kernel.score import ONE, Score
-
-Tables = list[tuple[Estimates, int]]
-"""Each with its sign: 1 for, or −1 against. Only Bernoulli has both."""
 
 
 class Discrete:
@@ -46,132 +33,85 @@ class Discrete:
         self.classes, self._priors = len(priors), priors
         self._tables = [(table, sign) for table, sign in [(theta, 1), (against, -1)] if table]
         self._absent = theta and against
-        self.row_size = self._absent.shape[1] if self._absent else 1
-        ones = [Fraction(1)] * len(priors)
-        self._kernels = [Multinomial(ones, theta.theta)] if theta else []
-        self._kernels += [Complement(against.theta)] if against else []
+        self._width = self._tables[0][0].counts.shape[1]
+        self.row_size = self._width if self._absent else 1
+        self._empty_scores: dict[int, Score] = {}
 
-    @cached_property
-    def _empty(self) -> list[Score]:
-        """The scores of a row of zeros."""
-        scores = [ONE.times([(prior, 1)]) for prior in self._priors]
-        if self._absent:
-            for index, score in enumerate(scores):
-                levels, places = self._absent.levels(index, np.arange(self.row_size))
-                scores[index] = score.times(zip(levels, np.bincount(places).tolist(), strict=True))
-        return scores
+    def _empty(self, index: int) -> Score:
+        """Return a class's score for a row of zeros."""
+        if index not in self._empty_scores:
+            score = ONE.times([(self._priors[index], 1)])
+            if self._absent:
+                features = np.arange(self._width)
+                levels, places = self._absent.levels(np.full_like(features, index), features)
+                score = score.times(zip(levels, np.bincount(places).tolist(), strict=True))
+            self._empty_scores[index] = score
+        return self._empty_scores[index]
 
     def scores(self, row: SparseRow) -> list[Score]:
-        scores = self._empty
-        for kernel in self._kernels:
-            factors = kernel.factors(row)
-            if min(row.values(), default=0) < 0 and not all(b for own in factors for b, _ in own):
+        """A negative power of zero is refused here, before another zero can cancel it."""
+        scores = [self._empty(index) for index in range(self.classes)]
+        has_negative = min(row.values(), default=0) < 0
+        above_one = [feature for feature, value in row.items() if value > 1]
+        for table, sign in self._tables:
+            theta: Any = table.exact(row)
+            if has_negative and not all(own[feature] for own in theta for feature in row):
                 raise UndefinedError("a negative value needs estimates that are not zero")
-            scores = list(map(Score.times, scores, factors))
+            if table is self._absent and not all(own[f] for own in theta for f in above_one):
+                raise UndefinedError("a value above 1 needs estimates that are not 1")
+            model = (
+                Multinomial([Fraction(1)] * len(theta), theta) if sign > 0 else Complement(theta)
+            )
+            scores = list(map(Score.times, scores, model.factors(row)))
         return scores
 
-    def compare(self, rows: Rows, a: int, b: int) -> Array:
-        """Return the sign of score a − score b. Equal estimates cancel before the kernel is asked.
+    def compare(self, rows: Rows, a: Array, b: Array) -> Array:
+        """Return the sign of score a − score b, for two possible classes a row.
 
-        The matrix `powers` takes a row to the power of each different estimate in a / b. It is
-        applied to the row's digits, so the result is exact.
+        Each different estimate is numbered, so that equal ones cancel in a sum of sparse matrices.
         """
-        rows = sparse.csr_array(rows)
-        used = np.flatnonzero(np.bincount(rows.indices))
-        used = used[np.any([table.may_differ(a, b, used) for table, _ in self._tables], axis=0)]
-        known: dict[Fraction, int] = {}
-        columns, signs = [], []
+        rows, factors = csr_array(rows), ratios.Factors()
+        sides = []
         for table, sign in self._tables:
-            for index, side in [(a, sign), (b, -sign)]:
-                levels, places = table.levels(index, used)
-                numbers = np.array([known.setdefault(level, len(known)) for level in levels], int)
-                columns.append(numbers[places])
-                signs.append(np.full(len(used), side))
-        entries = np.concatenate(signs), (np.tile(used, len(signs)), np.concatenate(columns))
-        powers = sparse.csr_array(entries, (rows.shape[1], len(known) + 1))
-        digits = Tally.of(rows.data).digits
-        left = sparse.hstack([with_values(rows, d) @ powers for d in digits.values()], "csr")
-        units = [Fraction(2) ** (BITS * place) if place else 1 for place in digits]
-        meanings = [(level, unit) for unit in units for level in [*known, Fraction(1)]]
-        start = self._empty[a].over(self._empty[b])
-        different, places = distinct(left.sorted_indices())
-        ratios = (
-            start.times((meanings[key][0], meanings[key][1] * n) for key, n in row.items())
-            for row in different
-        )
-        return np.array([compare(ratio, ONE) for ratio in ratios])[places]
+            first, second = self._numbered(table, rows, [a, b], factors)
+            sides += [(first, sign), (second, -sign)]
+        starts = np.zeros(self.classes, np.intp)
+        for index in np.union1d(a, b).tolist():
+            starts[index] = factors.number(self._empty(index))
+        shape, ends = (len(a), len(factors.scores)), np.arange(len(a) + 1)
+
+        def powers(digit: Array) -> Rows:
+            parts = [csr_array((sign * digit, own, rows.indptr), shape) for own, sign in sides]
+            return sum(parts[1:], parts[0])
+
+        ones = np.ones(len(a), np.int64)
+        above, below = (csr_array((ones, starts[side], ends), shape) for side in (a, b))
+        digits = Tally.of(rows.data).map(powers).digits
+        return ratios.signs(factors.scores, [(0, above - below), *digits.items()])
+
+    def _numbered(
+        self, table: Estimates, rows: Rows, sides: list[Array], factors: ratios.Factors
+    ) -> list[Array]:
+        """For each side's class a row, return the number of the estimate at each stored value."""
+        cells = [np.repeat(side * self._width, lengths(rows)) + rows.indices for side in sides]
+        is_used = np.zeros(self.classes * self._width, bool)
+        for own in cells:
+            is_used[own] = True
+        used = np.flatnonzero(is_used)
+        levels, places = table.levels(*np.divmod(used, self._width))
+        numbers = np.empty(len(is_used), np.int32)
+        numbers[used] = np.array([factors.number(ONE.times([(n, 1)])) for n in levels], int)[places]
+        return [numbers[own] for own in cells]
 
     @cached_property
-    def bounds(self) -> "DiscreteBounds":
+    def repeats(self) -> Array:
+        """Mark the classes that always tie with an earlier one."""
+        firsts: Any = self._priors
+        for table, _ in self._tables:
+            firsts = table.first_alike(firsts)
+        return firsts != np.arange(self.classes)
+
+    @cached_property
+    def bounds(self) -> DiscreteBounds:
         with np.errstate(all="ignore"):
-            return DiscreteBounds(Pair.of(np.array(self._priors)), self._tables)
-
-
-class DiscreteBounds:
-    """The weights are ln(for / against). A second set gives the power of zero in each score."""
-
-    row_cost = 0
-
-    def __init__(self, priors: Pair, tables: Tables) -> None:
-        (classes, width), self._is_bernoulli = tables[0][0].shape, len(tables) == 2
-        weights = Pair(empty_weights(width, classes - 1), empty_weights(width, classes - 1))
-        self._first, zeros = np.empty(width), np.zeros((width, classes), np.int8)
-
-        def piece(features: slice) -> tuple[float, Pair, Array, float]:
-            """Fill in weights. Return their error, then Σ ln(1 − θ), its zeros and its error."""
-            parts, errors = [], 0.0
-            for table, sign in tables:
-                logs, zero, error = table.logs(features)
-                parts.append(logs if sign > 0 else logs.scaled(-1))
-                errors += 3 * error  # Two classes' errors, and the sum and difference below.
-                if zero.any():
-                    zeros[features] += sign * zero.T
-            own = sum(parts[1:], parts[0])
-            weights[features], self._first[features] = (own[1:] - own[0]).transposed(), own.high[0]
-            if not self._is_bernoulli:
-                return errors, Pair(np.zeros((1, classes)), np.zeros((1, classes))), 0, 0.0
-            size = np.abs(logs.high).sum(axis=1).max()
-            error = logs.high.shape[1] * error + 2 * total_error(width) * size
-            return errors, logs.transposed().total()[None], zero.sum(axis=1), error
-
-        pieces = in_threads(piece, tables[0][0].pieces())
-        weight_errors, sums, absent_zeros, sum_errors = zip(*pieces, strict=True)
-        log_priors = log_or_zero(priors)
-        bias = log_priors + Pair.joined(list(sums)).total()
-        error = 2 * LOG_ERROR * (1 + largest(log_priors.high)) + sum(sum_errors)
-        error = 2 * (error + 2 * PAIR_ERROR * largest(bias.high))
-        self._linear = Linear(weights, bias[1:] - bias[0], np.max(weight_errors), error)
-        self._first_bias = bias.high[0]
-        self._zero_weights = zeros.astype(float) if zeros.any() else None
-        self._zero_bias = ((priors.high == 0) + sum(absent_zeros))[:, None]
-
-    def rough(self, rows: Rows) -> Scores:
-        return self._with_zeros(rows, self._linear.rough(rows))
-
-    def split(self, rows: Rows) -> Scores:
-        return self._with_zeros(rows, self._linear.split(rows))
-
-    def careful(self, rows: Rows) -> Scores:
-        return self._with_zeros(rows, self._linear.careful(sparse.csr_array(rows)))
-
-    def careful_terms(self, rows: Rows) -> int:
-        return int(np.max(lengths(rows)))
-
-    def joint_logs(self, rows: Rows) -> Array:
-        """Return the log scores themselves, in plain doubles, by adding the first class's back."""
-        return (self.rough(rows).logs.high + (rows @ self._first + self._first_bias)).T
-
-    def _with_zeros(self, rows: Rows, scores: Scores) -> Scores:
-        """Mark a positive power of zero as impossible, and leave a negative one to the kernel.
-
-        The power's sign is sure when its terms have one sign, or are small whole numbers.
-        """
-        powers = self._zero_bias
-        if self._zero_weights is not None:
-            values = stored(rows).astype(float)
-            values[(values != 0) & (values != 1) if self._is_bernoulli else values < 0] = np.nan
-            powers = powers + products(with_values(rows, values), self._zero_weights)
-        if not powers.any():
-            return scores
-        high = np.where(powers == 0, scores.logs.high, np.where(powers > 0, -np.inf, np.nan))
-        return Scores(Pair(high, scores.logs.low), scores.error)
+            return DiscreteBounds(self._priors, self._tables)

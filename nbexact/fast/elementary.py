@@ -9,16 +9,16 @@ from functools import cache
 
 import numpy as np
 
-from nbexact.fast.pairs import Array, Pair, ordered_sum
+from nbexact.fast.pairs import Array, Pair, integer_ratios, ordered_sum
 
-SCALE = 2.0**256
+SCALE = float(2**256)
 """Exponentials come multiplied by this, so that those of subnormal size keep all their bits."""
 LOWEST = -800.0
 """The least argument of `exp`. Its exponential is below 2^-1154."""
 EXP_ERROR = 2.0**-72
 CAREFUL_EXP_ERROR = 2.0**-90
 LOG_ERROR = 2.0**-101
-_THIRD = Pair(1 / 3, 2.0**-54 / 3)
+_THIRD = Pair(1 / 3, 1 / (3 << 54))
 
 
 @cache
@@ -72,7 +72,7 @@ def careful_exp(x: Pair) -> Pair:
     return guess + Pair(guess.high * (x - log(guess, -256)).high)
 
 
-def log(x: Pair, twos: int = 0) -> Pair:
+def log(x: Pair, twos: Array = 0) -> Pair:
     """Return y = ln(x · 2^twos) to within LOG_ERROR · (1 + |y|), for x > 0.
 
     An entry brings the mantissa to 1 + r, at a cost of 2^-103. np.log2 only suggests the entry:
@@ -89,3 +89,23 @@ def log(x: Pair, twos: int = 0) -> Pair:
     series = _THIRD + Pair(h * (-1 / 4 + h * (1 / 5 + h * (-1 / 6 + h * (1 / 7 - h / 8)))))
     series = r + r * r * (r * series - Pair(0.5)) - drift[index]
     return Pair(2048.0 * (exponent + twos) - index) * step + series
+
+
+def log_or_zero(values: Pair, twos: Array = 0) -> Pair:
+    """Take logarithms, with 0 standing in for that of zero."""
+    is_zero = values.high == 0
+    return log(values.where(~is_zero, Pair(1.0)), twos * ~is_zero)
+
+
+def log_of_fractions(fractions: Array) -> Pair:
+    """Return `log_or_zero` of Fractions of any size. Rounding them first adds u²."""
+    return log_or_zero(*floating(fractions))
+
+
+def floating(fractions: Array) -> tuple[Pair, Array]:
+    """Write each Fraction as a Pair from 1/2 to 2, or zero, and an exponent of two."""
+    above, below = integer_ratios(fractions)
+    lengths = np.vectorize(int.bit_length, otypes=[np.int64])
+    twos = lengths(above) - lengths(below)
+    up, down = np.maximum(-twos, 0).astype(object), np.maximum(twos, 0).astype(object)
+    return Pair.of_ratio(above << up, below << down), twos

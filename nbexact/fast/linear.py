@@ -1,33 +1,56 @@
 """Log scores of the form row · weights + bias, three ways, each slower and tighter than the last.
 
 Only differences between classes matter, so the first class's weights are subtracted from the
-others', and its own score is 0. Below, a row stores n values whose magnitudes sum to L, and no
-weight exceeds W. A sum of n products, in any order, is off by at most about n · u times the sum of
-their magnitudes (Higham, Accuracy and Stability of Numerical Algorithms, section 3.1).
+others', and its own score is 0. Below, a row stores n values whose magnitudes sum to its size, and
+no weight exceeds W. A sum of n products, in any order, is off by at most about n · u times the sum
+of their magnitudes (Higham, Accuracy and Stability of Numerical Algorithms, section 3.1).
 """
 
-from functools import cached_property
-from math import frexp
+from functools import cached_property, reduce
+from math import frexp, ldexp
+from operator import add
+from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from nbexact.fast.pairs import PAIR_ERROR, ROUNDOFF, Array, Pair, exact_sum, total_error
+from nbexact.fast.blocks import BLOCK
+from nbexact.fast.pairs import PAIR_ERROR, ROUNDOFF, Array, Pair, exact_sum, largest
 from nbexact.fast.rounding import Scores
 from nbexact.fast.rows import (
-    BLOCK,
     NARROW,
     Rows,
-    as_doubles,
+    compressed,
     is_dense,
-    largest,
+    is_whole,
     lengths,
+    per_value,
     products,
+    row_sums,
     stored,
     with_values,
 )
 
-_WHOLE_BITS, _BITS = 38, 30
-"""The length of a weight's head, for short rows of whole numbers and for the others."""
+_SINGLE_ROUNDOFF, _SINGLE_LENGTH = 1 / 2**24, 2**10
+
+
+class _Plan(NamedTuple):
+    """Weights are cut into slices of so many bits, and values in steps of 53 less that."""
+
+    bits: int
+    slices: int
+    steps: int
+
+
+_WHOLE = _Plan(38, 1, 0)
+_PLANS = [_Plan(23, 1, 1), _Plan(17, 2, 1), _Plan(23, 2, 2)]
+"""For other rows, in order of cost."""
+_CAREFUL = _Plan(23, 2, 3)
+_BIAS_SIZE = 2**12
+_WHOLE_SIZE = 2 ** (53 - _WHOLE.bits) - _BIAS_SIZE
+_USEFUL_ERROR = 2.0**-60
+"""With this error, summed over the classes, about one row in twenty is left undecided."""
 
 
 class Linear:
@@ -36,104 +59,157 @@ class Linear:
     def __init__(self, weights: Pair, bias: Pair, weight_error: float, bias_error: float) -> None:
         self._weights, self._bias = weights, bias[:, None]
         self._weight_error, self._bias_error = weight_error, bias_error
-        self._greatest_bias = largest(bias.high)
-        self.greatest = _power_above(np.maximum(largest(weights.high), self._greatest_bias / 2**12))
-        """W. It is large enough that the bias has the size of at most 2^12 more values."""
+        self._largest, self._greatest_bias = largest(weights.high), largest(bias.high)
+        reach = max(self._largest, self._greatest_bias / _BIAS_SIZE, 2.0**-200)
+        self._greatest = ldexp(1.0, frexp(reach)[1])
+        """W: a power of two, and so large that the bias adds at most _BIAS_SIZE to a row's size."""
+        self._tables: dict[_Plan, Array] = {}
+        self._cutting = Lock()
 
-    def rough(self, rows: Rows) -> Scores:
-        """One product. Values, weights and bias are each rounded once, and so is the last sum."""
+    def plain(self, rows: Rows) -> Scores:
+        """One product. Values, weights and bias are each rounded once, and so is the last sum.
+
+        By Cauchy–Schwarz, no row's size exceeds √(n · the sum of all squares).
+        """
         values = stored(rows).astype(float, copy=False)
-        count = lengths(rows)
-        size = count * float(largest(stored(rows)))
         logs = products(with_values(rows, values), self._weights.high) + self._bias.high
-        error = (count + 4) * ROUNDOFF * (size * self.greatest + self._greatest_bias)
+        flat, count = values.ravel("K"), lengths(rows)
+        size = np.sqrt(count * (flat @ flat + 2.0**-900))  # Squares may underflow.
+        error = (count + 4) * ROUNDOFF * (size * self._largest + self._greatest_bias)
         return self._scores(Pair(logs), size, error)
 
-    def split(self, rows: Rows, lows: Array = None) -> Scores:
+    def rough(self, rows: Rows) -> Scores:
+        """With many classes the product is most of the work, and float32 halves it.
+
+        The table's last column gives the sum of the terms' magnitudes, if no value is negative.
+        Underflow costs each term under 2^-149 of a value or a weight, and of 1.
+        """
+        values, count = stored(rows), lengths(rows)
+        is_worthwhile = len(self._bias.high) > NARROW and not is_dense(rows)
+        if not is_worthwhile or count.max() > _SINGLE_LENGTH or values.min(initial=0) < 0:
+            return self.plain(rows)
+        sums = (with_values(rows, values.astype(np.float32)) @ self._single).T
+        logs = np.add(sums[:-1], self._bias.high, order="C")
+        error = (count + 4) * _SINGLE_ROUNDOFF * (sums[-1] + 2.0**-100 * (1 + self._greatest))
+        return self._scores(Pair(logs), 0, error + 2 * ROUNDOFF * self._greatest_bias)
+
+    def split(self, rows: Rows) -> Scores:
         """Multiply short heads exactly, and leave rounding to small tails.
 
-        A weight's head is a multiple of W / 2^bits. A slice of the values is a multiple of `grid`,
-        with magnitudes that sum to at most 2^(53 − bits) · grid in a row. So every partial sum of
-        their products is an integer within 2^53, times one power of two, and is exact. Short rows
-        of whole numbers are one slice. Others give two, and the rest is rounded, with any `lows`.
+        A weight's head is a multiple of W / 2^bits. Suppose that the values are whole, and that a
+        row's size is at most 2^(53 − bits). Then every partial sum of their products is an integer
+        within 2^53, times one power of two, and is exact. Other rows go to `_sliced`.
         """
         values, count = stored(rows), lengths(rows)
         floats = with_values(rows, values.astype(float, copy=False))
-        size = count + np.zeros(rows.shape[0]) if values.dtype == bool else _magnitudes(floats)
-        reach = np.fmax.reduce(size, initial=2.0**-200)
-        if lows is None and reach + 2**12 <= 2 ** (53 - _WHOLE_BITS) and _is_whole(values):
-            weights, bias = self._whole
-            both = products(floats, weights)
-            both += bias
-            logs = exact_sum(both[: len(both) // 2], both[len(both) // 2 :])
-            tail_size = (size + 1) * 2.0**-_WHOLE_BITS
-        else:
-            heads, tails = self._sliced
-            exact, rest = [], as_doubles(values) if reach >= 2**53 else stored(floats)
-            for _ in range(2):
-                grid = _power_above(reach * 1.001) / 2 ** (53 - _BITS)
-                piece = rest * (1 / grid)
-                np.trunc(piece, out=piece)
-                piece *= grid
-                exact.append(products(with_values(rows, piece), heads))
-                rest, reach = np.subtract(rest, piece, out=piece), np.max(count) * grid
-            tail_size = size * 2.0**-_BITS + count * grid
-            if lows is not None:
-                rest += lows
-                tail_size += size * ROUNDOFF
-            tail = products(floats, tails) + products(with_values(rows, rest), heads)
-            logs = exact_sum(*exact) + Pair(tail) + self._bias
-        error = (count + 4) * ROUNDOFF * self.greatest * tail_size
-        return self._scores(logs, size, error)
+        are_whole = is_whole(values)
+        size: Array = count * float(largest(values)) if are_whole else np.inf
+        if not np.max(size) <= _WHOLE_SIZE:
+            size = _sizes(floats)
+        if not are_whole or not np.max(size) <= _WHOLE_SIZE:
+            plan = self._cheapest_plan(float(np.mean(count)), size.mean())
+            return self._sliced(rows, size, self._weights.high, self._table(plan), plan)
+        sums = products(floats, self._table(_WHOLE))
+        sums += self._whole_bias
+        logs = exact_sum(*sums.reshape(2, -1, rows.shape[0]))
+        tail_size = (size + 2) * ldexp(self._greatest, -_WHOLE.bits - 1)
+        return self._scores(logs, size, (count + 4) * ROUNDOFF * tail_size)
 
     def careful(self, rows: Rows) -> Scores:
-        """Work each term of CSR rows in Pairs, with short rows padded by zeros."""
-        width = max(1, int(lengths(rows).max()))
-        places = rows.indptr[:-1] + np.arange(width)[:, None]
-        places[places >= rows.indptr[1:]] = -1
-        values = np.append(rows.data, np.zeros(1, rows.dtype))[places, None]
-        exact = Pair(values.astype(float))
-        if values.dtype.kind in "iu" and values.itemsize == 8:
-            exact = exact_sum((values >> 32) * 2.0**32, (values & 0xFFFFFFFF).astype(float))
-        logs = (self._weights[np.pad(rows.indices, (0, 1))[places]] * exact).total().transposed()
-        size = np.abs(exact.high).sum(axis=(0, 2))
-        error = total_error(width) * size * self.greatest
-        return self._scores(logs + self._bias, size, error)
+        """Use more slices. Few rows come here, so only their features' weights are cut."""
+        rows = csr_array(rows)
+        used, places = np.unique(rows.indices, return_inverse=True)
+        rows = compressed(csr_array, rows.data, places, rows.indptr, len(used))
+        weights, size = self._weights[used], _sizes(with_values(rows, rows.data.astype(float)))
+        return self._sliced(rows, size, weights.high, self._cut(weights, _CAREFUL), _CAREFUL)
+
+    def _cheapest_plan(self, count: float, size: float) -> _Plan:
+        """Guess the error that `_sliced` will find. Any plan is right."""
+        for plan in _PLANS[:-1]:
+            tails = (
+                2.0 ** -(plan.bits * plan.slices) + (count * 2.0 ** (plan.bits - 53)) ** plan.steps
+            )
+            if (
+                count * ROUNDOFF * size * self._largest * tails * len(self._bias.high)
+                < _USEFUL_ERROR
+            ):
+                return plan
+        return _PLANS[-1]
+
+    def _sliced(self, rows: Rows, size: Array, weights: Array, table: Array, plan: _Plan) -> Scores:
+        """At each step, scale a row so that its whole parts just suit `split`, and take them out.
+
+        Each row has its own unit, so an odd value harms no other row. Each slice of a weight is a
+        head to the next. What is left of the values at last meets the weights in a plain product.
+        """
+        values, count = Pair.of_values(stored(rows)), lengths(rows)
+        rest, unit, reach = values.high, 1.0, np.maximum(size, 2.0**-400)
+        exact: list[Array] = []
+        tail, whole_size = 0.0, 0.0
+        for step in range(plan.steps):
+            whole_size = whole_size + reach * unit
+            scale = np.ldexp(1.0, 53 - plan.bits - np.frexp(reach * 1.001)[1])
+            rest, unit = rest * per_value(rows, scale), unit / scale
+            whole = np.trunc(rest)
+            rest -= whole
+            if np.ndim(values.low) and not step:
+                rest += values.low * per_value(rows, scale)
+                size = np.where(unit <= 2**52, size, np.nan)  # Then this sum of integers is exact.
+            sums = products(with_values(rows, whole), table) * unit
+            *heads, own_tail = sums.reshape(plan.slices + 1, -1, rows.shape[0])
+            exact, tail, reach = exact + heads, tail + own_tail, count + np.zeros_like(size)
+        tail = tail + products(with_values(rows, rest), weights) * unit
+        logs = reduce(add, map(Pair, exact[1:]), exact_sum(exact[0], tail)) + self._bias
+        tail_size = whole_size * ldexp(self._greatest, -plan.bits * plan.slices - 1)
+        tail_size += count * unit * self._largest
+        sums_error = len(exact) * PAIR_ERROR * size * self._greatest
+        return self._scores(
+            logs, size, (count + 4 + plan.steps) * ROUNDOFF * tail_size + sums_error
+        )
 
     @cached_property
-    def _whole(self) -> tuple[Array, Array]:
-        """Heads beside tails, for one product, and the same for the bias."""
-        features, others = self._weights.high.shape
-        weights, bias = empty_weights(features, 2 * others), np.empty((2 * others, 1))
-        self._cut(self._weights, _WHOLE_BITS, weights[:, :others], weights[:, others:])
-        self._cut(self._bias, _WHOLE_BITS, bias[:others], bias[others:])
-        return weights, bias
+    def _single(self) -> Array:
+        """The last column is enlarged to cover the weights' own error."""
+        high = self._weights.high
+        table = np.empty((len(high), high.shape[1] + 1), np.float32)
+        table[:, :-1] = high
+        table[:, -1] = np.abs(table[:, :-1]).max(axis=1) + (2**24 * self._weight_error + 2.0**-100)
+        return table
 
     @cached_property
-    def _sliced(self) -> tuple[Array, Array]:
-        heads, tails = np.empty_like(self._weights.high), np.empty_like(self._weights.high)
-        self._cut(self._weights, _BITS, heads, tails)
-        return heads, tails
+    def _whole_bias(self) -> Array:
+        return self._cut(self._bias.transposed(), _WHOLE).T
 
-    def _cut(self, numbers: Pair, bits: int, heads: Array, tails: Array) -> None:
-        grid, step = self.greatest / 2**bits, 1 + BLOCK // 32 // (1 + heads.shape[1])
-        for part in (slice(start, start + step) for start in range(0, len(heads), step)):
-            heads[part] = head = np.rint(numbers.high[part] * (1 / grid)) * grid
-            tails[part] = numbers.high[part] - head + numbers.low[part]
+    def _table(self, plan: _Plan) -> Array:
+        with self._cutting:  # Or each thread would cut its own.
+            if plan not in self._tables:
+                self._tables[plan] = self._cut(self._weights, plan)
+        return self._tables[plan]
+
+    def _cut(self, numbers: Pair, plan: _Plan) -> Array:
+        """Return the slices and then the tail, side by side. Pieces keep the work in cache."""
+        features, others = numbers.high.shape
+        grids = [ldexp(self._greatest, -plan.bits * (1 + level)) for level in range(plan.slices)]
+        table = empty_weights(features, others * (plan.slices + 1))
+        step = 1 + BLOCK // 16 // (1 + others)
+        for piece in (slice(start, start + step) for start in range(0, features, step)):
+            for index, part in enumerate(numbers[piece].slices(grids)):
+                table[piece, index * others : (index + 1) * others] = part
+        return table
 
     def _scores(self, logs: Pair, size: Array, error: Array) -> Scores:
-        """Add the table's errors and four Pair operations'. A gap has two scores' errors.
+        """Add the table's errors and four Pair operations'. Two classes share one score's error.
 
         The hundredth to spare covers terms of second order and the rounding of the bound itself.
         Underflow costs far less than the bias's error.
         """
-        per_value = self._weight_error + 4 * PAIR_ERROR * self.greatest
+        per_value = self._weight_error + 4 * PAIR_ERROR * self._greatest
         fixed = self._bias_error + 4 * PAIR_ERROR * self._greatest_bias
         others, count = logs.high.shape
-        error = 1.01 * min(2, others) * (error + size * per_value + fixed)
+        error = (0.505 if others == 1 else 1.01) * (error + size * per_value + fixed)
         first = np.zeros((1, count))
         low = np.concatenate([first, logs.low]) if np.ndim(logs.low) else 0.0
-        return Scores(Pair(np.concatenate([first, logs.high]), low), error + first[0])
+        return Scores(Pair(np.concatenate([first, logs.high]), low), error + first)
 
 
 def empty_weights(features: int, columns: int) -> Array:
@@ -141,20 +217,6 @@ def empty_weights(features: int, columns: int) -> Array:
     return np.empty((features, columns), order="F" if columns <= NARROW else "C")
 
 
-def _power_above(size: float) -> float:
-    """Return a power of two that is at least the size and not tiny, or NaN if the size is huge."""
-    return 2.0 ** frexp(max(size, 2.0**-200))[1] if size < 2.0**400 else np.nan
-
-
-def _is_whole(values: Array) -> bool:
-    return values.dtype.kind != "f" or all((np.rint(v) == v).all() for v in (values[:9], values))
-
-
-def _magnitudes(rows: Rows) -> Array:
+def _sizes(rows: Rows) -> Array:
     values = stored(rows)
-    values = values if values.min(initial=0) >= 0 else np.abs(values)
-    if is_dense(rows):
-        return values @ np.ones(rows.shape[1])
-    sums, filled = np.zeros(rows.shape[0]), lengths(rows) > 0
-    sums[filled] = np.add.reduceat(values, rows.indptr[:-1][filled])
-    return sums
+    return row_sums(rows, values if values.min(initial=0) >= 0 else np.abs(values))

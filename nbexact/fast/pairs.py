@@ -1,6 +1,8 @@
 """Numbers of about 106 bits, each the sum of two doubles (Dekker, 1971)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ldexp
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,7 +12,7 @@ from nbexact.kernel.posterior import nearest_double
 Array: TypeAlias = Any
 """A numpy array, or a scalar that broadcasts with one."""
 
-ROUNDOFF = 2.0**-53
+ROUNDOFF = 1 / 2**53
 PAIR_ERROR = 2.0**-103
 """8u²: bounds the error of a ± b relative to |a| + |b|, and of a · b relative to |a · b|."""
 
@@ -27,13 +29,22 @@ class Pair:
 
     @staticmethod
     def of_ratio(numerators: Array, denominators: Array) -> "Pair":
-        """Divide Python integers, to a relative u². NaN stands for a result beyond 2^±960."""
+        """Divide Python integers, to a relative u² or within 2^-1074. Over 2^960 gives NaN."""
         parts = np.frompyfunc(_divide, 2, 2)(numerators, denominators)
         return Pair(*(np.asarray(part, float) for part in parts))
 
     @staticmethod
     def of(fractions: Array) -> "Pair":
         return Pair.of_ratio(*integer_ratios(fractions))
+
+    @staticmethod
+    def of_values(values: Array) -> "Pair":
+        """Convert exactly. `low` is a plain 0.0, unless some integer is too long for a double."""
+        if values.dtype.kind in "iu" and values.itemsize == 8 and largest(values) > 2**53:
+            return exact_sum(
+                (values >> 32 << 32).astype(float), (values & 0xFFFFFFFF).astype(float)
+            )
+        return Pair(values.astype(float, copy=False))
 
     @staticmethod
     def joined(pairs: list["Pair"]) -> "Pair":
@@ -88,6 +99,21 @@ class Pair:
         product = self * Pair(guess)
         return ordered_sum(guess, guess * ((1 - product.high) - product.low))
 
+    def slices(self, grids: Sequence[Array]) -> list[Array]:
+        """For each power of two in turn, take out its nearest multiple, which is exact.
+
+        Return the multiples, and then the tail that is left, rounded to a double. Each step leaves
+        at most half its grid, plus u of what it started from.
+        """
+        heads: list[Array] = []
+        rest = self
+        for grid in grids:
+            if heads:
+                rest = exact_sum(rest.high, rest.low)
+            heads.append(np.rint(rest.high / grid) * grid)
+            rest = Pair(rest.high - heads[-1], rest.low)
+        return [*heads, rest.high + rest.low]
+
     def total(self) -> "Pair":
         """Add along the first axis by halves, to within `total_error` of the sum of magnitudes."""
         rest = self
@@ -98,6 +124,18 @@ class Pair:
                 folded[0] += rest[-1]
             rest = folded
         return rest[0] + rest[1] if size == 2 else rest[0]
+
+
+def largest(values: Array) -> Any:
+    """Return the greatest magnitude, as a Python number."""
+    return max(values.max().item(), -values.min().item()) if values.size else 0
+
+
+def shifted(values: Array, bits: Array) -> Array:
+    """Multiply by 2^bits, which is exact unless it underflows. A product is quicker than ldexp."""
+    if isinstance(bits, int) and abs(bits) <= 1000:
+        return values * ldexp(1.0, bits) if bits else values
+    return np.ldexp(values, bits)
 
 
 def total_error(terms: int) -> float:
@@ -124,17 +162,14 @@ def ordered_sum(a: Array, b: Array) -> Pair:
 
 def _halves(value: Array) -> tuple[Array, Array]:
     """Split a double into two of 26 bits (Veltkamp)."""
-    head = value * (2.0**27 + 1)
+    head = value * float(2**27 + 1)
     head -= head - value
     return head, value - head
 
 
 def _divide(numerator: int, denominator: int) -> tuple[float, float]:
-    size = numerator.bit_length() - denominator.bit_length()
-    if size < 960:
-        high = numerator / denominator
-        above, below = high.as_integer_ratio()
-        rest = numerator * below - above * denominator
-        if size > -960 or not rest:
-            return high, rest / (denominator * below)
-    return np.nan, np.nan
+    if numerator.bit_length() - denominator.bit_length() >= 960:
+        return np.nan, np.nan
+    high = numerator / denominator
+    above, below = high.as_integer_ratio()
+    return high, (numerator * below - above * denominator) / (denominator * below)

@@ -3,68 +3,101 @@
 Arrays have the class as their first axis. Each function also returns which answers are decided.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from nbexact.fast import elementary
 from nbexact.fast.elementary import LOG_ERROR, LOWEST, SCALE
-from nbexact.fast.pairs import Array, Pair, ordered_sum
+from nbexact.fast.pairs import ROUNDOFF, Array, Pair, ordered_sum
+from nbexact.fast.rows import Rows
 
-_SMALLEST_NORMAL = 2.0**-1022 * SCALE
+_SMALLEST_NORMAL = SCALE / 2**1022
+_FAR = -790.0
+"""A class with a gap below this is far."""
 _NEGLIGIBLE = SCALE / 2**1000 / 2**110
-"""Above any sum of clamped shares, and far below the smallest double."""
+"""Above any sum of far classes' shares, and far below the smallest double."""
 
 
 class Scores(NamedTuple):
     """Log scores up to a constant a row; -inf is an impossible class, and NaN an unknown score.
 
-    A class's gap is its score less the row's greatest. Each gap is right to within
-    error + slope · |gap|, with room for the rounding of that subtraction. There is an error a row.
+    Each is right to within its error, with room for subtracting another. `errors` has a line a
+    class, or one line that serves them all. A class's gap is its score less the row's greatest.
     """
 
     logs: Pair
-    error: Array
-    slope: float = 0.0
+    errors: Array
+
+    @staticmethod
+    def joined(parts: list["Scores"]) -> "Scores":
+        """Put the scores of several blocks of rows side by side."""
+        if len(parts) == 1:
+            return parts[0]
+        lows = [part.logs.low for part in parts]
+        high = np.hstack([part.logs.high for part in parts])
+        logs = Pair(high, np.hstack(lows)) if np.ndim(lows[0]) else Pair(high)
+        return Scores(logs, np.hstack([part.errors for part in parts]))
+
+
+class Tier(NamedTuple):
+    """A way to find Scores, with the room that it takes for each stored value and for each row."""
+
+    scores: Callable[[Rows], Scores]
+    value_cost: int
+    row_cost: int
 
 
 def contenders(scores: Scores) -> Array:
-    """Mark the classes that may have the greatest score, and none if the row is in doubt."""
-    logs, error, slope = scores
-    top = logs.high.max(axis=0)
-    gaps = logs.high - top
-    if np.ndim(logs.low):  # Leaders' highs cancel exactly. The other gaps are good to a few u.
-        gaps = gaps + logs.low
-        gaps -= gaps.max(axis=0)
-        error = error + np.abs(top) * 2.0**-100
-    return (gaps >= -2 * error) & ((error < np.inf) & (slope < 0.25))
+    """Mark the classes that may have the greatest score, and none if the row is in doubt.
+
+    Rounding is monotonic, so rounding the ends of the bounds never rules a class out.
+    """
+    logs, errors = scores.logs.high, scores.errors
+    if np.ndim(scores.logs.low):  # Leaders' highs cancel exactly. Other gaps are good to a few u.
+        top = logs.max(axis=0)
+        logs = logs - top + scores.logs.low
+        errors = errors + np.abs(logs) * (3 * ROUNDOFF)
+    floor = (logs - errors).max(axis=0)
+    floor[np.isinf(floor)] = np.nan
+    return logs + errors >= floor
 
 
 class _Race:
     """The scores relative to each row's leader, which trades places with the first class."""
 
     def __init__(self, scores: Scores, careful: bool) -> None:
-        logs, error = scores.logs, scores.error - scores.slope * LOWEST
+        logs, errors = scores
         top = logs.high.max(axis=0)
         places = np.arange(logs.high.size).reshape(logs.high.shape)
         self._leaders = np.maximum((places * (logs.high == top)).max(axis=0), places[0])
         logs = Pair(self.traded(logs.high), self.traded(logs.low))
         self.impossible = logs.high[1:] == -np.inf
         self.gaps = gaps = logs[1:] - logs[0]
-        if not gaps.high.min() > LOWEST:
+        if len(errors) > 1:
+            errors = self.traded(errors)
+        first, others = errors[0], errors[min(1, len(errors) - 1) :]
+        self.gap_errors = first + others
+        if not gaps.high.min() > LOWEST:  # A far class stays negligible, whatever its error.
+            is_near = gaps.high + 1.01 * self.gap_errors >= _FAR
+            first, others = first * is_near.any(axis=0), others * is_near
             gaps = gaps.where(gaps.high > LOWEST, Pair(LOWEST))
         self.shares = (elementary.careful_exp if careful else elementary.exp)(gaps)
         """SCALE · e^gap for each other class."""
         self.odds = self.shares.total()
         self.total = self.odds.scaled(1 / SCALE) + Pair(1.0)
 
-        # Negligible odds stay so, whatever an error below 1 does. Otherwise the error must be
-        # so small that e^error − 1 < 1.001 · error, and the low parts must barely upset the lead.
-        error *= (self.odds.high > _NEGLIGIBLE / 8) | (error > 1)
+        # The error must be so small that e^error − 1 < 1.001 · error, and the low parts must
+        # barely upset the lead.
+        error = 2 * np.maximum(first, others.max(axis=0))
         known = np.isfinite(top) & (error < 2.0**-10) & (gaps.high.max(axis=0) < 2.0**-10)
         own = elementary.CAREFUL_EXP_ERROR if careful else elementary.EXP_ERROR
-        self.relative = np.where(known, 1.01 * (error + own), np.nan)[()]
-        """The error of shares and odds, but for _NEGLIGIBLE, with room for some Pair operations."""
+        self.relative = np.where(known, 1.01 * (error + 2 * own), np.nan)[()]
+        """The error of a ratio of shares or of their sums, the leader's too, but for _NEGLIGIBLE.
+
+        It has room for some Pair operations.
+        """
 
     def traded(self, values: Array) -> Array:
         """Swap each leader with the first class, in place."""
@@ -86,7 +119,7 @@ def probabilities(scores: Scores, careful: bool) -> list[Array]:
     others = race.shares * leader
     return race.rounded(
         nearest_doubles(leader, leader.high * race.relative),
-        _unscale(others, others.high * (2 * race.relative)),
+        _unscale(others, others.high * race.relative),
     )
 
 
@@ -107,7 +140,7 @@ def log_probabilities(scores: Scores, careful: bool) -> list[Array]:
     leader = np.where(race.impossible.all(axis=0), 0.0, -leader)
 
     logs = race.gaps - evidence.scaled(1 / SCALE)
-    error = error / SCALE + scores.error - logs.high * (scores.slope + 2.0**-100)
+    error = error / SCALE + race.gap_errors - logs.high * 2.0**-100
     others, decided = nearest_doubles(logs, error)
     others[race.impossible] = -np.inf
     decided |= race.impossible & (race.relative > 0)

@@ -1,34 +1,19 @@
-"""Rows of input, dense or CSR: their stored values, and work on them in blocks."""
+"""Rows of input, dense or CSR: and the values that they store."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
 from copy import copy
 from fractions import Fraction
-from functools import cache
-from itertools import pairwise
-from threading import Lock
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
-from threadpoolctl import ThreadpoolController
 
 from nbexact.fast.pairs import Array
 from nbexact.kernel.score import Rational
-from nbexact.process import cores
 
 Rows: TypeAlias = Any
 """A two-dimensional numpy array or CSR matrix of finite numbers."""
-Result = TypeVar("Result")
 
-BLOCK = 1 << 20
-"""Values in a block: few enough to stay in cache, and enough to outweigh a call to numpy."""
-THREADS = min(cores(), 4)
 NARROW = 4
-_libraries = cache(ThreadpoolController)
-_limiting_blas = Lock()
 
 
 def is_dense(rows: Rows) -> bool:
@@ -53,17 +38,43 @@ def lengths(rows: Rows) -> Array:
     return rows.shape[1] if is_dense(rows) else rows.indptr[1:] - rows.indptr[:-1]
 
 
-def largest(values: Array) -> Any:
-    """Return the greatest magnitude, as a Python number."""
-    return max(values.max().item(), -values.min().item()) if values.size else 0
+def is_whole(values: Array) -> bool:
+    """A few values are tried first, since fractions usually show at once."""
+    if values.dtype.kind != "f":
+        return True
+    return all((np.rint(part) == part).all() for part in (values[:9], values))
 
 
-def as_doubles(values: Array) -> Array:
-    """Convert exactly, with NaN for an integer that may not fit."""
-    converted = values.astype(float, copy=False)
-    if values.dtype.kind in "iu" and values.itemsize == 8 and largest(values) >= 2**53:
-        converted[np.abs(converted) >= 2.0**53] = np.nan
-    return converted
+def has_repeats(rows: Rows) -> bool:
+    """Whether a CSR row stores a column twice. Sorting keys is quicker than sorting the matrix."""
+    if is_dense(rows) or rows.has_canonical_format:
+        return False
+    keys = cell_numbers(rows)
+    keys.sort()
+    return bool((keys[1:] == keys[:-1]).any())
+
+
+def cell_numbers(rows: Rows) -> Array:
+    """Number the place of each value that CSR rows store, in the order of reading."""
+    count, width = rows.shape
+    starts = (np.arange(count) * width).astype(np.uint32 if count * width < 2**32 else np.uint64)
+    numbers = np.repeat(starts, lengths(rows))
+    numbers += rows.indices.astype(numbers.dtype)
+    return numbers
+
+
+def per_value(rows: Rows, numbers: Array) -> Array:
+    """Spread a number a row over the values that the rows store."""
+    return numbers[:, None] if is_dense(rows) else np.repeat(numbers, lengths(rows))
+
+
+def row_sums(rows: Rows, values: Array) -> Array:
+    """Add up each row's values, where `values` stands for what the rows store."""
+    if is_dense(rows):
+        return values @ np.ones(rows.shape[1], values.dtype)
+    sums, filled = np.zeros(rows.shape[0], values.dtype), lengths(rows) > 0
+    sums[filled] = np.add.reduceat(values, rows.indptr[:-1][filled])
+    return sums
 
 
 def compressed(kind: Any, values: Array, indices: Array, starts: Array, length: int) -> Any:
@@ -82,53 +93,6 @@ def products(rows: Rows, weights: Array) -> Array:
     if 0 < weights.shape[1] <= NARROW:
         return np.array([rows @ column for column in weights.T])
     return np.ascontiguousarray((rows @ weights).T)
-
-
-def in_blocks(
-    work: Callable[[Rows, slice], Result], rows: Rows, size: int = BLOCK, row_cost: int = 1
-) -> Iterator[Result]:
-    """Yield work(block, its place) for blocks of about `size` values, plus `row_cost` a row."""
-    count = rows.shape[0]
-    cost = stored(rows).size + count * row_cost
-    if cost <= size // 2 or count == 1:
-        return in_threads(lambda place: work(rows, place), [slice(0, count)])
-    blocks = -(-cost // (size * THREADS)) * THREADS
-    starts = np.arange(count + 1) * rows.shape[1] if is_dense(rows) else rows.indptr
-    costs = starts + np.arange(count + 1) * row_cost
-    cuts = np.unique(np.searchsorted(costs, np.linspace(0, costs[-1], blocks + 1))).tolist()
-
-    def cut(place: slice) -> Result:
-        if is_dense(rows):
-            return work(rows[place], place)
-        own = starts[place.start : place.stop + 1]
-        span = slice(own[0], own[-1])
-        parts = rows.data[span], rows.indices[span], own - own[0]
-        return work(compressed(csr_array, *parts, rows.shape[1]), place)
-
-    return in_threads(cut, [slice(*ends) for ends in pairwise(cuts)])
-
-
-def in_threads(work: Callable[[slice], Result], places: Sequence[slice]) -> Iterator[Result]:
-    """Map in order, never far ahead of the reader. Overflow is expected, so numpy keeps quiet."""
-
-    def quietly(place: slice) -> Result:
-        with np.errstate(all="ignore"):
-            return work(place)
-
-    if len(places) == 1 or THREADS == 1:
-        yield from map(quietly, places)
-        return
-    with ExitStack() as stack:
-        if _limiting_blas.acquire(blocking=False):  # Its own threads would only fight with ours.
-            stack.callback(_limiting_blas.release)
-            stack.enter_context(_libraries().limit(limits=1, user_api="blas"))
-        pool = stack.enter_context(ThreadPoolExecutor(THREADS))
-        running: deque[Future[Result]] = deque()
-        for place in places:
-            running.append(pool.submit(quietly, place))
-            if len(running) > 2 * THREADS:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
 
 
 def distinct(rows: Rows) -> tuple[list[dict[int, Rational]], Array]:

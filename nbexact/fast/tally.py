@@ -1,155 +1,169 @@
-"""Sums of doubles and of their products, with no rounding, so that no order or batch matters."""
+"""Arrays of exact sums, in integer digits, so that no order or batch matters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import reduce
 from math import frexp
-from operator import add
 
 import numpy as np
-from scipy.sparse import csc_array
 
-from nbexact.fast.pairs import Array, Pair, doubles
-from nbexact.fast.rows import Rows, compressed, is_dense, largest, lengths
+from nbexact.fast.blocks import BLOCK
+from nbexact.fast.digits import Digit, added, columns, dense, packed, summed, values_at
+from nbexact.fast.pairs import Array, doubles, largest, shifted
+from nbexact.fast.rows import is_whole, stored, with_values
 
-BITS = 20
-MOST_TERMS = 1 << 22
-"""This many products of two short digits can be added within 2^62."""
+SHORT = 32
+"""The bits in a short digit."""
+
+Digits = dict[int, Digit]
+
+
+def cut(values: Array, bits: int) -> Iterator[tuple[int, Array]]:
+    """Write finite numbers exactly as a sum of digit · 2^exponent, and yield (exponent, digit).
+
+    Digits are whole doubles, at most 2^bits in size. They come from the top, and a stretch of bits
+    that no value uses gets none.
+    """
+    size = largest(values)
+    if size < 2**bits and is_whole(values):
+        yield 0, values.astype(float, copy=False)
+    elif values.dtype.kind != "f":
+        exponents = range(0, size.bit_length(), bits)
+        yield exponents[-1], (values >> exponents[-1]).astype(float)
+        for exponent in reversed(exponents[:-1]):
+            yield exponent, ((values >> exponent) & (2**bits - 1)).astype(float)
+    else:
+        rest, scale = values.astype(float, copy=False), 0  # What is left is rest · 2^scale.
+        exponent = frexp(size)[1]
+        while size:
+            unused = exponent - (frexp(size)[1] + scale)
+            exponent -= bits * (1 + unused // bits)
+            if exponent > 0:  # Scaling `rest` down could lose its smallest values.
+                digit = np.trunc(shifted(rest, -exponent))
+                rest = rest - shifted(digit, exponent)
+            else:
+                rest, scale = shifted(rest, scale - exponent), exponent
+                digit = np.trunc(rest)
+                rest = rest - digit
+            yield exponent, digit
+            size = largest(rest)
 
 
 class Tally:
-    """An array of exact numbers: the sum over places of digits[place] · 2^(BITS · place).
+    """An array of exact numbers: the sum of digits[exponent] · 2^exponent.
 
-    Digits are int64. They are short, at most 2^BITS in size, after `of` and `carried`, and below
-    2^52 after a sum.
+    Digits are int64, below 2^61 in size. In a large table, a digit that is mostly zeros is sparse.
+    So a few numbers of an odd size take little room.
+
+    Pickles of release 0.1.0 name this class and its `digits`.
     """
 
-    def __init__(self, digits: dict[int, Array]) -> None:
+    def __init__(self, digits: Digits) -> None:
         self.digits = digits
 
     @staticmethod
-    def of(values: Array, wide: bool = False) -> "Tally":
-        """Cut finite numbers into short digits, from the top. Each step is exact.
+    def of(values: Array) -> "Tally":
+        """Cut finite numbers into short digits."""
+        return Tally({exponent: digit.astype(np.int64) for exponent, digit in cut(values, SHORT)})
 
-        Wide digits are as long as a product of two short ones, and half as many.
-        """
-        if values.dtype == np.uint64:
-            low, high = values % (1 << BITS), values >> BITS
-            return Tally({0: low.astype(np.int64), 1: high.astype(np.int64)}).carried()
-        if values.dtype.kind != "f":
-            return Tally({0: values.astype(np.int64, copy=False)}).carried()
-        digits, rest = {}, values.astype(float, copy=False)
-        while size := largest(rest):
-            place = (frexp(size)[1] - 1) // BITS
-            place -= wide and place != 0
-            whole = np.trunc(_shifted(rest, -place))
-            digits[place] = whole.astype(np.int64)
-            rest = np.subtract(rest, _shifted(whole, place), out=whole)
-        return Tally(digits or {0: np.zeros(values.shape, np.int64)})
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(next(iter(self.digits.values())).shape)
 
     def map(self, linear: Callable[[Array], Array]) -> "Tally":
-        return Tally({place: linear(digit) for place, digit in self.digits.items()})
+        return Tally({exponent: linear(digit) for exponent, digit in self.digits.items()})
 
     def __add__(self, other: "Tally") -> "Tally":
-        """The other's digits may reach 2^62. Shapes broadcast."""
-        places = self.digits.keys() | other.digits.keys()
-        sums = [self.digits.get(place, 0) + other.digits.get(place, 0) for place in places]
-        total = Tally(dict(zip(places, np.broadcast_arrays(*sums), strict=True)))
-        return total.carried() if max(map(largest, sums)) >> 52 else total
+        """Carry if a digit grows too long, or if there are many more digits than needed."""
+        digits = dict(self.digits)
+        for exponent, digit in other.digits.items():
+            add_digit(digits, exponent, digit)
+        crowded = len(digits) > 4 + 2 * (max(digits) - min(digits)) // SHORT
+        shared = self.digits.keys() & other.digits.keys()
+        if crowded or any(largest(stored(digits[exponent])) >> 61 for exponent in shared):
+            return Tally(digits).carried()
+        return Tally(digits)
 
     def __sub__(self, other: "Tally") -> "Tally":
-        return self + other.map(np.negative)
-
-    def squared(self) -> "Tally":
-        """Square short digits. Doubles span 106 places, so the new digits are below 2^47."""
-        squares: dict[int, Array] = {}
-        for first, digit in self.digits.items():
-            twice = 2 * digit
-            for second, other in self.digits.items():
-                if second <= first:
-                    product = other * (digit if second == first else twice)
-                    if first + second in squares:
-                        product += squares[first + second]
-                    squares[first + second] = product
-        return Tally(squares)
+        """Subtract dense numbers. This tally's shape is broadcast to the other's."""
+        return self.map(lambda digit: np.broadcast_to(digit, other.shape)) + other.map(np.negative)
 
     def carried(self) -> "Tally":
         """Make the digits short, and all but the top one non-negative."""
-        digits, place, top = {}, min(self.digits), max(self.digits)
-        value = self.digits[place]
-        while place < top or largest(value) > 1 << BITS:
-            digits[place] = value & ((1 << BITS) - 1)
-            place += 1
-            value = (value >> BITS) + self.digits.get(place, 0)
-        return Tally({**digits, place: value})
+        parts: Digits = {}
+
+        def place(exponent: int, digit: Array, values: Array) -> None:
+            if values.any():
+                add_digit(parts, exponent, packed(with_values(digit, values)))
+
+        for exponent, digit in self.digits.items():
+            shift = exponent % SHORT
+            high = stored(digit) >> (SHORT - shift)
+            place(exponent - shift, digit, (stored(digit) - (high << (SHORT - shift))) << shift)
+            place(exponent - shift + SHORT, digit, high & (2**SHORT - 1))
+            place(exponent - shift + 2 * SHORT, digit, high >> SHORT)
+        digits = {}
+        while parts:
+            exponent = min(parts)
+            digit = parts.pop(exponent)
+            values = stored(digit)
+            if parts or largest(values) >> SHORT:
+                place(exponent + SHORT, digit, values >> SHORT)
+                values = values & (2**SHORT - 1)
+            if values.any():
+                digits[exponent] = packed(with_values(digit, values))
+        return Tally(digits or {0: np.zeros(self.shape, np.int64)})
 
     def total(self, axis: int) -> "Tally":
-        short = all(largest(d) * d.shape[axis] < 2**52 for d in self.digits.values())
-        return (self if short else self.carried()).map(lambda d: d.sum(axis, keepdims=True))
+        """Add up a table along an axis, which is kept, with length 1."""
+        sums: Digits = {}
+        for exponent, digit in self.digits.items():
+            parts = {exponent: stored(digit)}
+            if largest(stored(digit)) * digit.shape[axis] >> 60:
+                high, low = np.divmod(stored(digit), 2**SHORT)
+                parts = {exponent: low, exponent + SHORT: high}
+            for place, part in parts.items():
+                add_digit(sums, place, summed(with_values(digit, part), axis))
+        return Tally(sums)
+
+    def pieces(self) -> list[slice]:
+        """Divide a table's columns into runs that are small enough to be dense and in cache."""
+        classes, width = self.shape
+        step = max(1, BLOCK // 32 // classes)
+        return [slice(start, start + step) for start in range(0, width, step)]
+
+    def columns(self, piece: slice) -> "Tally":
+        """Return those columns, dense. A table of one column serves for any."""
+        return self.map(lambda digit: columns(digit, piece if digit.shape[1] > 1 else slice(1)))
+
+    def cells(self, row: Array, column: Array) -> "Tally":
+        """Return those cells. A table of one row or column serves for any."""
+        height, width = self.shape
+        places = row * (height > 1), column * (width > 1)
+        return self.map(lambda digit: values_at(digit, *places))
 
     def has_negative(self) -> bool:
-        if all(digit.min() >= 0 for digit in self.digits.values()):
+        if all(stored(digit).min(initial=0) >= 0 for digit in self.digits.values()):
             return False
         digits = self.carried().digits
-        return bool(digits[max(digits)].min() < 0)
+        return bool(stored(digits[max(digits)]).min() < 0)
 
     def ratio(self) -> tuple[Array, int]:
-        """Return Python integers, and the denominator that they share."""
-        lowest = min(0, *self.digits)
-        parts = (d.astype(object) << BITS * (place - lowest) for place, d in self.digits.items())
-        return reduce(add, parts), 1 << -BITS * lowest
+        """Return the numbers as Python integers, and the denominator that they share."""
+        lowest, numerators = min(0, *self.digits), np.zeros(self.shape, object)
+        for exponent, digit in self.map(dense).digits.items():
+            filled = digit != 0
+            numerators[filled] += digit[filled].astype(object) << (exponent - lowest)
+        return numerators, 1 << -lowest
 
     def fractions(self) -> Array:
         return np.frompyfunc(Fraction, 2, 1)(*self.ratio())
 
     def nearest(self) -> Array:
-        return self.digits[0].astype(float) if set(self.digits) == {0} else doubles(*self.ratio())
-
-    def pair(self) -> Pair:
-        """Approximate non-negative numbers to a relative 2^-104, or give NaN.
-
-        Two carried digits make an exact double. Going up, a sum is exact until it passes 106 bits,
-        and then each loses u² of a partial sum, all but the last two of which are tiny.
-        """
-        digits = self.carried().digits if len(self.digits) > 1 else self.digits
-        parts = [
-            _shifted((digits[place] + (digits.get(place + 1, 0) << BITS)).astype(float), place)
-            for place in list(digits)[::2]
-        ]
-        zero = np.full(parts[0].shape, 0.0 if BITS * min(digits) >= -1074 else np.nan)
-        return reduce(add, map(Pair, parts[1:]), Pair(parts[0], zero))
+        """Round a table to doubles."""
+        if set(self.digits) == {0}:
+            return dense(self.digits[0]).astype(float)
+        return np.hstack([doubles(*self.columns(piece).ratio()) for piece in self.pieces()])
 
 
-def _shifted(values: Array, places: int) -> Array:
-    if abs(BITS * places) > 1000:
-        return np.ldexp(values, BITS * places)
-    return values * 2.0 ** (BITS * places) if places else values
-
-
-def class_sums(rows: Rows, values: Tally, labels: Array, weights: Tally, classes: int) -> Tally:
-    """Add up weight · row for each class, where `values` stands for what the rows store.
-
-    The caller keeps each sum of digit · digit within 2^62.
-    """
-    count, width = rows.shape
-    if is_dense(rows):
-        selectors = weights.map(
-            lambda w: compressed(csc_array, w, labels, np.arange(count + 1), classes)
-        )
-        sums = [values.map(selector.__matmul__) for selector in selectors.digits.values()]
-    else:  # Give each class its own range of columns, and one product serves them all.
-        index_type = np.int32 if classes * width < 2**31 else np.int64
-        columns = np.repeat((labels * width).astype(index_type), lengths(rows))
-        columns += rows.indices
-        spread = values.map(
-            lambda v: compressed(csc_array, v, columns, rows.indptr, classes * width)
-        )
-        sums = [
-            Tally({place: (v @ w).reshape(classes, width) for place, v in spread.digits.items()})
-            for w in weights.digits.values()
-        ]
-    parts = [
-        Tally({place + shift: digit for place, digit in part.digits.items()})
-        for shift, part in zip(weights.digits, sums, strict=True)
-    ]
-    return sum(parts[1:], parts[0].carried() if len(parts) > 1 else parts[0])
+def add_digit(digits: Digits, exponent: int, digit: Digit) -> None:
+    digits[exponent] = added(digits[exponent], digit) if exponent in digits else digit

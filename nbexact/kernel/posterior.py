@@ -171,10 +171,12 @@ class Posterior:
             return 0.0
         from nbexact.kernel import bounds
 
-        precision = FIRST_PRECISION
+        scores, precision = self._possible, FIRST_PRECISION
         while True:
+            if precision > 4 * FIRST_PRECISION:  # The log score may be exact only once simplified.
+                scores = dict(zip(self._possible, self._simplified, strict=True))
             lower, (mantissa, exponent) = bounds.log_probability(
-                self._possible, index, self.winners[0], precision
+                scores, index, self.winners[0], precision
             )
             low = nearest_double(lower[0], 1, lower[1])
             high = nearest_double((mantissa << precision + 2) - 1, 1, exponent - precision - 2)

@@ -103,7 +103,7 @@ def test_a_refused_batch_changes_nothing(name):
     model = getattr(estimators, name)().fit(X, Y)
     before = pickle.dumps(model)
     for rows, labels in [([[9, 9, 9, 9, np.nan]], ["a"]), ([[9] * 5], ["z"]), ([[9]], ["a"])]:
-        with pytest.raises(ValueError, match=r"NaN|not in the classes|features"):
+        with pytest.raises(ValueError, match=r"NaN|do not exist in the initial classes|features"):
             model.partial_fit(rows, labels)
     assert pickle.dumps(model) == before
 
@@ -172,15 +172,15 @@ def test_exact_values_are_fractions_just_where_they_are_rational():
     ("model", "arguments", "reason"),
     [
         (ComplementNB(norm=True), {}, "norm=True is not supported"),
-        (MultinomialNB(alpha=-1), {}, "alpha must be a finite, non-negative number"),
-        (MultinomialNB(alpha=np.inf), {}, "alpha must be a finite"),
-        (MultinomialNB(alpha=[1, 2]), {}, "one a feature"),
+        (MultinomialNB(alpha=-1), {}, "'alpha' parameter .* finite, non-negative number"),
+        (MultinomialNB(alpha=np.inf), {}, "'alpha' parameter .* finite"),
+        (MultinomialNB(alpha=[1, 2]), {}, "2 elements instead of 5"),
         (MultinomialNB(fit_prior="no"), {}, "fit_prior must be True or False"),
         (MultinomialNB(class_prior=[1]), {}, "Number of priors"),
         (MultinomialNB(), {"X": X * Fraction(1, 3)}, "not exactly a float"),
         (MultinomialNB(), {"sample_weight": [Fraction(1, 3)] * 60}, "not exactly a float"),
-        (BernoulliNB(binarize=-1), {}, "binarize must be"),
-        (CategoricalNB(min_categories=2.5), {}, "min_categories must be"),
+        (BernoulliNB(binarize=-1), {}, "'binarize' parameter"),
+        (CategoricalNB(min_categories=2.5), {}, "should have integral type"),
         (CategoricalNB(min_categories=10**9), {}, "over the limit"),
         (CategoricalNB(), {"X": X * 10**12}, "over the limit"),
         (GaussianNB(priors=[0.5] * 3), {}, "sum of the priors"),

@@ -1,6 +1,7 @@
 """The fast path equals the kernel and the oracle bit for bit, and each of its bounds holds."""
 
 from fractions import Fraction
+from operator import add, sub
 
 import numpy as np
 import pytest
@@ -24,13 +25,15 @@ VALUES = {
     "fractional": lambda random, shape: random.random(shape) * (random.random(shape) < 0.7),
     "float32": lambda random, shape: random.exponential(30, shape).astype(np.float32),
     "any size": lambda random, shape: 10 ** random.uniform(-12, 6, shape),
+    "often constant": lambda random, shape: random.choice([0.1, 0.1, 0.1, 1.3], shape),
+    "a fill value": lambda random, shape: random.choice([1e20, *random.random(9)], shape),
     "tiny": lambda random, shape: random.random(shape) * 1e-310,
 }
 
 
 def problem(name, seed):
     random = np.random.default_rng(seed)
-    classes, width = random.integers(1, 5), random.integers(1, 7)
+    classes, width = random.choice([1, 2, 2, 3, 4, 6]), random.integers(1, 7)
     kinds = ["ties", "counts"] if name == "CategoricalNB" else list(VALUES)
     train, test = (VALUES[kind] for kind in random.choice(kinds, 2))
     y = np.arange(classes * random.integers(1, 4)) % classes
@@ -38,10 +41,11 @@ def problem(name, seed):
     if name == "CategoricalNB":
         rows = np.minimum(rows, X.max(axis=0))
     weights = [None, None, random.random(len(y)), 1 + random.integers(0, 2**62, len(y)), y + 0.0]
-    weights = weights[random.integers(4 + (classes > 1))]
+    weights.insert(0, 10 ** random.uniform(-200, 0, len(y)))
+    weights = weights[random.integers(5 + (classes > 1))]
     options = {"alpha": random.choice([1, 1, 0, 0.1, Fraction(1, 3), 1e-300, 1e20])}
     if name == "GaussianNB":
-        options = {"var_smoothing": random.choice([1e-9, 1e-9, 0, 1])}
+        options = {"var_smoothing": random.choice([1e-9, 1e-9, 1e-70, 0, 1])}
     model = getattr(estimators, name)(**options).fit(X, y, weights)
     is_sparse = name not in ("CategoricalNB", "GaussianNB") and seed % 2
     shown = sparse.csr_array(rows) if is_sparse else rows
@@ -74,27 +78,34 @@ def test_fast_path_and_kernel_give_the_oracles_bits(name, seed):
     assert bits(model, shown[[0]], small=0) == [repr([value]) for value in expected[0]]
 
 
-@pytest.mark.parametrize("name", NAMES)
-@settings(max_examples=settings().max_examples // 2)
-@given(seed=st.integers(0, 2**32))
-def test_every_bound_holds(name, seed):
+def rows_within_bounds(name, seed):
+    """Return how many rows have an answer, and how many of them each tier scored."""
     model, scores, rows, shown = problem(name, seed)
     try:
         truths = [oracle.log_scores(scores(row)) for row in rows]
     except oracle.Undefined:
-        return
-    fast = model._answers.model.bounds
+        return 0, 0, 0, 0
+    fast, counts = model._answers.model.bounds, [len(rows)]
     for tier in fast.rough, fast.split, fast.careful:
         with np.errstate(all="ignore"):
-            logs, errors, slope = tier(model._encode(shown))
-        lows = np.broadcast_to(logs.low, logs.high.shape)
-        for truth, high, low, error in zip(truths, logs.high.T, lows.T, errors, strict=True):
-            if np.isnan(high).any() or not np.isfinite(error):
-                continue
-            assert [log == -np.inf for log in truth] == np.isinf(high).tolist()
-            possible = np.flatnonzero(np.isfinite(high))
-            found = {index: oracle.mp.fadd(high[index], low[index]) for index in possible}
-            top = max(found, key=found.get)
-            for index, log in found.items():
-                gap = log - found[top]
-                assert abs(gap - (truth[index] - truth[top])) <= error - gap * slope
+            logs, errors = tier(model._encode(shown))
+        highs, lows, errors = (part.T for part in np.broadcast_arrays(logs.high, logs.low, errors))
+        known = np.flatnonzero((~np.isnan(highs) & np.isfinite(errors)).all(axis=1))
+        counts.append(len(known))
+        for row in known:
+            assert [log == -np.inf for log in truths[row]] == np.isinf(highs[row]).tolist()
+            possible = np.flatnonzero(np.isfinite(highs[row]))
+            misses = [
+                oracle.mp.fadd(highs[row, i], lows[row, i]) - truths[row][i] for i in possible
+            ]
+            own = errors[row, possible].tolist()
+            assert max(map(sub, misses, own)) <= min(map(add, misses, own))
+    return counts
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_bound_holds(name):
+    """Scores are up to a constant, so one constant must lie within every class's bound."""
+    seeds = range(settings().max_examples // 2)
+    defined, *scored = np.sum([rows_within_bounds(name, seed) for seed in seeds], axis=0)
+    assert defined > 3 * len(seeds) and min(scored) > 0.8 * defined

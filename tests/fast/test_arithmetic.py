@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from nbexact.fast import elementary
+from nbexact.fast import digits, elementary
 from nbexact.fast.pairs import PAIR_ERROR, Pair, exact_sum, total_error
-from nbexact.fast.tally import Tally, class_sums
+from nbexact.fast.sums import class_moments, class_sums
+from nbexact.fast.tally import Tally
 from tests.estimators.oracle import fractions
 
 RANDOM = np.random.default_rng(0)
@@ -47,9 +48,13 @@ def test_pair_operations_keep_their_bounds_and_their_form():
         assert error <= total_error(count) * abs(x[:count]).sum() < 1e-20
 
 
-def test_a_ratio_that_a_pair_cannot_hold_is_nan():
-    pair = Pair.of(np.array([Fraction(1, 3 << 1000), Fraction(1 << 2000), Fraction(5e-324)]))
-    assert repr(pair.high.tolist()) == "[nan, nan, 5e-324]"
+def test_a_ratio_too_large_for_a_pair_is_nan_but_has_a_logarithm():
+    ratios = np.array([Fraction(1, 3 << 9000), Fraction(1 << 2000), Fraction(5e-324)])
+    assert repr(Pair.of(ratios).high.tolist()) == "[0.0, nan, 5e-324]"
+    with localcontext(Context(60)):
+        for ratio, found in zip(ratios, decimals(elementary.log_of_fractions(ratios)), strict=True):
+            truth = (Decimal(ratio.numerator) / ratio.denominator).ln()
+            assert abs(found / truth - 1) < elementary.LOG_ERROR
 
 
 @pytest.mark.parametrize(
@@ -85,34 +90,67 @@ def test_log_does_not_trust_numpys(monkeypatch):
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
 
 
-@given(st.lists(st.tuples(NUMBERS, NUMBERS), min_size=1, max_size=4), st.booleans())
-def test_weighted_sums_and_squares_of_any_doubles_are_exact(rows, is_sparse):
+INTEGERS = st.integers(-(2**63), 2**63 - 1)
+
+
+def pairs_of(numbers):
+    return st.lists(st.tuples(numbers, numbers), min_size=1, max_size=4)
+
+
+@given(pairs_of(NUMBERS) | pairs_of(INTEGERS))
+def test_weighted_sums_and_squares_of_any_numbers_are_exact(rows):
     x, weights = np.array(rows).T
-    matrix = sparse.csr_array(x[:, None]) if is_sparse else x[:, None]
-    digits = Tally.of(matrix.data if is_sparse else matrix)
     labels = np.zeros(len(x), int)
-    for tally, power in [(digits, 1), (digits.squared().carried(), 2)]:
-        total = class_sums(matrix, tally, labels, Tally.of(weights), 1)
+    sparse_sum = class_sums(sparse.csr_array(x[:, None]), labels, weights, 1)
+    sums = [sparse_sum, *class_moments(x[:, None], labels, weights, 1)]
+    for total, power in zip(sums, [1, 1, 2], strict=True):
         expected = fractions(x) ** power @ fractions(weights)
-        assert total.fractions().item() == expected
+        assert total.fractions().item() == total.carried().fractions().item() == expected
         assert total.has_negative() == (expected < 0)
 
 
+@pytest.mark.parametrize("rows", [1, 2**7 - 1, 2**7, 2**11 - 1])
+@pytest.mark.parametrize("weight", [None, 1 - 2.0**-53])
+def test_sums_of_the_longest_digits_are_exact(rows, weight):
+    x, labels = np.full((rows, 1), 1 - 2.0**-53), np.zeros(rows, int)
+    weights = weight and np.full(rows, weight)
+    sums = [class_sums(x, labels, weights, 1), *class_moments(x, labels, weights, 1)]
+    for total, power in zip(sums, [1, 1, 2], strict=True):
+        assert total.fractions().item() == rows * Fraction(weight or 1) * Fraction(x[0, 0]) ** power
+
+
+def test_one_row_that_stores_a_column_very_often():
+    count = 2**17 + 1
+    row = sparse.csr_array((np.full(count, 0.1), np.zeros(count, int), [0, count]))
+    assert class_sums(row, np.array([0]), None, 1).fractions().item() == count * Fraction(0.1)
+
+
 def test_a_tally_carries_before_it_overflows():
-    total = Tally.of(np.array([2.0**-20 * (2**20 - 1) + 2.0**-40]), wide=True)
-    start = total.fractions().item()
+    total = Tally.of(np.array([0.1, -0.1]))
     for _ in range(80):
         total += total
-    assert total.fractions().item() == start * 2**80
-    assert values(total.pair()).item() == start * 2**80
+    assert total.fractions().tolist() == [Fraction(0.1) * 2**80, Fraction(-0.1) * 2**80]
+    wide = Tally({0: np.ones((1, 2**13), int), 20: np.full((1, 2**13), 2**60)})
+    assert wide.total(axis=1).fractions().item() == 2**13 + 2**93
 
 
-def test_a_tally_with_digits_below_the_smallest_double_has_no_pair():
-    assert np.isnan(Tally({-60: np.array([1, 0]), 0: np.array([0, 1])}).pair().high).all()
-
-
-def test_sums_of_the_longest_digits_do_not_wrap():
-    longest = Tally({0: np.array([2**62])})
-    assert sum([longest] * 3, Tally.of(np.array([1]))).fractions().item() == 1 + 3 * 2**62
-    mixed = Tally({0: np.ones(2**13, int), 1: np.full(2**13, 2**51)})
-    assert mixed.total(axis=0).fractions().item() == 2**13 + 2**84
+@given(st.integers(0, 2**32))
+def test_sparse_digits_hold_the_same_numbers_as_dense_ones(seed):
+    random = np.random.default_rng(seed)
+    X = sparse.csr_array(random.random((6, 20)) * (random.random((6, 20)) < np.c_[[0.02, 0.2] * 3]))
+    labels, weights = np.arange(6) % 3, random.normal(size=6) * 10 ** random.uniform(-40, 0, 6)
+    expected = ((labels == np.c_[:3]) * fractions(weights)) @ fractions(X.toarray())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(digits, "_LEAST_CELLS", 10)
+        parts = (class_sums(X[r], labels[r], weights[r], 3) for r in (slice(4), slice(4, 6)))
+        total = next(parts) + next(parts)
+        assert digits.Sparse in map(type, total.digits.values())
+        for own in total, total.carried():
+            assert (own.columns(slice(5, 20)).fractions() == expected[:, 5:]).all()
+            assert (own.cells(labels, np.arange(6)).fractions() == expected[labels, range(6)]).all()
+            assert (
+                own.total(axis=0).columns(slice(None)).fractions() == expected.sum(axis=0)
+            ).all()
+            assert (own.total(axis=1).fractions().ravel() == expected.sum(axis=1)).all()
+            assert own.nearest().tolist() == expected.astype(float).tolist()
+            assert own.has_negative() == (expected.min() < 0)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from nbexact.estimators import MultinomialNB
-from nbexact.fast.rows import as_doubles
+from nbexact.fast.pairs import Pair
 
 
 def test_each_near_tie_has_its_own_contenders():
@@ -25,7 +25,8 @@ def test_the_kernel_adds_up_a_column_that_a_sparse_row_holds_twice():
 
 
 def test_the_first_integer_that_no_double_holds_is_not_rounded():
-    assert np.isnan(as_doubles(np.array([1, 2**53 + 1]))).tolist() == [False, True]
+    pair = Pair.of_values(np.array([1, 2**53 + 1]))
+    assert (pair.high.tolist(), pair.low.tolist()) == ([1, 2**53], [0, 1])
 
 
 def test_fractional_counts_that_follow_whole_ones():

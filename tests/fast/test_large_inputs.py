@@ -9,7 +9,7 @@ from scipy import sparse
 
 from nbexact import estimators
 from nbexact.errors import UndefinedError
-from nbexact.fast import answers, estimates
+from nbexact.fast import answers, tally
 
 RANDOM = np.random.default_rng(0)
 ROWS = 3000
@@ -19,8 +19,9 @@ STIFF = COUNTS * (np.arange(ROWS)[:, None] % 3 != np.arange(40))
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    for module in answers, estimates, estimators.discrete, estimators.gaussian:
+    for module in answers, tally, estimators.discrete, estimators.gaussian:
         monkeypatch.setattr(module, "BLOCK", 1 << 17 if "gaussian" in module.__name__ else 1 << 14)
+    monkeypatch.setattr(answers, "CELLS", 1 << 11)
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_bounds_decide_all_ordinary_rows_as_the_kernel_would(model, X, classes):
 def test_each_bound_is_tight_enough_to_be_of_use(model, X):
     bounds = model.fit(X, np.arange(ROWS) % 3)._answers.model.bounds
     for tier, bits in (bounds.rough, 32), (bounds.split, 62), (bounds.careful, 83):
-        assert 0 < np.median(tier(model._encode(X[:50])).error) < 2.0**-bits
+        assert 0 < np.median(tier(model._encode(X[:50])).errors) < 2.0**-bits
 
 
 def test_probabilities_round_correctly_on_their_way_through_the_subnormals_to_zero():

@@ -1,0 +1,107 @@
+"""Add up rows by class, with weights, and with no rounding.
+
+Values and weights are cut into digits so short that every sum of their products is a whole number
+within 2^53. Any matrix product in doubles then adds them exactly.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csc_array
+
+from nbexact.fast.digits import Digit, Sparse, is_worth_packing
+from nbexact.fast.pairs import Array, largest
+from nbexact.fast.rows import Rows, compressed, is_dense, lengths, per_value, stored, with_values
+from nbexact.fast.tally import Digits, Tally, add_digit, cut
+
+_FEW_CLASSES = 8
+_WIDEST_NUMBER = 64
+
+
+def class_sums(rows: Rows, labels: Array, weights: Array | None, classes: int) -> Tally:
+    """Return Σ weight · row for each class. No weights means that each is 1."""
+    adder = _Adder(rows, labels, weights, classes, degree=1)
+    sums: Digits = {}
+    for exponent, digit in cut(stored(rows), adder.bits):
+        adder.add(sums, exponent, digit)
+    return Tally(sums)
+
+
+def class_moments(rows: Array, labels: Array, weights: Array | None, classes: int) -> list[Tally]:
+    """Return Σ weight · row and Σ weight · row² for each class of dense rows."""
+    adder = _Adder(rows, labels, weights, classes, degree=2)
+    sums: Digits = {}
+    squares: Digits = {}
+    bits, above = adder.bits, list[tuple[int, Array]]()
+    for exponent, digit in cut(rows, bits):
+        adder.add(sums, exponent, digit)
+        adder.add(squares, 2 * exponent, digit * digit)
+        # No one number reaches digits that are further apart, so their product is zero.
+        above = [part for part in above if part[0] - exponent < _WIDEST_NUMBER + bits]
+        for other_exponent, other in above:
+            adder.add(squares, exponent + other_exponent + 1, digit * other)
+        above.append((exponent, digit))
+    return [Tally(sums), Tally(squares)]
+
+
+class _Adder:
+    """Adds up one digit of the rows at a time.
+
+    A number has under 8 digits, so it has under 2^8 terms at one exponent, and those of all the
+    rows fit one digit of a Tally.
+    """
+
+    def __init__(
+        self, rows: Rows, labels: Array, weights: Array | None, classes: int, degree: int
+    ) -> None:
+        """A term is a weight's digit, if there are weights, times up to `degree` of a value's."""
+        self._rows, self._labels, self._weights = rows, labels, weights
+        self._shape = classes, rows.shape[1]
+        terms = len(rows) if is_dense(rows) else rows.nnz  # A CSR row may repeat a column.
+        factors = degree if weights is None else degree + 1
+        self.bits = (53 - terms.bit_length()) // factors
+        """The length of a value's digit. A weight's digit has what room that leaves."""
+        self._room = self.bits * factors
+
+    def add(self, sums: Digits, exponent: int, digit: Array) -> None:
+        parts: Iterable[tuple[int, Array | None]] = [(0, None)]
+        if self._weights is not None:
+            parts = cut(self._weights, self._room - int(largest(digit)).bit_length())
+        filled = digit.size if is_dense(self._rows) else int(np.count_nonzero(digit != 0))
+        for shift, weights in parts:
+            add_digit(sums, exponent + shift, self._table(digit, weights, filled))
+
+    def _table(self, digit: Array, weights: Array | None, filled: int) -> Digit:
+        rows, (classes, width) = self._rows, self._shape
+        if is_dense(rows):
+            selector = self._plain_selector if weights is None else self._selector(weights)
+            return (selector @ digit).astype(np.int64)
+        if weights is None:
+            weights = np.ones(rows.shape[0])
+        if is_worth_packing(min(filled, lengths(rows) @ (weights != 0)), self._shape):
+            selector = self._selector(weights).tocsr()
+            selector.eliminate_zeros()
+            return Sparse.of_matrix(selector @ with_values(rows, digit))
+        spread = compressed(csc_array, digit, self._cells, rows.indptr, classes * width)
+        return (spread @ weights).reshape(self._shape).astype(np.int64)
+
+    def _selector(self, weights: Array) -> Array:
+        """Return the matrix that holds each row's weight at its class."""
+        classes = self._shape[0]
+        if classes <= _FEW_CLASSES and is_dense(self._rows):
+            return (self._labels == np.arange(classes)[:, None]) * weights
+        return compressed(csc_array, weights, self._labels, np.arange(len(weights) + 1), classes)
+
+    @cached_property
+    def _plain_selector(self) -> Array:
+        return self._selector(np.ones(len(self._labels)))
+
+    @cached_property
+    def _cells(self) -> Array:
+        """Give each class its own range of columns, and one product serves them all."""
+        classes, width = self._shape
+        index_type = np.int32 if max(classes * width, self._rows.nnz) < 2**31 else np.int64
+        cells = per_value(self._rows, (self._labels * width).astype(index_type))
+        cells += self._rows.indices
+        return cells
