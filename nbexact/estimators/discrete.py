@@ -93,7 +93,7 @@ class _DiscreteNB(ExactNB):
             return class_sums(rows, labels[place], own, classes)
 
         # Each block makes a whole table of counts, so it should outweigh one.
-        blocks = in_blocks(count, X, min(max(BLOCK // 4, 2 * classes * width), 2 * BLOCK))
+        blocks = in_blocks(count, X, min(max(BLOCK // 2, 2 * classes * width), 2 * BLOCK))
         start = learnt.sums[0] if learnt.sums else next(blocks)
         return learnt._replace(sums=[sum(blocks, start)])
 

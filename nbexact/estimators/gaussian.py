@@ -52,7 +52,7 @@ class GaussianNB(ExactNB, naive_bayes.GaussianNB):  # type: ignore[misc]
             return sums
 
         # Each block makes whole tables, so it should outweigh them. Few rows allow long digits.
-        sums, size = learnt.sums, max(BLOCK // 8, 8 * classes * X.shape[1])
+        sums, size = learnt.sums, max(BLOCK // 2, 8 * classes * X.shape[1])
         for more in in_blocks(count, X, size, row_cost=1 + (size >> 13)):
             sums = _added(sums, more)
         return learnt._replace(sums=sums, rows=learnt.rows + len(X))

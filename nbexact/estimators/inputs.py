@@ -155,14 +155,17 @@ def _plain(value: Any) -> int | float | Fraction:
 
 
 def _as_integers(columns: list[Array], odd: object, name: str) -> Array:
-    plain = [np.frompyfunc(_plain, 1, 1)(c) if c.dtype.kind not in "biuf" else c for c in columns]
+    plain: list[Array] = [
+        np.frompyfunc(_plain, 1, 1)(c) if c.dtype.kind not in "biuf" else c for c in columns
+    ]
     with np.errstate(invalid="ignore"):
         are_whole = all(column.dtype.kind in "biu" or (column % 1 == 0).all() for column in plain)
     if are_whole:
-        low, high = min(int(c.min()) for c in plain), max(int(c.max()) for c in plain)
-        for kind, start in {"int64": -(2**63), "uint64": 0}.items():
-            if start <= low and high < start + 2**64:
-                return np.column_stack([column.astype(kind) for column in plain])
+        low = min(int(column.min()) for column in plain)
+        high = max(int(column.max()) for column in plain)
+        kind, start = (np.int64, -(2**63)) if high < 2**63 else (np.uint64, 0)
+        if start <= low and high < 2**64:
+            return np.column_stack([column.astype(kind) for column in plain])
     raise NbexactError(
         f"{name} holds {str(odd)[:40]}, which is not exactly a float, and {name} is not all 64-bit "
         "integers; to accept the rounding, convert it to floats first"

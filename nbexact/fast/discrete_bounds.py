@@ -11,7 +11,7 @@ from nbexact.fast.estimates import Estimates
 from nbexact.fast.linear import Linear, empty_weights
 from nbexact.fast.pairs import PAIR_ERROR, Array, Pair, largest, total_error
 from nbexact.fast.rounding import Scores, Tier
-from nbexact.fast.rows import Rows, is_dense, products, stored, with_values
+from nbexact.fast.rows import Rows, is_dense, products, rows_with, stored, with_values
 
 
 class DiscreteBounds:
@@ -52,7 +52,7 @@ class DiscreteBounds:
         self._linear = Linear(weights, bias[1:] - bias[0], np.max(weight_errors), error)
         self._first_bias = bias.high[0]
         self._zero_weights = zeros.astype(float) if zeros.any() else None
-        self._has_zero = zeros.any(axis=1).astype(float) if zeros.any() else None
+        self._has_zero = zeros.any(axis=1) if zeros.any() else None
         self._zero_bias = ((np.array(priors) == 0) + sum(absent_zeros))[:, None]
 
         split = Tier(self.split, value_cost=8, row_cost=12 * classes)
@@ -79,8 +79,7 @@ class DiscreteBounds:
             return scores
         powers = self._zero_bias + np.zeros(rows.shape[0])
         if self._zero_weights is not None:
-            magnitudes = np.abs(stored(rows), dtype=float)
-            met = np.flatnonzero(with_values(rows, magnitudes) @ self._has_zero)
+            met = rows_with(rows, self._has_zero)
             if len(met):
                 powers[:, met] += self._zero_powers(rows[met])
         scores.logs.high[powers > 0] = -np.inf

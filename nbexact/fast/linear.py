@@ -101,26 +101,30 @@ class Linear:
         within 2^53, times one power of two, and is exact. Other rows go to `_sliced`.
         """
         values, count = stored(rows), lengths(rows)
-        floats = with_values(rows, values.astype(float, copy=False))
         are_whole = is_whole(values)
         size: Array = count * float(largest(values)) if are_whole else np.inf
         if not np.max(size) <= _WHOLE_SIZE:
-            size = _sizes(floats)
+            size = _sizes(rows)
         if not are_whole or not np.max(size) <= _WHOLE_SIZE:
             plan = self._cheapest_plan(float(np.mean(count)), size.mean())
             return self._sliced(rows, size, self._weights.high, self._table(plan), plan)
-        sums = products(floats, self._table(_WHOLE))
+        if values.dtype == np.int64 and not is_dense(rows) and 2 * len(self._bias.high) <= NARROW:
+            table, units = self._integer_table
+            sums, roundings = products(rows, table) * units, 36
+        else:
+            floats = with_values(rows, values.astype(float, copy=False))
+            sums, roundings = products(floats, self._table(_WHOLE)), count + 4
         sums += self._whole_bias
         logs = exact_sum(*sums.reshape(2, -1, rows.shape[0]))
         tail_size = (size + 2) * ldexp(self._greatest, -_WHOLE.bits - 1)
-        return self._scores(logs, size, (count + 4) * ROUNDOFF * tail_size)
+        return self._scores(logs, size, roundings * ROUNDOFF * tail_size)
 
     def careful(self, rows: Rows) -> Scores:
         """Use more slices. Few rows come here, so only their features' weights are cut."""
         rows = csr_array(rows)
         used, places = np.unique(rows.indices, return_inverse=True)
         rows = compressed(csr_array, rows.data, places, rows.indptr, len(used))
-        weights, size = self._weights[used], _sizes(with_values(rows, rows.data.astype(float)))
+        weights, size = self._weights[used], _sizes(rows)
         return self._sliced(rows, size, weights.high, self._cut(weights, _CAREFUL), _CAREFUL)
 
     def _cheapest_plan(self, count: float, size: float) -> _Plan:
@@ -177,6 +181,16 @@ class Linear:
         return table
 
     @cached_property
+    def _integer_table(self) -> tuple[Array, Array]:
+        """The table for whole rows as integers, and their units, so that counts need no converting.
+
+        A tail keeps 47 bits. That costs as much as 32 roundings, and its sums stay within 2^63.
+        """
+        grid = ldexp(self._greatest, -_WHOLE.bits)
+        units = np.repeat([grid, grid / 2**48], len(self._bias.high))
+        return np.rint(self._table(_WHOLE) / units).astype(np.int64, order="F"), units[:, None]
+
+    @cached_property
     def _whole_bias(self) -> Array:
         return self._cut(self._bias.transposed(), _WHOLE).T
 
@@ -218,5 +232,5 @@ def empty_weights(features: int, columns: int) -> Array:
 
 
 def _sizes(rows: Rows) -> Array:
-    values = stored(rows)
+    values = stored(rows).astype(float, copy=False)
     return row_sums(rows, values if values.min(initial=0) >= 0 else np.abs(values))

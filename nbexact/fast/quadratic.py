@@ -42,11 +42,11 @@ class Quadratic:
         least = np.where(members, weights.high, np.inf).min(axis=0)
         self._units = np.ldexp(1.0, 1 - (np.frexp(least)[1] + 1) // 2)
         is_remote = np.abs(self._centres) > 2**21 * self._units
-        self._origins = np.where(is_remote, self._centres, 0.0)
-        self._local_centres = self._centres - self._origins
+        self._origins = self._centres * is_remote if is_remote.any() else None
+        self._local_centres = self._centres * ~is_remote
 
     def _values(self, rows: Rows) -> Pair:
-        is_in_order = np.array_equal(self._features, np.arange(rows.shape[1]))
+        is_in_order = rows.shape[1] == self._count == len(self._features)
         return Pair.of_values(rows if is_in_order else rows.take(self._features, axis=1))
 
     def rough(self, rows: Rows) -> tuple[Pair, Array]:
@@ -114,7 +114,7 @@ class Quadratic:
         A remote centre is subtracted first, which is exact within _REACH (Sterbenz).
         """
         x = self._values(rows)
-        if self._origins.any():
+        if self._origins is not None:
             moved = x.high - self._origins
             x = exact_sum(moved, x.low) if np.ndim(x.low) else Pair(moved)
         rounders, shifts, off_grid = self._rounders
@@ -122,7 +122,7 @@ class Quadratic:
         head = low - rounders
         low -= shifts
         np.subtract(x.high, low, out=low)
-        if off_grid.any():
+        if off_grid is not None:
             low -= off_grid
         if np.ndim(x.low):
             low += x.low
@@ -130,10 +130,11 @@ class Quadratic:
 
     @cached_property
     def _rounders(self) -> tuple[Array, Array, Array]:
-        """What rounds to _GRID; the same less the centre on that grid; and the centre's rest."""
+        """What rounds to _GRID; the same less the centre on that grid; and any rest of the centre."""
         rounders = _ROUNDER * _GRID * self._units
         shifts = rounders - self._local_centres
-        return rounders, shifts, self._local_centres - (rounders - shifts)
+        off_grid = self._local_centres - (rounders - shifts)
+        return rounders, shifts, off_grid if off_grid.any() else None
 
     @cached_property
     def _coarse_rounders(self) -> Array:

@@ -70,8 +70,11 @@ class _Race:
     def __init__(self, scores: Scores, careful: bool) -> None:
         logs, errors = scores
         top = logs.high.max(axis=0)
-        places = np.arange(logs.high.size).reshape(logs.high.shape)
-        self._leaders = np.maximum((places * (logs.high == top)).max(axis=0), places[0])
+        if np.ndim(top):
+            places = np.arange(logs.high.size).reshape(logs.high.shape)
+            self._leaders = np.maximum((places * (logs.high == top)).max(axis=0), places[0])
+        else:
+            self._leaders = logs.high.argmax()
         logs = Pair(self.traded(logs.high), self.traded(logs.low))
         self.impossible = logs.high[1:] == -np.inf
         self.gaps = gaps = logs[1:] - logs[0]
@@ -101,6 +104,9 @@ class _Race:
 
     def traded(self, values: Array) -> Array:
         """Swap each leader with the first class, in place."""
+        if values.ndim == 1:
+            values[0], values[self._leaders] = values[self._leaders], values[0]
+            return values
         flat, first = values.reshape(-1), values[0].copy()
         flat[: first.size] = flat.take(self._leaders)
         flat[self._leaders] = first

@@ -2,6 +2,7 @@
 
 from copy import copy
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -80,10 +81,22 @@ def row_sums(rows: Rows, values: Array) -> Array:
 def compressed(kind: Any, values: Array, indices: Array, starts: Array, length: int) -> Any:
     """Make a CSR or CSC matrix, with lines of that length, without its constructor's copies."""
     shape = len(starts) - 1, length
-    matrix = kind(shape if kind is csr_array else shape[::-1])
+    matrix = copy(_empty(kind, shape if kind is csr_array else shape[::-1]))
     matrix.data, matrix.indices = values, indices
     matrix.indptr = starts.astype(indices.dtype, copy=False)
     return matrix
+
+
+@lru_cache(maxsize=16)
+def _empty(kind: Any, shape: tuple[int, int]) -> Any:
+    return kind(shape)
+
+
+def rows_with(rows: Rows, features: Array) -> Array:
+    """Return the numbers of the rows that may have a value for one of the marked features."""
+    if is_dense(rows):
+        return np.flatnonzero(rows[:, features].any(axis=1))
+    return np.flatnonzero(with_values(rows, np.ones(rows.nnz, np.float32)) @ features)
 
 
 def products(rows: Rows, weights: Array) -> Array:

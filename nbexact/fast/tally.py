@@ -41,9 +41,9 @@ def cut(values: Array, bits: int) -> Iterator[tuple[int, Array]]:
                 digit = np.trunc(shifted(rest, -exponent))
                 rest = rest - shifted(digit, exponent)
             else:
-                rest, scale = shifted(rest, scale - exponent), exponent
-                digit = np.trunc(rest)
-                rest = rest - digit
+                rest = shifted(rest, scale - exponent) if scale != exponent else rest.copy()
+                digit, scale = np.trunc(rest), exponent
+                rest -= digit
             yield exponent, digit
             size = largest(rest)
 

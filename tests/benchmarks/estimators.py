@@ -2,7 +2,7 @@
 
 import tracemalloc
 from functools import lru_cache, partial
-from time import perf_counter, process_time
+from time import perf_counter, process_time, sleep
 
 import numpy as np
 import pandas as pd
@@ -141,6 +141,7 @@ def jobs(make_model, X, y, weights=None):
 
 
 def seconds(job):
+    sleep(0.1)  # After a product, BLAS's idle threads spin for a while, and would hold a core.
     start = perf_counter(), process_time()
     job()
     return perf_counter() - start[0], process_time() - start[1]
