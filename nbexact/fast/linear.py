@@ -207,8 +207,7 @@ class Linear:
         table = empty_weights(features, others * (plan.slices + 1))
         step = 1 + BLOCK // 16 // (1 + others)
         for piece in (slice(start, start + step) for start in range(0, features, step)):
-            for index, part in enumerate(numbers[piece].slices(grids)):
-                table[piece, index * others : (index + 1) * others] = part
+            table[piece] = np.hstack(numbers[piece].slices(grids))
         return table
 
     def _scores(self, logs: Pair, size: Array, error: Array) -> Scores:

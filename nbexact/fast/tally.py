@@ -6,7 +6,7 @@ from math import frexp
 
 import numpy as np
 
-from nbexact.fast.blocks import BLOCK
+from nbexact.fast.blocks import BLOCK, shares
 from nbexact.fast.digits import Digit, added, columns, dense, packed, summed, values_at
 from nbexact.fast.pairs import Array, doubles, largest, shifted
 from nbexact.fast.rows import is_whole, stored, with_values
@@ -128,7 +128,9 @@ class Tally:
     def pieces(self) -> list[slice]:
         """Divide a table's columns into runs that are small enough to be dense and in cache."""
         classes, width = self.shape
-        step = max(1, BLOCK // 32 // classes)
+        size = BLOCK // 16
+        count = shares(classes * width, size) if classes * width > size // 2 else 1
+        step = -(-width // count)
         return [slice(start, start + step) for start in range(0, width, step)]
 
     def columns(self, piece: slice) -> "Tally":
