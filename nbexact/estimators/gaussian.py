@@ -13,7 +13,7 @@ from nbexact.estimators.inputs import exact_parameter, exact_priors
 from nbexact.estimators.learnt import Learnt, Settings
 from nbexact.fast.blocks import BLOCK, in_blocks
 from nbexact.fast.gaussian import Gaussian
-from nbexact.fast.gaussian_bounds import Ratios
+from nbexact.fast.gaussian_long import Ratios
 from nbexact.fast.pairs import Array, doubles
 from nbexact.fast.rows import Rows
 from nbexact.fast.sums import class_moments

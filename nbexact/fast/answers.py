@@ -65,7 +65,10 @@ class Answers:
 
     def _play_off(self, rows: Rows, contenders: Array) -> Array:
         """Compare each row's first contender with the others, exactly. Only its betters stay in."""
-        best, step = contenders.argmax(axis=0), 1 + BLOCK * rows.shape[0] // (1 + stored(rows).size)
+        best, step = (
+            contenders.argmax(axis=0),
+            1 + BLOCK // 8 * rows.shape[0] // (1 + stored(rows).size),
+        )
         while True:
             contenders[best, np.arange(len(best))] = False
             places, rivals = np.nonzero(contenders.T)

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from nbexact.fast.estimates import first_equal
-from nbexact.fast.gaussian_bounds import GaussianBounds, Ratios
+from nbexact.fast.gaussian_bounds import GaussianBounds
+from nbexact.fast.gaussian_long import Ratios
 from nbexact.fast.pairs import Array
 from nbexact.fast.rows import Rows, distinct
 from nbexact.kernel import models
@@ -31,7 +32,17 @@ class Gaussian:
         return self._means.differ(a, b) | self._variances.differ(a, b)
 
     def compare(self, rows: Rows, a: Array, b: Array) -> Array:
-        """Return the sign of score a − score b, from the features in which the two differ."""
+        """Return the sign of score a − score b, for two possible classes a row."""
+        long = self.bounds.long
+        gaps = long.of(rows, a) - long.of(rows, b)
+        signs = (gaps > 2 * long.error).astype(int) - (gaps < -2 * long.error)
+        close = np.flatnonzero(signs == 0)
+        if len(close):
+            signs[close] = self._by_kernel(rows[close], a[close], b[close])
+        return signs
+
+    def _by_kernel(self, rows: Rows, a: Array, b: Array) -> Array:
+        """Use only the features in which the two classes differ."""
         signs, pairs = np.zeros(len(rows), np.int64), a * self.classes + b
         order = np.argsort(pairs)
         for places in np.split(order, 1 + np.flatnonzero(np.diff(pairs[order]))):

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
 from nbexact.fast.elementary import LOG_ERROR, log, log_of_fractions
+from nbexact.fast.gaussian_long import LongScores, Ratios
 from nbexact.fast.pairs import (
     PAIR_ERROR,
     Array,
@@ -21,19 +21,6 @@ from nbexact.fast.rounding import Scores, Tier
 from nbexact.fast.rows import Rows
 
 _GREATEST_WEIGHT = 2.0**900
-
-
-class Ratios(NamedTuple):
-    """Python integers: a numerator a class and feature, over a column of denominators."""
-
-    above: Array
-    below: Array
-
-    def fractions(self) -> Array:
-        return np.frompyfunc(Fraction, 2, 1)(*self)
-
-    def differ(self, a: Array, b: Array) -> Array:
-        return self.above[a] * self.below[b] != self.above[b] * self.below[a]
 
 
 class GaussianBounds:
@@ -53,6 +40,7 @@ class GaussianBounds:
         weights = Pair.of_ratio(variances.below, 2 * variances.above[:, features])
         is_modest = (weights.high < _GREATEST_WEIGHT) & (weights.high > 1 / _GREATEST_WEIGHT)
         self._weights = weights = weights.where(is_modest, Pair(np.nan))
+        self.long = LongScores(priors, means, variances)
         self._impossible = np.array(priors) == 0
 
         # σ²^−½ is √w, but for a factor that the classes share.
@@ -78,7 +66,7 @@ class GaussianBounds:
 
         Two sums leave d off by under PAIR_ERROR · (|d| + 2|rest|), which moves d² by under
         PAIR_ERROR · (3d² + 4 · rest²). The two products add PAIR_ERROR · S each. So do the weight
-        and the two differences that follow, together.
+        and the two differences that follow, together. Rows that overflow are done in long integers.
         """
         x = Pair.of_values(rows.T[self._features, None, :])
         distances = exact_sum(x.high, -self.means.T[:, :, None])
@@ -88,7 +76,13 @@ class GaussianBounds:
         sums = (distances * distances * self._weights.transposed()[:, :, None]).total()
         rate = 6 * PAIR_ERROR + total_error(len(self._features))
         rests = (self._weights.high * self._rests.high**2).sum(axis=1, keepdims=True)
-        return self._finished(self._peaks - sums, rate * sums.high + 4 * PAIR_ERROR * rests)
+        logs, errors = self._peaks - sums, rate * sums.high + 4 * PAIR_ERROR * rests
+        scores = self._finished(logs, errors)
+        overflowed = np.flatnonzero(~np.isfinite(scores.errors).all(axis=0))
+        if len(overflowed):
+            logs[:, overflowed], scores.errors[:, overflowed] = self.long.gaps(rows[overflowed])
+            logs.high[self._impossible] = -np.inf
+        return scores
 
     def _finished(self, logs: Pair, errors: Array) -> Scores:
         """The hundredth to spare covers terms of second order, and the rounding of the bound."""

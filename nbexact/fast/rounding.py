@@ -14,6 +14,7 @@ from nbexact.fast.pairs import ROUNDOFF, Array, Pair, ordered_sum
 from nbexact.fast.rows import Rows
 
 _SMALLEST_NORMAL = SCALE / 2**1022
+DEEPEST = -(2**900)
 _FAR = -790.0
 """A class with a gap below this is far."""
 _NEGLIGIBLE = SCALE / 2**1000 / 2**110
@@ -25,6 +26,7 @@ class Scores(NamedTuple):
 
     Each is right to within its error, with room for subtracting another. `errors` has a line a
     class, or one line that serves them all. A class's gap is its score less the row's greatest.
+    A gap below DEEPEST may be given as that, with an error that decides only that it is far.
     """
 
     logs: Pair

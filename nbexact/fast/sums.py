@@ -4,7 +4,6 @@ Values and weights are cut into digits so short that every sum of their products
 within 2^53. Any matrix product in doubles then adds them exactly.
 """
 
-from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -63,24 +62,25 @@ class _Adder:
         self.bits = (53 - terms.bit_length()) // factors
         """The length of a value's digit. A weight's digit has what room that leaves."""
         self._room = self.bits * factors
+        self._weight_digits: dict[int, list[tuple[int, Array, Array]]] = {}
+        """By their length: each one's exponent, values and selector."""
 
     def add(self, sums: Digits, exponent: int, digit: Array) -> None:
-        parts: Iterable[tuple[int, Array | None]] = [(0, None)]
-        if self._weights is not None:
-            parts = cut(self._weights, self._room - int(largest(digit)).bit_length())
+        spare = 0 if self._weights is None else self._room - int(largest(digit)).bit_length()
+        if spare not in self._weight_digits:
+            ones = [(0, np.ones(len(self._labels)))]
+            parts = ones if self._weights is None else cut(self._weights, spare)
+            self._weight_digits[spare] = [(e, own, self._selector(own)) for e, own in parts]
         filled = digit.size if is_dense(self._rows) else int(np.count_nonzero(digit != 0))
-        for shift, weights in parts:
-            add_digit(sums, exponent + shift, self._table(digit, weights, filled))
+        for shift, weights, selector in self._weight_digits[spare]:
+            add_digit(sums, exponent + shift, self._table(digit, filled, weights, selector))
 
-    def _table(self, digit: Array, weights: Array | None, filled: int) -> Digit:
+    def _table(self, digit: Array, filled: int, weights: Array, selector: Array) -> Digit:
         rows, (classes, width) = self._rows, self._shape
         if is_dense(rows):
-            selector = self._plain_selector if weights is None else self._selector(weights)
             return (selector @ digit).astype(np.int64)
-        if weights is None:
-            weights = np.ones(rows.shape[0])
         if is_worth_packing(min(filled, lengths(rows) @ (weights != 0)), self._shape):
-            selector = self._selector(weights).tocsr()
+            selector = selector.tocsr()
             selector.eliminate_zeros()
             return Sparse.of_matrix(selector @ with_values(rows, digit))
         spread = compressed(csc_array, digit, self._cells, rows.indptr, classes * width)
@@ -92,10 +92,6 @@ class _Adder:
         if classes <= _FEW_CLASSES and is_dense(self._rows):
             return (self._labels == np.arange(classes)[:, None]) * weights
         return compressed(csc_array, weights, self._labels, np.arange(len(weights) + 1), classes)
-
-    @cached_property
-    def _plain_selector(self) -> Array:
-        return self._selector(np.ones(len(self._labels)))
 
     @cached_property
     def _cells(self) -> Array:

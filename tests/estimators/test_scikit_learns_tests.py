@@ -4,6 +4,8 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import sklearn
+
 PROGRAM = """
 import sys
 import pytest
@@ -20,6 +22,9 @@ EXPECTED_FAILURES = {
     # Its last lines expect a refused `fit` to have replaced `classes_`.
     "test_discretenb_provide_prior": "DID NOT RAISE",
 }
+if sklearn.__version__.startswith("1.6."):
+    # It wants the digits that its own subtraction of floats loses. Later releases allow for that.
+    EXPECTED_FAILURES["test_predict_joint_proba"] = "Not equal to tolerance"
 
 
 def test_only_the_justified_tests_fail(tmp_path):

@@ -12,6 +12,7 @@ from scipy import sparse
 from nbexact import estimators
 from nbexact.errors import UndefinedError
 from nbexact.fast import answers
+from nbexact.fast.rounding import DEEPEST
 from tests.estimators import oracle
 
 NAMES = estimators.__all__
@@ -26,7 +27,7 @@ VALUES = {
     "float32": lambda random, shape: random.exponential(30, shape).astype(np.float32),
     "any size": lambda random, shape: 10 ** random.uniform(-12, 6, shape),
     "often constant": lambda random, shape: random.choice([0.1, 0.1, 0.1, 1.3], shape),
-    "a fill value": lambda random, shape: random.choice([1e20, *random.random(9)], shape),
+    "a fill value": lambda random, shape: random.choice([1e20, 1e300, *random.random(12)], shape),
     "tiny": lambda random, shape: random.random(shape) * 1e-310,
 }
 
@@ -45,7 +46,7 @@ def problem(name, seed):
     weights = weights[random.integers(5 + (classes > 1))]
     options = {"alpha": random.choice([1, 1, 0, 0.1, Fraction(1, 3), 1e-300, 1e20])}
     if name == "GaussianNB":
-        options = {"var_smoothing": random.choice([1e-9, 1e-9, 1e-70, 0, 1])}
+        options = {"var_smoothing": random.choice([1e-9, 1e-9, 1e-70, 1e-300, 0, 1, 1e40])}
     model = getattr(estimators, name)(**options).fit(X, y, weights)
     is_sparse = name not in ("CategoricalNB", "GaussianNB") and seed % 2
     shown = sparse.csr_array(rows) if is_sparse else rows
@@ -94,7 +95,9 @@ def rows_within_bounds(name, seed):
         counts.append(len(known))
         for row in known:
             assert [log == -np.inf for log in truths[row]] == np.isinf(highs[row]).tolist()
-            possible = np.flatnonzero(np.isfinite(highs[row]))
+            deepest = np.flatnonzero(highs[row] == float(DEEPEST))
+            assert all(truths[row][index] - max(truths[row]) < DEEPEST for index in deepest)
+            possible = np.setdiff1d(np.flatnonzero(np.isfinite(highs[row])), deepest)
             misses = [
                 oracle.mp.fadd(highs[row, i], lows[row, i]) - truths[row][i] for i in possible
             ]

@@ -149,6 +149,13 @@ def test_a_probability_too_small_to_write_out_has_digits_and_a_logarithm():
     assert [posterior.log_double(index) for index in (0, 1)] == [-1e18, 0]
 
 
+def test_a_logarithm_beside_a_boundary_that_shows_only_when_factors_cancel():
+    # √16 = √4 · √4, so the gap is exactly the shift, which lies halfway between two doubles.
+    half, odd = Fraction(-1, 2), 3 * 60_000_001**2
+    posterior = Posterior([Score({16: half}, Fraction(-odd, 8)), Score({4: 2 * half})])
+    assert posterior.log_double(0) == -(odd + 1) / 8
+
+
 def test_a_logarithm_just_past_a_rounding_boundary():
     # -(2^53 + 1) is halfway between doubles, and the odds push the value a little below it.
     assert Posterior([Score({}, -(2**53 + 1)), ONE]).log_double(0) == -(2.0**53 + 2)
