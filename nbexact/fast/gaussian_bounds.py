@@ -53,7 +53,7 @@ class GaussianBounds:
 
         careful = Tier(self.careful, value_cost=48 * classes, row_cost=24 * classes)
         self.for_labels = [Tier(self.rough, value_cost=8, row_cost=8 * classes), careful]
-        self.for_probabilities = [Tier(self.split, value_cost=12, row_cost=32 * classes), careful]
+        self.for_probabilities = [Tier(self.split, value_cost=20, row_cost=32 * classes), careful]
 
     def rough(self, rows: Rows) -> Scores:
         return self._finished(*self._quadratic.rough(rows))

@@ -16,6 +16,8 @@ from nbexact.fast.pairs import PAIR_ERROR, ROUNDOFF, Array, Pair, exact_sum, tot
 from nbexact.fast.rows import Rows
 
 _MOST_CENTRES, _NEAR = 3, 2**9
+_SHORT_ROW = 50
+"""numpy loops slowly over shorter rows, so they are laid out by column."""
 _GRID, _COARSE_GRID, _SLICE = 1 / 2**28, 1 / 2**14, 1 / 2**10
 _REACH = 2**53 * _GRID * _SLICE
 _ROUNDER = 1.5 * 2**52
@@ -113,7 +115,7 @@ class Quadratic:
 
         A remote centre is subtracted first, which is exact within _REACH (Sterbenz).
         """
-        x = self._values(rows)
+        x = self._values(np.asfortranarray(rows) if rows.shape[1] < _SHORT_ROW else rows)
         if self._origins is not None:
             moved = x.high - self._origins
             x = exact_sum(moved, x.low) if np.ndim(x.low) else Pair(moved)

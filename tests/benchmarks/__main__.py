@@ -19,7 +19,7 @@ for name in [
 
 
 def main():
-    from tests.benchmarks import commands, estimators
+    from tests.benchmarks import commands, estimators, odd_inputs
 
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="multiply the number of rows")
@@ -27,7 +27,7 @@ def main():
     parser.add_argument("--only", type=re.compile, default="", help="a pattern for rows to run")
     options = parser.parse_args()
     folder = os.environ.get("NBEXACT_COURSE_DATA")
-    for module in commands, estimators:
+    for module in commands, estimators, odd_inputs:
         print("|", " | ".join(module.HEADER), "|\n" + "|---" * len(module.HEADER) + "|")
         rows = module.table(options.scale, folder and Path(folder), options.repeats, options.only)
         for row in rows:

@@ -60,13 +60,18 @@ def presence(random, _):
     return random.integers(0, 2, 8)
 
 
-def constant_pixel(random, _):
-    return np.array([0.1, *random.normal(size=2)])
+def pixels(blur):
+    """The first feature is constant in the first class, and a row is that far from the constant."""
+    X = [[0.1, 1, 2], [0.1, 2, 0.3], [0.1, -1, 1], [0.7, 0, 1], [-1, 1.3, 2], [2, 3, -1]]
+
+    def make_row(random, _):
+        return random.normal([0.1, 0, 0], [blur, 1, 1])
+
+    return Case("GaussianNB", X, [0, 0, 0, 1, 1, 1], make_row, {"var_smoothing": 1e-20})
 
 
 LOPSIDED = [[7, 0, 3], [0, 9, 4]]
 ALIKE = [[10**15 + 7, 10**15, 10**15 + 3], [10**15, 10**15 + 9, 10**15 + 1]]
-PIXELS = [[0.1, 1, 2], [0.1, 2, 0.3], [0.1, -1, 1], [0.7, 0, 1], [-1, 1.3, 2], [2, 3, -1]]
 WHOLE = words(6000, int, LOPSIDED, alpha=1e-200)
 CASES = {
     "rough words": ("rough", words(1)),
@@ -86,13 +91,13 @@ CASES = {
     "split, beyond its reach": ("split", measurements(3000)),
     "careful measurements": ("careful", measurements(10**6)),
     "careful long measurements": ("careful", measurements(10**6, 2**60, int, 1000)),
-    "rough constant feature": (
-        "rough",
-        Case("GaussianNB", PIXELS, [0] * 3 + [1] * 3, constant_pixel),
-    ),
+    "rough constant feature": ("rough", pixels(0)),
+    "split constant feature": ("split", pixels(0)),
+    "split, beside a constant": ("split", pixels(1e-10)),
 }
 ONLY_FOR_LABELS = [name for name, (tier, _) in CASES.items() if tier == "rough"]
 ONLY_FOR_LABELS += [
+    "split, beside a constant",
     "careful long integers",
     "split, beyond its reach",
     "careful, where the table's error leads",
@@ -156,3 +161,26 @@ def test_a_probability_beside_a_halfway_point_is_left_open(name):
             nearest, decided = probabilities(scores_of(model, tier, row, shrink), careful=True)
             wrong[shrink] += decided[0, 0] and nearest[0, 0] != expected
     assert wrong[1] == 0 < wrong[1000]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("n", range(3, 12))
+def test_long_logarithms_leave_a_tie_of_unlike_factors_open(n, order):
+    """The logarithms of n and n + 1, rounded down, need not add up to that of their product."""
+    both = n * (n + 1)
+    counts = [[both, 1, 1], [n, n + 1, both + 1 - 2 * n]][::order]
+    words = estimators.MultinomialNB(alpha=0).fit(counts, [0, 1])
+    assert words.predict([[1, 1, 0]]) == 0
+    spreads = np.array([[both, 1], [n, n + 1]][::order])
+    sizes = estimators.GaussianNB(var_smoothing=0).fit([*spreads, *-spreads], [0, 1, 0, 1])
+    assert sizes.predict([[0, 0]]) == 0
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_fitted_logarithm_beside_a_halfway_point(side):
+    for below in -np.random.default_rng(0).uniform(0.1, 0.6, 12):
+        above = np.nextafter(below, 0)
+        theta = mp.exp(mp.fadd(below, above) / 2 + mp.ldexp(side, -200))
+        alpha = Fraction(int(mp.ldexp(theta, 300)), 2**300)
+        model = estimators.MultinomialNB(alpha=[alpha, 1 - alpha]).fit([[0, 0]], [0])
+        assert model.feature_log_prob_[0, 0] == (above if side > 0 else below)
