@@ -142,7 +142,7 @@ def _not_doubles(values: Array) -> Any:
             yield value
 
 
-def _plain(value: Any) -> int | float | Fraction:
+def _plain(value: Any) -> Any:
     """numpy's own scalars would be compared as doubles. Text is read as Python reads a number."""
     if isinstance(value, float):
         return float(value)

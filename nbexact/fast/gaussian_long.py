@@ -34,7 +34,7 @@ class LongScores:
     def __init__(self, priors: Sequence[Fraction], means: Ratios, variances: Ratios) -> None:
         self._priors, self._means, self._variances = priors, means, variances
         self.error = 3 * means.above.shape[1] + 5
-        """Each term is rounded down once. Each logarithm is within 2, and a variance's are halved."""
+        """A term is rounded once. A logarithm is within 2, and a variance's two are halved."""
 
     @cached_property
     def _peaks(self) -> Array:

@@ -132,7 +132,7 @@ class Quadratic:
 
     @cached_property
     def _rounders(self) -> tuple[Array, Array, Array]:
-        """What rounds to _GRID; the same less the centre on that grid; and any rest of the centre."""
+        """What rounds to _GRID; the same less the centre on that grid; any rest of the centre."""
         rounders = _ROUNDER * _GRID * self._units
         shifts = rounders - self._local_centres
         off_grid = self._local_centres - (rounders - shifts)
