@@ -1,76 +1,86 @@
-"""Text and delimited files, as editors and spreadsheets save them."""
+"""Text files, as editors, spreadsheets and shells save them."""
 
-import io
 import os
-import re
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
 
 from nbexact.errors import InputError
 
 StrPath = str | os.PathLike[str]
-Row = tuple[int, list[str]]
-"""A line number and the cells of the row that starts there."""
 
+MAX_BYTES = 1_000_000_000
 MAX_LINE = 1_000_000
+CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "icon\r"}
 SEPARATORS = ",;\t|"
-NOT_TEXT = "[\0\udc80-\udcff]"
-"""A NUL, as UTF-16 and binary files hold, or a byte that did not decode."""
 
 
-def read_blocks(path: StrPath) -> Iterator[tuple[int, str]]:
-    """Yield a UTF-8 file in blocks of whole lines, each block with its first line's number.
+def decode(content: bytes) -> str:
+    """Return the text in UTF-8, in an encoding that a byte order mark names, or in Windows-1252."""
+    with suppress(UnicodeDecodeError):
+        return content.decode("utf-8-sig")  # Nearly always, and the library takes 0.1 s to import.
+    from bs4.dammit import UnicodeDammit
 
-    Lines end in LF however they were saved.
-    """
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-        number = 1
-        while block := file.read(MAX_LINE) + file.readline(MAX_LINE + 1):
-            if ("\0" in block or not block.isascii()) and (bad := re.search(NOT_TEXT, block)):
-                number += block.count("\n", 0, bad.start())
-                raise InputError(path, "not UTF-8 text; save it as UTF-8 text or CSV", number)
-            last = block.rfind("\n", 0, -1) + 1  # Only the last line can be too long.
-            if len(block) - last > MAX_LINE:
-                number += block.count("\n", 0, last)
-                raise InputError(path, f"longer than the limit of {MAX_LINE:,} characters", number)
-            yield number, block
-            number += block.count("\n")
+    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
-def read_lines(path: StrPath) -> Iterator[str]:
-    for _, block in read_blocks(path):
-        yield from io.StringIO(block)
+def read_bytes(path: StrPath) -> bytes:
+    with open(path, "rb") as file:
+        parts, size = [], 0
+        while size <= MAX_BYTES and (part := file.read(max(1 << 16, size))):
+            parts.append(part)
+            size += len(part)
+    if size > MAX_BYTES:
+        raise InputError(path, f"larger than the limit of {MAX_BYTES:,} bytes")
+    return b"".join(parts)
 
 
-def read_rows(path: StrPath) -> tuple[list[Row], str]:
-    """Return every row of a CSV file, with its cells as they stand, and the separator."""
-    import csv  # Not needed by the votes script, whose start-up time counts.
-
-    lines = list(read_lines(path))
-
-    def fit(separator: str) -> tuple[int, int]:
-        # The true separator splits most rows alike; a title or a decimal comma splits a few.
-        sample = csv.reader(islice(filter(str.strip, lines), 50), delimiter=separator)
-        try:
-            widths = [len(cells) for cells in sample if len(cells) > 1]
-        except csv.Error:
-            return 0, 0
-        return max(((widths.count(width), width) for width in widths), default=(0, 0))
-
-    separator = max(SEPARATORS, key=fit)
-    # Two blank lines at the end stay a row of their own unless an open quote swallows them.
-    reader = csv.reader([*lines, "\n", "\n"], delimiter=separator, skipinitialspace=True)
-    rows: list[Row] = []
-    start = 1
+def as_text(content: bytes, path: object) -> str:
+    """Decode a file's content, and refuse what is not text."""
     try:
-        for cells in reader:
-            rows.append((start, cells))
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(path, f"{error}; expected CSV with every quote closed", start) from None
-    if rows[-1][1]:
-        raise InputError(path, "a quote is never closed; expected a matching one", rows[-1][0])
-    return rows[:-2], separator
+        text = decode(content)
+    except ModuleNotFoundError:  # The handouts' scripts run without any library.
+        raise InputError(path, "not UTF-8 text; save it as UTF-8, or install nbexact") from None
+    if "\0" in text:
+        line = 1 + text.count("\n", 0, text.index("\0"))
+        raise InputError(path, "not text; expected a file saved as text or CSV", line)
+    return text
+
+
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_text(path: StrPath) -> str:
+    """Return a file's text. Its lines end in LF however they were saved."""
+    return with_line_feeds(as_text(read_bytes(path), path))
+
+
+def in_blocks(text: str, path: object) -> Iterator[tuple[int, str]]:
+    """Yield text in blocks of whole lines, each block with its first line's number."""
+    start, number = 0, 1
+    while start < len(text):
+        end = text.find("\n", start + MAX_LINE) + 1 or len(text)
+        block = text[start:end]
+        last = block.rfind("\n", 0, -1) + 1  # Only the last line can be too long.
+        if len(block) - last > MAX_LINE:
+            number += block.count("\n", 0, last)
+            raise InputError(path, f"longer than the limit of {MAX_LINE:,} characters", number)
+        yield number, block
+        start, number = end, number + block.count("\n")
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a system or an editor put this entry in a folder."""
+    return name.lower() in CLUTTER or name.startswith(".") or name.endswith("~")
+
+
+def entries(folder: StrPath) -> list[str]:
+    """Return the paths of what a person put in a folder, by name."""
+    return [os.path.join(folder, n) for n in sorted(os.listdir(folder)) if not is_clutter(n)]
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
 def make_empty_folder(path: StrPath) -> None:

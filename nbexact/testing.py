@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from nbexact.assignments.table import Question
 from nbexact.check.estimator.problems import MODELS
 from nbexact.check.estimator.subject import Local
 from nbexact.check.estimator.trial import Examiner
@@ -62,15 +63,20 @@ def assert_reviews_module(module: StrPath, *, seed: int = 0) -> None:
 
 def assert_table_output(
     train: StrPath,
-    target: str,
+    target: str | int,
     test: StrPath,
     output: StrPath,
     *,
     convention: str = "plain",
+    gaussian: Sequence[str | int] = (),
+    categorical: Sequence[str | int] = (),
+    ignore: Sequence[str | int] = (),
+    no_header: bool = False,
     tolerance: float | None = None,
 ) -> None:
     """Assert that saved `class,probability` lines are right for a table, under a convention."""
-    _assert_agrees(check_table(train, target, test, output, convention, tolerance))
+    question = Question(train, target, convention, gaussian, categorical, ignore, no_header)
+    _assert_agrees(check_table(question, test, output, tolerance))
 
 
 def _assert_agrees(report: Report) -> None:

@@ -1,14 +1,16 @@
-"""The rubric. Each assignment's default file gives both its values and the keys allowed."""
+"""An assignment's points and limits. Its built-in file gives their values and the keys allowed."""
 
 import os
 import re
 import tomllib
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from nbexact.assignments import settings
 from nbexact.errors import InputError, quoted
-from nbexact.files import read_lines
+from nbexact.files import read_text
 
 RANGES = {
     "tolerance": (0, 1),
@@ -48,8 +50,7 @@ class Rubric:
 
 
 def default_text(assignment: str) -> str:
-    files = (Path(__file__).parent / "rubrics" / f"{name}.toml" for name in (assignment, "python"))
-    return "\n".join(path.read_text("utf-8") for path in files)
+    return f"{settings.built_in_text(assignment)}\n{settings.built_in_text('python')}"
 
 
 def load_rubric(assignment: str, path: Path | None = None, words: Path | None = None) -> Rubric:
@@ -60,23 +61,47 @@ def load_rubric(assignment: str, path: Path | None = None, words: Path | None = 
     >>> load_rubric("reviews").max_score
     42
     """
-    values = tomllib.loads(default_text(assignment))
+    handout = settings.built_in(assignment)
+    if not path:
+        return rubric_of(handout)
+    changed = settings.changed(handout, settings.parse(read_text(path), path), path)
+    if changed["assignment"] != assignment:
+        raise settings.bad_value(path, "assignment", changed["assignment"], [assignment])
+    differences = [] if changed["accept"] == handout["accept"] else ["accept"]
+    for table, keys in settings.KEYS.items():
+        differences += [
+            f"{table}.{key}" for key in keys if changed[table][key] != handout[table][key]
+        ]
+    for key in differences:
+        if key not in ("data.train", "data.test"):
+            problem = f"{key} differs from the handout's; only `nbexact key` takes such a change"
+            raise InputError(path, problem)
+    return rubric_of(changed, words)
+
+
+def check_rubric(file: settings.Settings) -> None:
+    """Check the points in an assignment file, where [manual] and [deductions] take any names."""
+    changes = dict(file["rubric"])
+    for table in "manual", "deductions":
+        if table in changes:
+            own = changes.pop(table)
+            names = dict.fromkeys(own, 0) if isinstance(own, dict) else {}
+            _overlay({table: names}, {table: own}, file["path"])
+    rubric_of(file | {"rubric": changes})
+
+
+def rubric_of(file: settings.Settings, words: Path | None = None) -> Rubric:
+    assignment, path = file.get("assignment", "blank"), Path(file["path"])
+    defaults = tomllib.loads(default_text(assignment))
+    values = {key: defaults[key] for key in settings.RUBRIC_KEYS if key in defaults}
+    _overlay(values, file["rubric"], path)
+    if not sum(values["points"].values()):
+        raise InputError(path, "[points] adds up to 0; expected some points")
     dictionary = None
-    if path:
-        text = "".join(read_lines(path))
-        try:
-            changes = tomllib.loads(text)
-        except ValueError as error:
-            raise InputError(path, f"expected TOML: {error}") from None
-        except RecursionError:
-            raise InputError(path, "nested too deeply; a rubric has plain values") from None
-        _overlay(values, changes, path)
-        if not sum(values["points"].values()):
-            raise InputError(path, "[points] adds up to 0; expected some points")
-        if values.get("dictionary"):
-            dictionary = words or (path.parent / values["dictionary"]).absolute()
-            if not os.path.isfile(dictionary):
-                raise InputError(path, f"the dictionary {dictionary} is not a file")
+    if values.get("dictionary"):
+        dictionary = words or (path.parent / values["dictionary"]).absolute()
+        if not os.path.isfile(dictionary):
+            raise InputError(path, f"the dictionary {dictionary} is not a file")
     return Rubric(
         assignment=assignment,
         points=values["points"],
@@ -98,7 +123,8 @@ def _overlay(values: dict[str, Any], changes: dict[str, Any], path: Path, table:
     for key, value in changes.items():
         name = table + key
         if key not in values:
-            raise InputError(path, f"unknown key {quoted(name)}; expected {', '.join(values)}")
+            raise settings.unknown_key(path, name, value, [table + known for known in values])
+        value = float(value) if isinstance(value, Decimal) else value
         if isinstance(values[key], dict) and isinstance(value, dict):
             _overlay(values[key], value, path, f"{name}.")
         elif expected := _expected(name, value, values[key]):
@@ -109,8 +135,6 @@ def _overlay(values: dict[str, Any], changes: dict[str, Any], path: Path, table:
 
 def _expected(name: str, value: Any, default: object) -> str | None:
     """Say what the value should have been, or return None if it will do."""
-    if name in ("format", "assignment"):
-        return None if value == default else repr(default)
     if isinstance(default, dict):
         return f"a [{name}] table"
     if isinstance(default, list):

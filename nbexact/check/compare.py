@@ -2,8 +2,8 @@
 
 import struct
 from collections.abc import Iterable, Mapping, Sequence
-from math import expm1, fsum, inf, isfinite, log
-from typing import NamedTuple
+from math import expm1, fsum, inf, isfinite, log, sqrt
+from typing import NamedTuple, SupportsFloat
 
 from nbexact.kernel.score import Factor
 
@@ -153,6 +153,14 @@ def float_loss(classes: Iterable[Sequence[tuple[float, float]]]) -> float:
         for terms in classes
     )
     return expm1(min(2 * worst * UNIT, 1))
+
+
+def normal_loss(x: SupportsFloat, mean: SupportsFloat, variance: SupportsFloat, rows: int) -> float:
+    """Size a Gaussian term. A mean and a variance are sums of rows, and x − μ magnifies their error."""
+    distance, spread = abs(float(x) - float(mean)), float(variance)
+    return (
+        abs(log(spread)) + rows * distance * (distance + abs(float(mean)) + sqrt(spread)) / spread
+    )
 
 
 def factors_loss(classes: Iterable[Sequence[Factor]]) -> float:

@@ -5,11 +5,20 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from nbexact.assignments.categorical import Classifier
-from nbexact.check.compare import Answer, Expected, Judgement, Tolerance, factors_loss, judge
+from nbexact.check.compare import (
+    Answer,
+    Expected,
+    Judgement,
+    Tolerance,
+    float_loss,
+    judge,
+    normal_loss,
+)
 from nbexact.check.report import errors
 from nbexact.errors import quoted
 from nbexact.kernel.posterior import nearest_double
+from nbexact.model.classifier import Classifier, Row
+from nbexact.model.features import Measurement
 
 _DECIMAL = re.compile(r"[-+]?(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,9}))?", re.I | re.A)
 _FRACTION = re.compile(r"(\d{1,400000})/(?=0*[1-9])(\d{1,400000})", re.A)
@@ -31,13 +40,23 @@ class Printed(NamedTuple):
     """The answers, if they can be found in output that has the wrong form."""
 
 
-def expected_answer(classifier: Classifier, row: Sequence[str]) -> Expected:
-    posterior, classes = classifier.posterior(row), classifier.counts.classes
+def expected_answer(classifier: Classifier, row: Row) -> Expected:
+    posterior, classes = classifier.posterior(row), classifier.classes
     return Expected(
         classes[classifier.choose(posterior.winners)],
         {name: posterior.double(index) for index, name in enumerate(classes)},
-        factors_loss(classifier.model.factors(classifier.observed(row))),
+        float_loss(_terms(classifier, row)),
     )
+
+
+def _terms(classifier: Classifier, row: Row) -> list[list[tuple[float, float]]]:
+    """A mean and a variance are sums of rows, so a measurement adds a term for their errors."""
+    terms = [[(log, float(power)) for log, power in own] for own in classifier.log_terms(row)]
+    for index, value in classifier.observed(row):
+        if isinstance(feature := classifier.features[index], Measurement):
+            for own, normal in zip(terms, feature.normals, strict=True):
+                own.append((normal_loss(value, *normal, sum(classifier.counts.rows)), 1))
+    return terms
 
 
 def read_number(text: str) -> tuple[float, int, int] | None:

@@ -32,6 +32,8 @@ class LazyGroup(click.Group):
 ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 COMMANDS = [
     "demo",
+    "new",
+    "key",
     "votes",
     "reviews",
     "table",

@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from nbexact.assignments.table import Question
 from nbexact.check.table import check_table
 from nbexact.cli import options
 
@@ -10,12 +11,11 @@ EXAMPLE = "Example: nbexact check table train.csv --target G --test test.csv --o
 
 @click.command("table", epilog=EXAMPLE)
 @click.argument("train")
-@options.target
+@options.table_options
 @click.option("--test", required=True, metavar="FILE", help="The CSV of rows that were classified.")
 @click.option("--output", required=True, metavar="FILE", help="A class,probability line a row.")
-@options.convention
 @options.tolerance
 @options.report_format
-def command(format: str, **chosen: Any) -> int:
-    """Check saved answers for a table of categories."""
-    return options.show(check_table(**chosen), format)
+def command(test: str, output: str, tolerance: float | None, format: str, **chosen: Any) -> int:
+    """Check saved answers for a table."""
+    return options.show(check_table(Question(**chosen), test, output, tolerance), format)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from nbexact.assignments.conventions import CONVENTIONS
-from nbexact.assignments.output import Style
 from nbexact.kernel.posterior import MAX_DIGITS
+from nbexact.model.output import Style
 
 if TYPE_CHECKING:
     from nbexact.check.report import Report
@@ -41,6 +41,24 @@ number_format = choice("--format", ["float", "fraction", "json"], "How to write 
 explain = click.option("--explain", is_flag=True, help="Show the worked calculation.")
 target = click.option("--target", required=True, metavar="COLUMN", help="The column of classes.")
 convention = choice("--convention", list(CONVENTIONS), "Whose smoothing and rules to follow.")
+
+
+def table_options(command: Function) -> Function:
+    """Add the options that say how to read a table. With TRAIN, they make a `Question`."""
+    helps = {
+        "--ignore": "Columns to leave out.",
+        "--categorical": "Columns of numbers that are only labels.",
+        "--gaussian": "Columns of measurements, each with a normal density.",
+    }
+    no_header = click.option(
+        "--no-header", is_flag=True, help="Columns are known by number, from 1."
+    )
+    command = no_header(command)
+    for flag, help in helps.items():
+        command = click.option(flag, multiple=True, metavar="A,B", help=help)(command)
+    return target(convention(command))
+
+
 report_format = choice("--format", ["text", "json"], "How to write the report.")
 tolerance = click.option(
     "--tolerance",
@@ -77,7 +95,7 @@ def style(format: str, digits: int | None, arithmetic: str, explain: bool) -> St
         "--arithmetic log and --digits": log and digits,
         "--arithmetic log and --format fraction": log and fraction,
         "--arithmetic log and --explain": log and explain,
-        f"--explain and --format {format}": explain and format in ("json", "markdown"),
+        f"--explain and --format {format}": explain and format in ("json", "markdown", "latex"),
     }
     for pair, both in clashes.items():
         if both:

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from nbexact.assignments.output import Style
 from nbexact.assignments.votes import program
 from nbexact.assignments.votes.bulk import MAX_WIDTH, handout_output
 from nbexact.assignments.votes.model import READINGS
 from nbexact.cli import options
+from nbexact.model.output import Style
 
 
 @click.command("votes", epilog="Example: nbexact votes training.data test.data --digits 30")

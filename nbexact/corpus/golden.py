@@ -7,19 +7,24 @@ from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nbexact.assignments.categorical import Classifier
-from nbexact.assignments.output import Style
+from nbexact.assignments import settings
+from nbexact.assignments.exercise import prepare
 from nbexact.assignments.reviews.corpus import CLASSES
 from nbexact.assignments.reviews.report import Experiment
 from nbexact.assignments.reviews.vocabulary import Vocabulary
-from nbexact.assignments.table import Table
+from nbexact.assignments.table import Question, Table
 from nbexact.assignments.votes.model import READINGS
 from nbexact.corpus.reviews import generate as generate_reviews
 from nbexact.corpus.reviews import write_corpus
 from nbexact.corpus.votes import TEST, TRAINING, VotesCase, generate
 from nbexact.errors import InputError
-from nbexact.files import make_empty_folder, read_lines
+from nbexact.files import make_empty_folder, read_text
 from nbexact.kernel.posterior import Posterior
+from nbexact.model.answers import Answers
+from nbexact.model.classifier import Classifier
+from nbexact.model.markup import markdown
+from nbexact.model.output import Style
+from nbexact.model.solution import solution
 
 FORMAT = 1
 _PACKAGE = Path(__file__).parent.parent
@@ -54,7 +59,7 @@ def _categorical(name: str, classifier: Classifier, rows: Sequence[Sequence[str]
         f"{prefix}.{name}.txt": style.document(style.answer(classifier, row) for row in rows)
         for prefix, style in styles.items()
     }
-    return Solution(classifier.counts.classes, [*map(classifier.posterior, rows)], files)
+    return Solution(classifier.classes, [*map(classifier.posterior, rows)], files)
 
 
 def _votes(case: Golden) -> dict[str, Solution]:
@@ -68,9 +73,10 @@ def _votes(case: Golden) -> dict[str, Solution]:
 def _table(case: Golden) -> dict[str, Solution]:
     solutions = {}
     for name in case.record["conventions"]:
-        table = Table(case.folder / "training.csv", case.record["target"], name)
-        rows = [row for _, row in table.test_rows(case.folder / "test.csv")]
-        solutions[name] = _categorical(name, table.classifier, rows)
+        table = Table(Question(case.folder / "training.csv", case.record["target"], name))
+        answers = table.test(case.folder / "test.csv")
+        rows = [answers.examples.row(row) for row in answers.rows]
+        solutions[name] = _categorical(name, answers.classifier, rows)
     return solutions
 
 
@@ -81,10 +87,22 @@ def _reviews(case: Golden) -> dict[str, Solution]:
     return {name: Solution(CLASSES, own, files) for name, own in experiment.posteriors.items()}
 
 
+def _example(case: Golden) -> dict[str, Solution]:
+    exercise = prepare(settings.load(case.folder / "assignment.toml"))
+    answers = Answers(exercise.classifier, exercise.examples)
+    files = {
+        "expected.txt": answers.lines(exercise.line, exercise.summary),
+        "solution.md": markdown(solution(answers)),
+    }
+    posteriors = [answers.posterior(row) for row in answers.rows]
+    return {"key": Solution(exercise.classifier.classes, posteriors, files)}
+
+
 KINDS: dict[str, Callable[[Golden], dict[str, Solution]]] = {
     "votes": _votes,
     "table": _table,
     "reviews": _reviews,
+    "examples": _example,
 }
 
 
@@ -93,7 +111,7 @@ def load(root: Path = ROOT, kinds: Sequence[str] = tuple(KINDS)) -> list[Golden]
     for folder in [path for kind in kinds for path in sorted(root.glob(f"{kind}/[!.]*/"))]:
         path = folder / "case.json"
         try:
-            record = json.loads("".join(read_lines(path)))
+            record = json.loads(read_text(path))
         except (json.JSONDecodeError, RecursionError) as error:
             raise InputError(path, f"expected JSON: {error}") from None
         needed = ["why", "target", "conventions"] if folder.parent.name == "table" else ["why"]
@@ -110,7 +128,7 @@ def disagreements(case: Golden) -> Iterator[str]:
     solutions = KINDS[case.folder.parent.name](case)
     for name, text in _files(solutions).items():
         path = case.folder / name
-        if not path.is_file() or "".join(read_lines(path)) != text:
+        if not path.is_file() or read_text(path) != text:
             yield f"{case.name}: {name} is not the recomputed answer"
     try:
         for name, rows in case.record.get("worked", {}).items():

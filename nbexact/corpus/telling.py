@@ -7,8 +7,8 @@ floats here only choose among cases, by operations that round alike on every mac
 from collections.abc import Sequence
 from math import prod
 
-from nbexact.assignments.categorical import UNKNOWN, Counts
-from nbexact.assignments.votes.model import VOTES
+from nbexact.assignments.votes.model import VOTES, tallies
+from nbexact.model.counts import UNKNOWN, Counts
 
 OPEN_ODDS, CLOSE_ODDS = 50, 20
 """On a row with longer odds than these, a small change or a tiny one may not reach 1e-4."""
@@ -19,7 +19,7 @@ APART = 1.05
 def is_telling(counts: Counts, test: Sequence[str], has_zeros: bool) -> bool:
     zeros = {
         (column, vote)
-        for own in counts.matches
+        for own in tallies(counts)
         for column, tally in enumerate(own)
         for vote in VOTES
         if not tally[vote]
@@ -45,7 +45,7 @@ def _odds(counts: Counts, row: str) -> float:
             for tally, vote in zip(own, row, strict=True)
             if vote != UNKNOWN
         )
-        for rows, own in zip(counts.rows, counts.matches, strict=True)
+        for rows, own in zip(counts.rows, tallies(counts), strict=True)
     )
     return float(democrat / republican)
 
@@ -63,7 +63,7 @@ def _shows_zeros(zeros: set[tuple[int, str]], open_rows: list[str], close_rows: 
 
 def _shows_last_vote(counts: Counts, test: Sequence[str], open_rows: list[str]) -> bool:
     """Its y and n both move the odds, and an open row has y there."""
-    last = [own[-1] for own in counts.matches]
+    last = [own[-1] for own in tallies(counts)]
     known = [sum(tally.values()) for tally in last]
     for totals in (counts.rows, known):
         for vote in VOTES:
@@ -77,7 +77,7 @@ def _shows_unknowns(counts: Counts, test: Sequence[str], open_rows: list[str]) -
     """Wherever the case has ?, the last vote has some, and the parties have unequal shares."""
     if any(UNKNOWN in row for row in test) and not any(row[-1] == UNKNOWN for row in open_rows):
         return False
-    pairs = list(zip(counts.rows, counts.matches, strict=True))
+    pairs = list(zip(counts.rows, tallies(counts), strict=True))
     cast = [sum(sum(tally.values()) for tally in own) / rows / len(own) for rows, own in pairs]
     if cast == [1, 1]:
         return True

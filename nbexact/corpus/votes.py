@@ -11,11 +11,11 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from nbexact.assignments.categorical import UNKNOWN, Counts
 from nbexact.assignments.votes.model import PARTIES, VOTES, count
 from nbexact.assignments.votes.reader import VotesFile
 from nbexact.corpus.telling import is_telling
 from nbexact.files import StrPath
+from nbexact.model.counts import UNKNOWN, Counts
 
 WIDTH = 16
 TRAINING, TEST = "training.data", "test.data"

@@ -50,6 +50,14 @@ def shares(cost: int, size: int) -> int:
     return -(-cost // (size * THREADS)) * THREADS
 
 
+def pieces(shape: tuple[int, ...]) -> list[slice]:
+    """Divide a table's columns into runs that are small enough to be dense and in cache."""
+    (classes, width), size = shape, BLOCK // 16
+    count = shares(classes * width, size) if classes * width > size // 2 else 1
+    step = -(-width // count)
+    return [slice(start, start + step) for start in range(0, width, step)]
+
+
 def block(rows: Rows, place: slice) -> Rows:
     """Return those rows without copying their values."""
     if place.stop - place.start == rows.shape[0]:

@@ -2,16 +2,25 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import Protocol
 
 import numpy as np
 
-from nbexact.fast.blocks import in_threads
+from nbexact.fast.blocks import in_threads, pieces
 from nbexact.fast.elementary import LOG_ERROR, log_of_fractions
-from nbexact.fast.estimates import Estimates
 from nbexact.fast.linear import Linear, empty_weights
 from nbexact.fast.pairs import PAIR_ERROR, Array, Pair, largest, total_error
 from nbexact.fast.rounding import Scores, Tier
 from nbexact.fast.rows import Rows, is_dense, products, rows_with, stored, with_values
+
+
+class Table(Protocol):
+    """Estimates by class and feature, such as `Estimates`."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def logs(self, piece: slice) -> tuple[Pair, Array, float]: ...
 
 
 class DiscreteBounds:
@@ -20,9 +29,9 @@ class DiscreteBounds:
     Each table has a sign: 1 for, or −1 against. Only Bernoulli has both.
     """
 
-    def __init__(self, priors: Sequence[Fraction], tables: list[tuple[Estimates, int]]) -> None:
-        counts, self._is_bernoulli = tables[0][0].counts, len(tables) == 2
-        classes, width = counts.shape
+    def __init__(self, priors: Sequence[Fraction], tables: Sequence[tuple[Table, int]]) -> None:
+        (classes, width), self._is_bernoulli = tables[0][0].shape, len(tables) == 2
+        self.classes = classes
         weights = Pair(empty_weights(width, classes - 1), empty_weights(width, classes - 1))
         self._first, zeros = np.empty(width), np.zeros((width, classes), np.int8)
 
@@ -43,7 +52,7 @@ class DiscreteBounds:
             error = logs.high.shape[1] * error + 2 * total_error(width) * size
             return errors, logs.transposed().total()[None], zero.sum(axis=1), error
 
-        filled = in_threads(fill, counts.pieces())
+        filled = in_threads(fill, pieces((classes, width)))
         weight_errors, sums, absent_zeros, sum_errors = zip(*filled, strict=True)
         log_priors = log_of_fractions(np.array(priors))
         bias = log_priors + Pair.joined(list(sums)).total()

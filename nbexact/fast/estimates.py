@@ -9,7 +9,7 @@ from operator import add
 
 import numpy as np
 
-from nbexact.fast.blocks import in_threads
+from nbexact.fast.blocks import in_threads, pieces
 from nbexact.fast.elementary import LOG_ERROR, floating, log_of_fractions, log_or_zero
 from nbexact.fast.pairs import PAIR_ERROR, Array, Pair, largest, shifted
 from nbexact.fast.rounding import nearest_doubles
@@ -34,6 +34,10 @@ class Estimates:
     out_of: Tally | None = None
     """If given, θ is made from this less the count. That is only ever worked out in pieces."""
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.counts.shape
+
     def columns(self, piece: slice) -> Tally:
         counts = self.counts.columns(piece)
         return self.out_of.columns(piece) - counts if self.out_of else counts
@@ -42,7 +46,7 @@ class Estimates:
         """Whether a count is negative. Nothing else may be asked of such a table."""
         if not self.out_of:
             return self.counts.has_negative()
-        return any(self.columns(piece).has_negative() for piece in self.counts.pieces())
+        return any(self.columns(piece).has_negative() for piece in pieces(self.shape))
 
     def levels(self, classes: Array, features: Array) -> tuple[list[Fraction], Array]:
         """Return these cells' estimates with few repeats, and where each cell's is among them."""
@@ -82,7 +86,7 @@ class Estimates:
     def first_alike(self, keys: Iterable[Hashable]) -> Array:
         """For each class, find the first that has the same key, totals and counts."""
         firsts = first_equal(zip(keys, self._first_with_totals, strict=True))
-        for piece in self.counts.pieces():
+        for piece in pieces(self.shape):
             if len(set(firsts)) == len(firsts):
                 break
             digits = np.hstack(list(self.columns(piece).carried().digits.values()))
@@ -155,7 +159,7 @@ class Estimates:
                 nearest[classes, features] = np.array([*map(nearest_log, levels)])[places]
             return np.where(zeros, -np.inf, nearest)
 
-        return np.hstack(list(in_threads(rounded, self.counts.pieces())))
+        return np.hstack(list(in_threads(rounded, pieces(self.shape))))
 
 
 def first_equal(keys: Iterable[Hashable]) -> Array:

@@ -48,6 +48,7 @@ class GaussianBounds:
         self._peaks = (log_priors + halves.transposed().total())[:, None]
         size = (np.abs(halves.high).sum(axis=1) + np.abs(log_priors.high))[:, None]
         count, classes = len(features), len(priors)
+        self.classes = classes
         self._peak_errors = (count + 2 + 3 * size) * LOG_ERROR + size * total_error(count)
         self._quadratic = Quadratic(features, self.means, self._rests, weights, self._peaks)
 

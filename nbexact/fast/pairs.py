@@ -40,6 +40,9 @@ class Pair:
     @staticmethod
     def of_values(values: Array) -> "Pair":
         """Convert exactly. `low` is a plain 0.0, unless some integer is too long for a double."""
+        if values.dtype == object:  # Python integers, of up to 106 bits.
+            high = values.astype(float)
+            return Pair(high, (values - np.frompyfunc(int, 1, 1)(high)).astype(float))
         if values.dtype.kind in "iu" and values.itemsize == 8 and largest(values) > 2**53:
             return exact_sum(
                 (values >> 32 << 32).astype(float), (values & 0xFFFFFFFF).astype(float)

@@ -6,7 +6,7 @@ from math import frexp
 
 import numpy as np
 
-from nbexact.fast.blocks import BLOCK, shares
+from nbexact.fast.blocks import pieces
 from nbexact.fast.digits import Digit, added, columns, dense, packed, summed, values_at
 from nbexact.fast.pairs import Array, doubles, largest, shifted
 from nbexact.fast.rows import is_whole, stored, with_values
@@ -125,14 +125,6 @@ class Tally:
                 add_digit(sums, place, summed(with_values(digit, part), axis))
         return Tally(sums)
 
-    def pieces(self) -> list[slice]:
-        """Divide a table's columns into runs that are small enough to be dense and in cache."""
-        classes, width = self.shape
-        size = BLOCK // 16
-        count = shares(classes * width, size) if classes * width > size // 2 else 1
-        step = -(-width // count)
-        return [slice(start, start + step) for start in range(0, width, step)]
-
     def columns(self, piece: slice) -> "Tally":
         """Return those columns, dense. A table of one column serves for any."""
         return self.map(lambda digit: columns(digit, piece if digit.shape[1] > 1 else slice(1)))
@@ -164,7 +156,7 @@ class Tally:
         """Round a table to doubles."""
         if set(self.digits) == {0}:
             return dense(self.digits[0]).astype(float)
-        return np.hstack([doubles(*self.columns(piece).ratio()) for piece in self.pieces()])
+        return np.hstack([doubles(*self.columns(piece).ratio()) for piece in pieces(self.shape)])
 
 
 def add_digit(digits: Digits, exponent: int, digit: Digit) -> None:

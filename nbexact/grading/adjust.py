@@ -86,30 +86,32 @@ def read_adjustments(path: Path, rubric: Rubric) -> list[Adjustment]:
 
 def _header(sheet: Sheet) -> tuple[int, dict[int, tuple[str, str]]]:
     """Find the headings, below any title. An unknown one may be misspelt, so it is refused."""
-    for row, cells in enumerate(sheet.rows):
-        columns = {column: _meaning(cell) for column, cell in enumerate(cells) if cell}
-        keys = [key for key, _ in columns.values()]
-        if "student" not in keys and "name part" not in keys:
-            continue
-        for column, (key, scale) in columns.items():
-            heading = quoted(cells[column])
-            if not key:
-                problem = f"unknown column {heading}; expected {EXPECTED}"
-                raise sheet.error(row, problem + ", or a heading that starts with # to be ignored")
-            if keys.count(key) > 1 and key not in LABELS:
-                raise sheet.error(row, f"two columns hold {key}; expected one")
-            if key == "notes":
-                if "comment" not in keys:
-                    problem = f"{heading} may be private, or meant for the student"
-                    raise sheet.error(row, f"{problem}; head it '# notes' or 'comment'")
-                columns[column] = "ignored", ""
-            if key == "score":
-                if {"code", "report", "questions", "override"} & {*keys}:
-                    problem = f"{heading} may be a sum of the other columns, or the final grade"
-                    raise sheet.error(row, f"{problem}; head it '# total' or 'override'")
-                columns[column] = "override", scale
-        return row, columns
-    raise InputError(sheet.path, f"no column is headed student; expected the headings {EXPECTED}")
+    row = sheet.header(lambda cell: _meaning(cell)[0] in ("student", "name part"))
+    if row is None:
+        raise InputError(
+            sheet.path, f"no column is headed student; expected the headings {EXPECTED}"
+        )
+    cells = sheet.rows[row]
+    columns = {column: _meaning(cell) for column, cell in enumerate(cells) if cell}
+    keys = [key for key, _ in columns.values()]
+    for column, (key, scale) in columns.items():
+        heading = quoted(cells[column])
+        if not key:
+            problem = f"unknown column {heading}; expected {EXPECTED}"
+            raise sheet.error(row, problem + ", or a heading that starts with # to be ignored")
+        if keys.count(key) > 1 and key not in LABELS:
+            raise sheet.error(row, f"two columns hold {key}; expected one")
+        if key == "notes":
+            if "comment" not in keys:
+                problem = f"{heading} may be private, or meant for the student"
+                raise sheet.error(row, f"{problem}; head it '# notes' or 'comment'")
+            columns[column] = "ignored", ""
+        if key == "score":
+            if {"code", "report", "questions", "override"} & {*keys}:
+                problem = f"{heading} may be a sum of the other columns, or the final grade"
+                raise sheet.error(row, f"{problem}; head it '# total' or 'override'")
+            columns[column] = "override", scale
+    return row, columns
 
 
 def _meaning(heading: str) -> tuple[str, str]:

@@ -4,13 +4,14 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 from nbexact.errors import InputError, printable
-from nbexact.files import MAX_LINE, read_rows
+from nbexact.grid import parse_grid
 
 MAX_BYTES = 100_000_000
 
@@ -20,30 +21,20 @@ class Sheet:
         """Read a file. Messages call it `shown`, if it is a copy of one in an archive."""
         if path.stat().st_size > MAX_BYTES:
             raise InputError(path, f"larger than the limit of {MAX_BYTES:,} bytes")
-        csv.field_size_limit(MAX_LINE)  # A worksheet holds whole essays as online text.
-        self.path = shown or path
-        try:
-            self.separator = read_rows(path)[1]
-        except InputError as error:
-            raise InputError(self.path, *error.args[1:]) from None
-        text = path.read_bytes().decode()
-        self._mark = "\ufeff" if text.startswith("\ufeff") else ""
-        lines = list(io.StringIO(text.removeprefix("\ufeff"), newline=""))
-        self.rows: list[list[str]] = []
-        self.lines: list[int] = []
+        self.path, content = shown or path, path.read_bytes()
+        self._grid = grid = parse_grid(content, self.path, strict=True)
+        self.separator = grid.separator
+        self.lines = grid.lines
         """The line on which each row starts."""
-        self._texts: list[str] = []
-        reader = csv.reader(lines, delimiter=self.separator, strict=True, skipinitialspace=True)
-        start = 0
-        try:
-            for cells in reader:
-                self.rows.append([cell.strip() for cell in cells])
-                self.lines.append(start + 1)
-                self._texts.append("".join(lines[start : reader.line_num]))
-                start = reader.line_num
-        except csv.Error:
-            problem = "a quote is not closed where its cell ends"
-            raise InputError(self.path, problem, start + 1) from None
+        self.rows = [[cell.strip() for cell in cells] for cells in grid.rows]
+        lines = list(io.StringIO(grid.text, newline=""))
+        spans = pairwise([*grid.lines, len(lines) + 1])
+        self._texts = ["".join(lines[start - 1 : end - 1]) for start, end in spans]
+        # It is written in UTF-8, with a mark unless it was plain UTF-8 already.
+        self._mark = "" if content == grid.text.encode() else "\ufeff"
+
+    def header(self, is_heading: Callable[[str], bool]) -> int | None:
+        return self._grid.header(is_heading)
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(self.path, problem, self.lines[row])

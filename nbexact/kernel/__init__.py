@@ -1,7 +1,8 @@
 """Naive Bayes with no rounding error.
 
 Read `models`, which turns a row into one `Score` a class, then `score`, then `posterior`, which
-picks the label and rounds once. `bounds` serves scores that are too large to multiply out.
+picks the label and rounds once. `bounds` serves scores that are too large to multiply out, and
+`joint` rounds a score by itself.
 
 >>> from fractions import Fraction
 >>> from nbexact.kernel.models import Multinomial

@@ -9,7 +9,7 @@ Precision is always passed, never set globally.
 from collections.abc import Mapping
 from functools import lru_cache
 from math import ceil, floor
-from typing import Any
+from typing import Any, cast
 
 import mpmath
 from mpmath import libmp
@@ -111,6 +111,29 @@ def log_probability(
     total = _widened(next(logs), next(logs), precision)
     share = _log(scores[index].over(scores[winner]), precision)
     low, high = libmp.mpi_sub(share, total, precision)
+    return _binary(low), _binary(high)
+
+
+def _log_joint(score: Score, densities: int, precision: int) -> _Interval:
+    """Bound ln(score) − densities · ½ ln(2π)."""
+    bits = precision + GUARD
+    tau = libmp.mpf_log(libmp.mpf_shift(libmp.mpf_pi(bits), 1), bits)
+    halves = libmp.from_man_exp(densities, -1)
+    shared = libmp.mpi_mul(_widened(tau, tau, precision), (halves, halves), bits)
+    return cast(_Interval, libmp.mpi_sub(_log(score, precision), shared))
+
+
+def log_joint(score: Score, densities: int, precision: int) -> tuple[Binary, Binary]:
+    low, high = _log_joint(score, densities, precision)
+    return _binary(low), _binary(high)
+
+
+def joint(score: Score, densities: int, precision: int) -> tuple[Binary, Binary]:
+    """Bound score · (2π)^(−densities/2)."""
+    ends = (
+        libmp.mpf_exp(end, precision + GUARD) for end in _log_joint(score, densities, precision)
+    )
+    low, high = _widened(next(ends), next(ends), precision)
     return _binary(low), _binary(high)
 
 

@@ -118,7 +118,7 @@ class Posterior:
 
     def double(self, index: int) -> float:
         """Return the nearest double, a halfway case going to the even one."""
-        return self._round(index, nearest_double)
+        return self.rounded(index, nearest_double)
 
     def digits(self, index: int, digits: int) -> str:
         """Return that many significant digits, a halfway case going to the even one."""
@@ -128,16 +128,16 @@ class Posterior:
 
             # Bring the value near 1 first: one such as 1e-300000000000 cannot be written out.
             tens = bounds.magnitude(self._possible[index].over(self._possible[self.winners[0]]))
-        value = self._round(index, lambda n, d, e: nearest_decimal(n, d, e, digits), -tens)
+        value = self.rounded(index, lambda n, d, e: nearest_decimal(n, d, e, digits), -tens)
         return decimal_text(value, digits, tens)
 
     def mpf(self, index: int, bits: int) -> Any:
         """Return the nearest mpmath number with that many bits."""
         from nbexact.kernel import bounds
 
-        return self._round(index, lambda n, d, e: bounds.nearest_mpf(n, d, e, bits))
+        return self.rounded(index, lambda n, d, e: bounds.nearest_mpf(n, d, e, bits))
 
-    def _round(
+    def rounded(
         self, index: int, nearest: Callable[[int, int, int], Rounded], tens: int = 0
     ) -> Rounded:
         """Round probability · 10^tens, where `nearest(n, d, e)` rounds n/d · 2^e.
@@ -154,7 +154,7 @@ class Posterior:
             low, high = (nearest(mantissa, 1, exponent) for mantissa, exponent in ends)
             if low == high:
                 return low
-            precision = _doubled(precision)
+            precision = doubled(precision)
             weights = self._large_weights if precision > 16 * FIRST_PRECISION else None
         return nearest(weights[index] * 10**tens, sum(weights.values()), 0)
 
@@ -182,10 +182,10 @@ class Posterior:
             high = nearest_double((mantissa << precision + 2) - 1, 1, exponent - precision - 2)
             if low == high:
                 return low
-            precision = _doubled(precision)
+            precision = doubled(precision)
 
 
-def _doubled(precision: int) -> int:
+def doubled(precision: int) -> int:
     if precision >= MAX_PRECISION:
         raise LimitError(f"the rounding is undecided at the limit of {MAX_PRECISION:,} bits")
     return 2 * precision

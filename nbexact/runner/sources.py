@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from nbexact.errors import InputError, quoted
+from nbexact.files import decode
 from nbexact.runner.interpreters import COMPILING
 from nbexact.runner.versions import NEWER_SYNTAX, PYTHON_2_SYNTAX
 
@@ -31,14 +32,6 @@ NOT_PYTHON = re.compile(
 EXPORTED_CELL = re.compile(r"^get_ipython\(\)\.run_cell_magic(\(.*\))[ \t]*$", re.MULTILINE)
 PYTHON_CELLS = ("time", "timeit", "capture", "prun", "writefile", "file")
 """The cell magics whose body is Python."""
-
-
-def decode(content: bytes) -> str:
-    if content.isascii():
-        return content.decode()  # Nearly always, and the library takes 0.1 s to import.
-    from bs4.dammit import UnicodeDammit
-
-    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_source(path: Path) -> str:

@@ -126,8 +126,8 @@ def test_bad_folders(cli, write):
     assert "training_set" in cli("reviews", SMALL / "test_set").refusal
     assert "expected a folder or a zip" in cli("reviews", write("a.zip", "text")).refusal
     shutil.copytree(SMALL, "data")
-    write("data/test_set/neg/wide.txt", "bad".encode("utf-16"))
-    assert "wide.txt: not UTF-8" in cli("reviews", "data").refusal
+    write("data/test_set/neg/wide.txt", b"b\0d")
+    assert "wide.txt:1: not text" in cli("reviews", "data").refusal
     for path in Path("data/training_set/neg").iterdir():
         path.unlink()
     assert "training_set/neg is empty" in cli("reviews", "data").refusal

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from nbexact import estimators
 from nbexact.errors import UndefinedError
-from nbexact.fast import answers, tally
+from nbexact.fast import answers, blocks
 
 RANDOM = np.random.default_rng(0)
 ROWS = 3000
@@ -19,7 +19,7 @@ STIFF = COUNTS * (np.arange(ROWS)[:, None] % 3 != np.arange(40))
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    for module in answers, tally, estimators.discrete, estimators.gaussian:
+    for module in answers, blocks, estimators.discrete, estimators.gaussian:
         monkeypatch.setattr(module, "BLOCK", 1 << 17 if "gaussian" in module.__name__ else 1 << 14)
     monkeypatch.setattr(answers, "CELLS", 1 << 11)
 

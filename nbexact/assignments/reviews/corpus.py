@@ -6,14 +6,14 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
+from nbexact.assignments.settings import built_in
 from nbexact.errors import InputError
-from nbexact.files import StrPath
+from nbexact.files import StrPath, as_text, is_clutter
 
-CLASSES = ("pos", "neg")
+CLASSES = tuple(built_in("reviews")["data"]["classes"])
 MAX_WRAPPERS = 3
 USUAL_BYTES, MAX_REVIEW_BYTES = 1 << 16, 100_000_000
 MAX_ZIP_BYTES = 4_000_000_000
-CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "icon\r"}
 
 Place = Path | zipfile.Path
 
@@ -45,7 +45,7 @@ def find_reviews(folder: StrPath) -> list[Review]:
 
 
 def read_tokens(path: StrPath | Place) -> list[str]:
-    """Split a review on white space. A stray byte only makes its own token unknown."""
+    """Split a review on white space."""
     try:
         with path.open("rb") if isinstance(path, zipfile.Path) else open(path, "rb") as file:
             content = file.read(USUAL_BYTES)  # Asking for more costs time, even if there is none.
@@ -54,9 +54,7 @@ def read_tokens(path: StrPath | Place) -> list[str]:
         raise InputError(path, f"cannot be unpacked ({error}); expected a sound zip") from None
     if len(content) > MAX_REVIEW_BYTES:
         raise InputError(path, f"larger than the limit of {MAX_REVIEW_BYTES:,} bytes")
-    if b"\0" in content:
-        raise InputError(path, "not UTF-8 text; expected a review saved as UTF-8")
-    return content.decode("utf-8-sig", "replace").split()
+    return as_text(content, path).split()
 
 
 def _opened(path: StrPath) -> Place:
@@ -74,13 +72,7 @@ def _opened(path: StrPath) -> Place:
 
 
 def _entries(folder: Place) -> list[Place]:
-    entries: list[Place] = [
-        entry
-        for entry in folder.iterdir()
-        if entry.name.lower() not in CLUTTER
-        and not entry.name.startswith(".")
-        and not entry.name.endswith("~")
-    ]
+    entries: list[Place] = [entry for entry in folder.iterdir() if not is_clutter(entry.name)]
     return sorted(entries, key=lambda entry: entry.name)
 
 
@@ -110,6 +102,10 @@ def _holder(top: Place, *names: str) -> Place:
 
 
 def _reviews(folder: Place) -> list[Review]:
+    for other in _subfolders(folder):
+        if other.name.lower() not in CLASSES and _entries(other):
+            problem = "a third class; expected only pos/ and neg/ here (`nbexact new` takes any)"
+            raise InputError(other, problem)
     reviews = [
         Review(path, label)
         for label, name in enumerate(CLASSES)

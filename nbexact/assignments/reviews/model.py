@@ -1,37 +1,35 @@
 """The handout's two estimators, and its rule for deciding."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from nbexact.assignments.estimate import Estimate
-from nbexact.assignments.logspace import LogPosterior
+from nbexact.assignments.documents import word_column
+from nbexact.assignments.reviews.corpus import CLASSES
+from nbexact.assignments.settings import built_in, readings
 from nbexact.kernel.models import Bernoulli, Multinomial, SparseRow, Table
 from nbexact.kernel.posterior import Posterior
+from nbexact.model.classifier import Classifier, choose
+from nbexact.model.counts import Counts
+from nbexact.model.estimate import Estimate
+from nbexact.model.logspace import LogPosterior, log_terms
 
 POS, NEG = 0, 1
-
-
-def multinomial_estimates(documents: Sequence[SparseRow], size: int) -> list[Estimate]:
-    """θ = (times the word occurs + 1) / (tokens + vocabulary size), over one class's documents."""
-    occurrences: list[int | Fraction] = [0] * size
-    for document in documents:
-        for word, count in document.items():
-            occurrences[word] += count
-    tokens = sum(occurrences)
-    return [Estimate(count, tokens, 1, size) for count in occurrences]
-
-
-def bernoulli_estimates(documents: Sequence[SparseRow], size: int) -> list[Estimate]:
-    """θ = (documents that hold the word + 1) / (documents + 2), over one class's documents."""
-    holders = Counter(word for document in documents for word, count in document.items() if count)
-    return [Estimate(holders[word], len(documents), 1, 2) for word in range(size)]
+[RULES] = readings(built_in("reviews"))
 
 
 class Model(NamedTuple):
-    estimates: Callable[[Sequence[SparseRow], int], list[Estimate]]
+    """The handout's functions pass θ about, so training and testing are apart here."""
+
+    kind: str
     kernel: type[Multinomial] | type[Bernoulli]
+
+    def estimates(self, documents: Sequence[SparseRow], size: int) -> list[Estimate]:
+        """Return θ for each word, from one class's documents."""
+        column = word_column(self.kind, [documents], range(size))
+        counts = Counts(["one class"], [len(documents)], [column])
+        [feature] = Classifier(counts, RULES._replace(prior="uniform")).features
+        return [feature.likelihood(0, word) for word in range(size)]
 
     def train(
         self, documents: Sequence[SparseRow], labels: Sequence[int], size: int
@@ -52,12 +50,14 @@ class Model(NamedTuple):
     ) -> list[LogPosterior]:
         floats: Any = [[*map(float, own)] for own in theta]
         model = self.kernel([prior, 1 - prior], floats)
-        return [LogPosterior(model.factors(dict(sorted(d.items())))) for d in documents]
+        return [
+            LogPosterior(map(log_terms, model.factors(dict(sorted(d.items()))))) for d in documents
+        ]
 
 
 MODELS = {
-    "multinomial": Model(multinomial_estimates, Multinomial),
-    "bernoulli": Model(bernoulli_estimates, Bernoulli),
+    "multinomial": Model("multinomial", Multinomial),
+    "bernoulli": Model("bernoulli", Bernoulli),
 }
 
 
@@ -66,5 +66,5 @@ def values(estimates: Sequence[Sequence[Estimate]]) -> list[list[Fraction]]:
 
 
 def decide(posterior: Posterior | LogPosterior) -> int:
-    """Return POS or NEG. A tie goes to neg, as in scikit-learn."""
-    return posterior.winners[-1]
+    """Return POS or NEG."""
+    return choose(RULES.tie, CLASSES, posterior.winners)

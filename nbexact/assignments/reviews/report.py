@@ -2,23 +2,23 @@
 
 import json
 import os
-import re
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from nbexact.assignments.estimate import Estimate
-from nbexact.assignments.explain import Term, aligned, worked
-from nbexact.assignments.logspace import LogPosterior
-from nbexact.assignments.output import Style
 from nbexact.assignments.reviews.corpus import CLASSES, find_sets, read_tokens
 from nbexact.assignments.reviews.model import MODELS, POS, decide, values
 from nbexact.assignments.reviews.peer import sklearn_right
 from nbexact.assignments.reviews.vocabulary import Vocabulary, choose_vocabulary
-from nbexact.errors import InputError, printable
+from nbexact.errors import InputError
 from nbexact.files import StrPath
 from nbexact.kernel.posterior import Posterior
+from nbexact.model.estimate import Estimate
+from nbexact.model.explain import Term, aligned, worked
+from nbexact.model.logspace import LogPosterior
+from nbexact.model.markup import markdown_text
+from nbexact.model.output import Style
 
 PLAIN = Style("text")
 
@@ -104,7 +104,7 @@ class Experiment:
 
     def markdown(self) -> str:
         def table(model: str, *names: str) -> str:
-            rows = [[_markdown_text(word), *cells] for word, *cells in self._theta_table(model)]
+            rows = [[markdown_text(word), *cells] for word, *cells in self._theta_table(model)]
             rows = [["word", *names], ["---"] * 3, *rows]
             return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
@@ -143,17 +143,13 @@ def explain(
     document: dict[int, int],
     digits: int | None = None,
 ) -> str:
-    terms = [Term("prior", priors)]
+    terms = [Term.of("prior", priors)]
     for position, (word, pos, neg) in enumerate(zip(words, *estimates, strict=True)):
         count = document.get(position, 0)
         if model == "bernoulli":
             own = [e if count else e._replace(matches=e.total - e.matches) for e in (pos, neg)]
-            terms.append(Term(f"{word} {'present' if count else 'absent'}", own))
+            terms.append(Term.of(f"{word} {'present' if count else 'absent'}", own))
         elif count:
-            terms.append(Term(f"{word} x {count}", [pos, neg], count))
+            terms.append(Term.of(f"{word} x {count}", [pos, neg], count))
     [posterior] = MODELS[model].posteriors([document], values(estimates), priors[POS].value)
     return worked(CLASSES, terms, posterior, decide(posterior), digits)
-
-
-def _markdown_text(word: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", printable(word))

@@ -5,18 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import chain
-from typing import Any
 
 from nbexact.assignments.reviews.corpus import Review, read_tokens
+from nbexact.assignments.settings import built_in
+from nbexact.assignments.words import commonest, read_words, stem
 from nbexact.errors import InputError, NbexactError, quoted
-from nbexact.files import StrPath, read_lines
+from nbexact.files import StrPath
+from nbexact.model.counts import BUCKET
 
-UNK = "UNK"
-HANDOUT_WORDS = (
-    *("love", "wonderful", "best", "great", "superb", "still", "beautiful"),
-    *("bad", "worst", "stupid", "waste", "boring", "?", "!", UNK),
-)
-FOLDS = {"loved": "love", "loves": "love", "loving": "love"}
+UNK = BUCKET
+_TEXT = built_in("reviews")["text"]
+HANDOUT_WORDS, FOLDS = tuple(_TEXT["vocabulary"]), _TEXT["aliases"]
 RARE = 3
 """The second choice keeps only words that are seen more often than this."""
 STOP_WORDS = frozenset(
@@ -79,8 +78,8 @@ def choose_vocabulary(choice: StrPath | Vocabulary, training: Sequence[Review]) 
 def top_words(texts: Iterable[Sequence[str]], size: int) -> Vocabulary:
     """Return the commonest stems, equally common ones in alphabetical order, and then UNK."""
     seen = Counter(chain.from_iterable(map(stems, texts)))
-    ranked = sorted((-count, stem) for stem, count in seen.items() if count > RARE)
-    return Vocabulary([*(stem for _, stem in ranked[:size]), UNK], folds={}, stemmed=True)
+    frequent = {word: count for word, count in seen.items() if count > RARE}
+    return Vocabulary([*commonest(frequent, size), UNK], folds={}, stemmed=True)
 
 
 def stems(tokens: Iterable[str]) -> list[str]:
@@ -95,38 +94,9 @@ def stems(tokens: Iterable[str]) -> list[str]:
 @cache
 def _stem(token: str) -> str:
     word = token.lower()
-    return _stemmer().stemWord(word) if word not in STOP_WORDS and re.search(r"\w", word) else ""
-
-
-@cache
-def _stemmer() -> Any:
-    import Stemmer
-
-    return Stemmer.Stemmer("english", 0)
-
-
-def _words_on(line: str) -> list[str]:
-    """Split at separators, but not in quotes or in a number. One character alone is a word."""
-    cells = re.findall(r'"((?:[^"]|"")+)"|((?:[^\s,;]|(?<=\d),(?=\d))+)', line)
-    words = [word.replace('""', '"') or re.sub("^'(.+)'$", r"\1", bare) for word, bare in cells]
-    return [line] if len(line) == 1 else words
+    return stem(word) if word not in STOP_WORDS and re.search(r"\w", word) else ""
 
 
 def read_dictionary(path: StrPath) -> Vocabulary:
-    """Read one word a line, or a list of them on one line. UNK is added if it is not there."""
-    text = re.sub(r"(?s)\A(\s*)[\[{](.*)[\]}]\s*\Z", r"\1\2", "".join(read_lines(path)))
-    found = [(number, _words_on(line.strip())) for number, line in enumerate(text.split("\n"), 1)]
-    lines = [(number, cells) for number, cells in found if cells]
-    words: dict[str, int] = {}
-    for number, cells in lines:
-        if len(cells) > 1 and len(lines) > 1:
-            raise InputError(path, f"{quoted(' '.join(cells))}; expected one word a line", number)
-        for cell in cells:
-            word = UNK if cell.upper() == UNK else cell
-            if word in words:
-                problem = f"{quoted(word)} is also on line {words[word]}; expected each word once"
-                raise InputError(path, problem, number)
-            words[word] = number
-    if not words:
-        raise InputError(path, "no words; expected one word a line")
-    return Vocabulary([*{**words, UNK: 0}])
+    """Read a word list. UNK is added if it is not there."""
+    return Vocabulary(list(dict.fromkeys([*read_words(path), UNK])))

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import filterfalse
 from math import prod
-from operator import itemgetter, mul, truediv
+from operator import ge, gt, itemgetter, mul, truediv
 
-from nbexact.assignments.categorical import UNKNOWN, Classifier, Memo
 from nbexact.assignments.votes.model import VOTES
 from nbexact.kernel.score import Rational, multiply_out
+from nbexact.model.classifier import Classifier
+from nbexact.model.counts import UNKNOWN
+from nbexact.model.features import Memo
 
 RUN = 8
 """Votes in a run. There are only 3^8 such runs, so they soon repeat."""
@@ -28,24 +30,26 @@ def handout_output(
     classifier: Classifier, blocks: Iterable[Sequence[str]], number: Number = truediv
 ) -> Iterator[str]:
     """Yield the lines for each block of test rows. By default, int / int rounds correctly."""
-    wide = len(classifier.counts.features) > MAX_WIDTH
+    wide = len(classifier.features) > MAX_WIDTH
     weigh = partial(_by_kernel, classifier) if wide else _by_runs(classifier)
+    first, second = classifier.classes
+    first_wins = ge if classifier.choose([0, 1]) == 0 else gt
     lines: dict[str, str] = {}
     for rows in blocks:
         if len(lines) > MOST_REMEMBERED:
             lines = {}
         distinct = list(dict.fromkeys(filterfalse(lines.__contains__, rows)))
         lines |= {
-            row: f"democrat,{number(democrat, democrat + republican)}\n"
-            if democrat > republican
-            else f"republican,{number(republican, democrat + republican)}\n"
-            for row, (democrat, republican) in zip(distinct, weigh(distinct), strict=True)
+            row: f"{first},{number(a, a + b)}\n"
+            if first_wins(a, b)
+            else f"{second},{number(b, a + b)}\n"
+            for row, (a, b) in zip(distinct, weigh(distinct), strict=True)
         }
         yield "".join(map(lines.__getitem__, rows))
 
 
 def _by_kernel(classifier: Classifier, rows: list[str]) -> Weights:
-    scores = (classifier.model.scores(classifier.observed(row)) for row in rows)
+    scores = map(classifier.scores, rows)
     return (multiply_out(own, sys.maxsize) or () for own in scores)
 
 
@@ -56,9 +60,9 @@ def _cross_multiplied(first: Rational, second: Rational) -> tuple[int, int]:
 def _by_runs(classifier: Classifier) -> Callable[[list[str]], Weights]:
     weights = [
         {UNKNOWN: (1, 1)} | {vote: _cross_multiplied(own[vote], other[vote]) for vote in VOTES}
-        for own, other in zip(*classifier.model.theta, strict=True)
+        for own, other in zip(*classifier.categorical.theta, strict=True)
     ]
-    priors = _cross_multiplied(*classifier.model.priors)
+    priors = _cross_multiplied(*classifier.categorical.priors)
 
     def product(start: int, run: str) -> tuple[int, ...]:
         pairs = [weights[position][vote] for position, vote in enumerate(run, start)]

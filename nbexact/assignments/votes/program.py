@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from nbexact.assignments.categorical import Classifier
 from nbexact.assignments.votes.bulk import handout_output
 from nbexact.assignments.votes.model import READINGS, count
 from nbexact.assignments.votes.reader import VotesFile
 from nbexact.files import StrPath
+from nbexact.model.classifier import Classifier
 
 
 def load(train: StrPath, test: StrPath, reading: str) -> tuple[Classifier, VotesFile]:

@@ -5,10 +5,18 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from nbexact.assignments.categorical import UNKNOWN
 from nbexact.assignments.votes.model import PARTIES, VOTES
 from nbexact.errors import InputError, quoted
-from nbexact.files import SEPARATORS, StrPath, read_blocks
+from nbexact.files import (
+    SEPARATORS,
+    StrPath,
+    as_text,
+    in_blocks,
+    is_workbook,
+    read_bytes,
+    with_line_feeds,
+)
+from nbexact.model.counts import UNKNOWN
 
 MAX_TITLE_LINES = 10
 PADDING = " \t\xa0\ufeff\"'"
@@ -22,31 +30,35 @@ SWAPPED = "the training file comes first, then the test file"
 class VotesFile:
     """Training data or, if `training` is given, test data to go with it. It is read once.
 
-    The first row of votes fixes the separator and, in training data, the number of votes and the
-    party's column. Iterating gives blocks of rows without their separators.
+    The first row of votes fixes the separator and, the party's column if it has one, and in
+    training data the number of votes. Iterating gives blocks of rows without their separators.
     """
 
     def __init__(self, path: StrPath, training: "VotesFile | None" = None) -> None:
         self.path, self.training = path, training
         self.width: int = training.width if training else 0
         self.header: list[str] = []
-        self._blocks = read_blocks(path)
+        self._blocks = in_blocks(_text(path), path)
         self._separator, self._party_column = ",", 0
         line = self._skip_titles()
         if not line and not training:
             raise InputError(path, "no training rows; expected lines such as democrat,y,n,?")
         if not line and self.header and len(self.header) != self.width:
             raise InputError(path, "no rows of votes; expected lines such as y,n,?")
+        cells = self._cells(line)
+        self._has_party = not training or bool({cells[0], cells[-1]} & {*PARTIES})
         if line and not training:
-            cells = self._cells(line)
             self.width = max(len(cells) - 1, 1)
+        if line and self._has_party:
             self._party_column = -1 if cells[0] in VALUES and cells[-1] not in VALUES else 0
         names = training.vote_names if training else []
-        if self.header != names and sorted(self.header) == sorted(names):
+        if self.vote_names != names and sorted(self.vote_names) == sorted(names):
             raise InputError(path, "the header is in another order; expected the training file's")
 
     @property
     def vote_names(self) -> list[str]:
+        if not self._has_party:
+            return self.header
         return self.header[:-1] if self._party_column else self.header[1:]
 
     def _skip_titles(self) -> str:
@@ -81,7 +93,7 @@ class VotesFile:
         vote, party = "[yn?]", "(?:democrat|republican)"
         runs, rest = divmod(self.width - 1, 64)  # Written out, a pattern matches twice as fast.
         row = vote + f",{vote}" * rest + (f"(?:{f',{vote}' * 64}){{{runs}}}" if runs else "")
-        if not self.training:
+        if self._has_party:
             row = f"{row},{party}" if self._party_column else f"{party},{row}"
         # No possessive quantifiers: early releases of Python 3.11 match them wrongly.
         bad_line = re.compile(f"\n(?!,*(?:{row},*)?$)(.*)", re.MULTILINE)
@@ -90,14 +102,17 @@ class VotesFile:
             if bad := bad_line.search(plain):
                 fault = self._fault(bad[1].strip(",").split(","))
                 raise InputError(self.path, fault, number + plain.count("\n", 0, bad.start()))
+            if self.training and self._has_party:
+                plain = plain.replace(PARTIES[0], "").replace(PARTIES[1], "")
             yield plain.translate({ord(","): None}).split()
 
     def _fault(self, cells: list[str]) -> str:
-        if self.training and {cells[0], cells[-1]} & {*PARTIES}:
-            return f"a row with a party; expected votes alone ({SWAPPED})"
-        if not self.training:
+        if not self._has_party and {cells[0], cells[-1]} & {*PARTIES}:
+            return "a row with a party; expected votes alone, as in the first row"
+        if self._has_party:
             if {*cells} <= {*VALUES}:
-                return f"a row with no party; expected democrat or republican ({SWAPPED})"
+                hint = "as in the first row" if self.training else SWAPPED
+                return f"a row with no party; expected democrat or republican ({hint})"
             if (party := cells.pop(self._party_column)) not in PARTIES:
                 return f"the party is {quoted(party)}; expected democrat or republican"
         for position, vote in enumerate(cells, 1):
@@ -106,6 +121,24 @@ class VotesFile:
         source = self.training.path if self.training else "the first row"
         wanted = f"{self.width}, as in {source}" if cells else "votes after the party"
         return f"{len(cells)} vote{'s' * (len(cells) != 1)}; expected {wanted}"
+
+
+def _text(path: StrPath) -> str:
+    """Return lines of votes. Delimited text is checked in whole blocks, which is much quicker."""
+    content = read_bytes(path)
+    if not is_workbook(content):
+        text = with_line_feeds(as_text(content, path))
+        if not text.lstrip().startswith(("%", "@", '"')):
+            return text
+    from nbexact.grid import parse_grid
+
+    grid = parse_grid(content, path)
+    if not grid.attributes:
+        return with_line_feeds(grid.text)
+    lines = [""] * grid.lines[-1]
+    for number, cells in zip(grid.lines[1:], grid.rows[1:], strict=True):
+        lines[number - 1] = ",".join(cells)
+    return "\n".join(lines)
 
 
 def _looks_like_votes(cells: list[str], prose: bool = False) -> bool:

@@ -6,10 +6,9 @@ It shares only the kernel with `nbexact.estimators`, so it can check those too.
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from math import log
 from typing import Any, NamedTuple
 
-from nbexact.check.compare import Expected, factors_loss, float_loss
+from nbexact.check.compare import Expected, factors_loss, float_loss, normal_loss
 from nbexact.check.estimator.problems import Problem
 from nbexact.errors import UndefinedError
 from nbexact.kernel.models import Bernoulli, Categorical, Complement, Gaussian, Multinomial
@@ -137,9 +136,8 @@ def _gaussian(classes: Columns, priors: list[Fraction], formulas: Formulas) -> S
     model, rows = Gaussian(priors, means, variances), len(pooled[0])
 
     def terms(query: Column, own: Column, spreads: Column) -> Iterator[tuple[float, float]]:
-        """A mean and a variance are sums of rows, and x − μ magnifies the mean's error."""
-        for x, m, v in zip(*(map(float, part) for part in (query, own, spreads)), strict=True):
-            yield abs(log(v)) + rows * abs(x - m) * (abs(x - m) + abs(m) + v**0.5) / v, 1
+        for parts in zip(query, own, spreads, strict=True):
+            yield normal_loss(*parts, rows), 1
 
     return lambda query: (
         model.scores(query),

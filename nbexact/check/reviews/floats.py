@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
-from nbexact.assignments.logspace import LogPosterior
 from nbexact.assignments.reviews.corpus import CLASSES
 from nbexact.assignments.reviews.model import MODELS, NEG, POS, decide
 from nbexact.assignments.reviews.peer import sparse_matrix
@@ -14,6 +13,7 @@ from nbexact.check.finding import Finding
 from nbexact.check.report import Report, errors
 from nbexact.files import StrPath
 from nbexact.kernel.posterior import Posterior
+from nbexact.model.logspace import LogPosterior
 
 PEERS = {"multinomial": MultinomialNB, "bernoulli": BernoulliNB}
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbexact.assignments.explain import aligned
 from nbexact.assignments.reviews.corpus import CLASSES
 from nbexact.assignments.reviews.model import MODELS, NEG, POS, decide
 from nbexact.check.finding import Counterexample, Finding
@@ -17,6 +16,7 @@ from nbexact.check.reviews.mistakes import REUSED, SWAPPED, Names
 from nbexact.check.reviews.training import documents
 from nbexact.check.reviews.values import Array, Mask, Style, shows
 from nbexact.check.reviews.verdicts import PASSED, wrong
+from nbexact.model.explain import aligned
 
 SLACK = 1e-6
 """Either label passes when the log scores differ by less than this share of their size.

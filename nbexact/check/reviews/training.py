@@ -8,7 +8,6 @@ from itertools import product
 
 import numpy as np
 
-from nbexact.assignments.estimate import Estimate
 from nbexact.assignments.reviews.corpus import CLASSES
 from nbexact.assignments.reviews.model import MODELS, NEG, POS
 from nbexact.check.finding import Counterexample, Finding
@@ -18,6 +17,7 @@ from nbexact.check.reviews.stages import Standard
 from nbexact.check.reviews.values import Array, Data, Style
 from nbexact.check.reviews.verdicts import PASSED, unjudged, wrong
 from nbexact.kernel.models import SparseRow
+from nbexact.model.estimate import Estimate
 
 OTHER_ALPHAS = (2, 0.5, 0.1, 0.01, 0.001)
 ROUNDED_PLACES = range(4, 13)

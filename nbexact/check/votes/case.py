@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nbexact.assignments.categorical import Classifier, Memo
-from nbexact.assignments.explain import explain_row
 from nbexact.assignments.votes.model import READINGS
 from nbexact.check.compare import Expected, Judgement, Tolerance
 from nbexact.check.finding import Finding
@@ -21,6 +19,9 @@ from nbexact.check.votes.diagnose import identical
 from nbexact.check.votes.other_forms import CLASSES, read_any_form
 from nbexact.corpus.votes import VotesCase
 from nbexact.errors import quoted
+from nbexact.model.classifier import Classifier
+from nbexact.model.explain import explain_row
+from nbexact.model.features import Memo
 from nbexact.runner import Outcome
 from nbexact.runner.crash import Sign
 

@@ -5,13 +5,15 @@ from itertools import combinations, product
 from math import exp, inf, isnan
 from typing import NamedTuple
 
-from nbexact.assignments.categorical import Classifier, Counts, Rules
-from nbexact.assignments.logspace import LogPosterior
-from nbexact.assignments.votes.model import PARTIES, READINGS, VOTES
+from nbexact.assignments.votes.model import PARTIES, READINGS, VOTES, counts_of, tallies
 from nbexact.check.compare import Answer, Tolerance
 from nbexact.check.lines import Printed
 from nbexact.check.votes.mistakes import MISTAKES, Form, Habits, Tally
 from nbexact.corpus.votes import VotesCase
+from nbexact.model.classifier import Classifier
+from nbexact.model.counts import Counts
+from nbexact.model.logspace import LogPosterior, log_terms
+from nbexact.model.rules import Rules
 
 MOST_MISTAKES = 2
 CLOSE = 1e-9
@@ -28,7 +30,7 @@ class Variant(NamedTuple):
 
     def train(self, counts: Counts) -> Classifier:
         habits, matches = self.habits, []
-        for rows, right in zip(counts.rows, counts.matches, strict=True):
+        for rows, right in zip(counts.rows, tallies(counts), strict=True):
             own: list[Tally] = list(right)
             if habits.recount:
                 own = [habits.recount(tally, rows, sum(counts.rows)) for tally in own]
@@ -39,7 +41,7 @@ class Variant(NamedTuple):
                     own
                 )
             matches.append(own)
-        return Classifier(counts._replace(matches=matches), self.rules)
+        return Classifier(counts_of(counts.rows, matches), self.rules)
 
     def answer(self, classifier: Classifier, row: str) -> tuple[list[Answer], bool]:
         """Return the lines that it could print, and whether it met a zero on the way."""
@@ -47,10 +49,10 @@ class Variant(NamedTuple):
         row = habits.reread(row) if habits.reread else row
         row = row[:-1] + habits.reread_last(row[-1]) if habits.reread_last else row
         observed = classifier.observed(row)
-        factors = classifier.model.factors(observed)
+        factors = classifier.categorical.factors(observed)
         for own in factors:
             own[0] = own[0][0], habits.prior_power(len(observed))
-        posterior = LogPosterior(factors)
+        posterior = LogPosterior(map(log_terms, factors))
         logs = posterior.logs = [own * habits.log_scale for own in posterior.logs]
         loose = abs(logs[0] - logs[1]) < 2 * CLOSE and not identical(classifier, row)
         answers = []
@@ -69,14 +71,15 @@ class Variant(NamedTuple):
 def identical(classifier: Classifier, row: str) -> bool:
     """Whether both parties have the same unreduced counts, so that any arithmetic ties them."""
     return classifier.priors[0] == classifier.priors[1] and all(
-        classifier.likelihood(0, *term)[:4] == classifier.likelihood(1, *term)[:4]
-        for term in classifier.observed(row)
+        classifier.features[index].likelihood(0, vote)[:4]
+        == classifier.features[index].likelihood(1, vote)[:4]
+        for index, vote in classifier.observed(row)
     )
 
 
 def degenerate(case: VotesCase) -> bool:
     """Whether a party is absent, or never known on some vote. Real programs differ there."""
-    return not all(any(tally.values()) for own in case.counts.matches for tally in own)
+    return not all(any(tally.values()) for own in tallies(case.counts) for tally in own)
 
 
 def variants(size: int) -> Iterator[Variant]:
@@ -123,7 +126,7 @@ def diagnose(
 
 
 def _has_zero(variant: Variant, case: VotesCase) -> bool:
-    theta = variant.train(case.counts).model.theta
+    theta = variant.train(case.counts).categorical.theta
     return not all(column[vote] for own in theta for column in own for vote in VOTES)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from nbexact.assignments.categorical import UNKNOWN
 from nbexact.assignments.votes.model import READINGS
 from nbexact.check.compare import Tolerance
 from nbexact.check.lines import Printed
@@ -12,6 +11,7 @@ from nbexact.check.votes.case import Key, Mark, mark_case, read_outcome
 from nbexact.check.votes.diagnose import degenerate
 from nbexact.check.votes.marks import Marks
 from nbexact.corpus.votes import VotesCase
+from nbexact.model.counts import UNKNOWN
 from nbexact.runner import Outcome
 
 PLAINLY_WRONG = 1e-3

@@ -5,15 +5,8 @@ from fractions import Fraction
 from math import log
 from typing import Any, NamedTuple
 
-from nbexact.assignments.categorical import (
-    UNKNOWN,
-    Counts,
-    Total,
-    class_rows,
-    known_values,
-    training_rows,
-)
 from nbexact.kernel.score import Rational
+from nbexact.model.counts import UNKNOWN
 
 Tally = Mapping[str, Rational]
 Form = Mapping[str, Any]
@@ -42,22 +35,6 @@ class Mistake(NamedTuple):
     forms: Sequence[Form]
 
 
-def _constant(number: int) -> Total:
-    return lambda counts, label, feature: number
-
-
-def _known_by_party(counts: Counts) -> list[Rational]:
-    return [sum(sum(tally.values()) for tally in own) for own in counts.matches]
-
-
-def _class_cells(counts: Counts, label: int, feature: int) -> int:
-    return counts.rows[label] * len(counts.features)
-
-
-def _all_cells(counts: Counts, label: int, feature: int) -> int:
-    return sum(counts.rows) * len(counts.features)
-
-
 def _third_value(tally: Tally, rows: int, all_rows: int) -> Tally:
     return {**tally, UNKNOWN: rows - sum(tally.values())}
 
@@ -71,7 +48,7 @@ def _one_minus_smoothed(tally: Tally, rows: int, all_rows: int) -> Tally:
     return _rest_are_no({"y": tally["y"] or Fraction(rows, all_rows)}, rows, all_rows)
 
 
-_ONE_MINUS: Form = {"recount": _one_minus_smoothed, "denominator": class_rows}
+_ONE_MINUS: Form = {"recount": _one_minus_smoothed, "denominator": "class-rows"}
 _NO_IN_TRAINING: list[Form] = [{"recount": _rest_are_no}, _ONE_MINUS, {**_ONE_MINUS, "zero": None}]
 _NO_IN_TEST: Form = {"reread": lambda row: row.replace(UNKNOWN, "n")}
 
@@ -80,8 +57,8 @@ MISTAKES = {
         "You add one to every count. The handout smooths only zero counts: they become "
         "1/(training rows), and every other count stays as it is.",
         [
-            {"added": 1, "values": values, "zero": None, "prior_added": prior}
-            for values in [*map(_constant, (2, 1, 3, 0, 16)), training_rows]
+            {"alpha": 1, "values": values, "zero": None, "prior_alpha": prior}
+            for values in [2, 1, 3, 0, 16, "rows"]
             for prior in (0, 1)
         ],
     ),
@@ -109,7 +86,10 @@ MISTAKES = {
     ),
     "votes-pooled": Mistake(
         "You count y and n over all the columns together. Each vote needs its own counts.",
-        [{"pooled": True, "denominator": by} for by in (known_values, _class_cells, class_rows)],
+        [
+            {"pooled": True, "denominator": by}
+            for by in ("known-values", "class-cells", "class-rows")
+        ],
     ),
     "no-smoothing": Mistake(
         "You leave zero counts at zero, so one unseen vote rules a party out. Use "
@@ -119,26 +99,26 @@ MISTAKES = {
     "smoothing-by-class": Mistake(
         "You turn a zero count into 1/(that party's rows). The handout asks for "
         "1/(all training rows).",
-        [{"zero": class_rows}, {"zero": known_values, "denominator": known_values}],
+        [{"zero": "1/class-rows"}, {"zero": "1/known-values", "denominator": "known-values"}],
     ),
     "smoothing-by-votes": Mistake(
         "You turn a zero count into 1/(all votes). Divide by the number of training rows instead.",
-        [{"zero": _all_cells}, {"zero": lambda counts, *_: sum(_known_by_party(counts))}],
+        [{"zero": "1/cells"}, {"zero": "1/known-cells"}],
     ),
     "prior-by-votes": Mistake(
         "Your prior is the party's share of the votes cast. It should be its share of the "
         "training rows.",
-        [{"prior": _known_by_party}],
+        [{"prior": "known-cells"}],
     ),
     "joint-denominator": Mistake(
         "You divide counts by all the training rows, which gives P(vote, party). Divide by that "
         "party's rows to get P(vote | party).",
-        [{"denominator": training_rows}],
+        [{"denominator": "rows"}],
     ),
     "tie-to-democrat": Mistake(
         "You print democrat on an exact tie. The handout asks for republican, so choose democrat "
         "only when it is strictly likelier.",
-        [{"tie": min}],
+        [{"tie": "first"}],
     ),
     "democrat-probability": Mistake(
         "You print P(democrat) whichever party wins. Print the probability of the party you name.",
@@ -151,7 +131,7 @@ MISTAKES = {
             {"reread_last": lambda vote: UNKNOWN},
             {"reread_last": lambda vote: "n"},
             {"recount_last": _third_value},
-            {"recount_last": lambda *_: {"y": 0, "n": 0}, "denominator": class_rows},
+            {"recount_last": lambda *_: {"y": 0, "n": 0}, "denominator": "class-rows"},
         ],
     ),
     "log-base-mismatch": Mistake(

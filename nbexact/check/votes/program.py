@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from nbexact.assignments.categorical import Classifier
-from nbexact.assignments.output import Style
 from nbexact.assignments.votes.model import HANDOUT
 from nbexact.check.report import NOT_SAVED, Report, save_command, titled
 from nbexact.check.shrink import Budget
@@ -17,7 +15,9 @@ from nbexact.check.votes.example import Run, small_example
 from nbexact.check.votes.marks import Marks
 from nbexact.corpus.golden import votes_suite
 from nbexact.corpus.votes import WIDTH, VotesCase
-from nbexact.files import StrPath, make_empty_folder, read_lines
+from nbexact.files import StrPath, make_empty_folder, read_text
+from nbexact.model.classifier import Classifier
+from nbexact.model.output import Style
 from nbexact.runner import Limits, Outcome, run
 from nbexact.runner.sources import NOTEBOOK, as_script
 
@@ -49,7 +49,7 @@ def check_votes(
         program = run_command if command else _log_space
         outcomes = _run_all(program, cases)
     else:
-        subject, program, outcomes = str(output), None, [_printed("".join(read_lines(output)))]
+        subject, program, outcomes = str(output), None, [_printed(read_text(output))]
 
     marks = Marks([*map(Key, cases)], outcomes, tolerance)
     if marks.failed and command and files:

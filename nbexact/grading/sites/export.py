@@ -12,7 +12,7 @@ from nbexact.errors import InputError, quoted
 from nbexact.grading.feedback import feedback_text
 from nbexact.grading.policy import Grade, Policy
 from nbexact.grading.record import Submission
-from nbexact.grading.sheet import Sheet, number, points
+from nbexact.grading.sheet import Sheet, number, plain, points
 from nbexact.grading.sites.download import Download
 
 OPENING, CLOSING = "Automatic feedback begins.", "Automatic feedback ends."
@@ -135,8 +135,7 @@ class Export(ABC):
 
 def find_header(sheet: Sheet, names: list[str], expected: str) -> int:
     """Return the first row with one of these headings."""
-    rows = (row for row in range(len(sheet.rows)) if sheet.column(row, *names) is not None)
-    if (header := next(rows, None)) is None:
+    if (header := sheet.header(lambda cell: plain(cell) in map(plain, names))) is None:
         raise InputError(sheet.path, f"no column is headed {quoted(names[0])}; expected {expected}")
     return header
 

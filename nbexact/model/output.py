@@ -2,16 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from nbexact.assignments.categorical import Classifier
-from nbexact.assignments.explain import explain_row
-from nbexact.assignments.logspace import LogPosterior
 from nbexact.errors import printable
 from nbexact.kernel.posterior import Posterior, decimal_text, nearest_decimal
+from nbexact.model.classifier import Classifier, Row
+from nbexact.model.explain import explain_row
+from nbexact.model.logspace import LogPosterior
 
 
 def fraction_text(value: Fraction) -> str:
@@ -46,16 +46,13 @@ class Style(NamedTuple):
             return decimal_text(nearest_decimal(above, below, 0, self.digits), self.digits)
         return repr(above / below)
 
-    def answer(self, classifier: Classifier, row: Sequence[str], every_class: bool = False) -> str:
+    def answer(self, classifier: Classifier, row: Row, every_class: bool = False) -> str:
         """Write one row's answer: the winning class, or a line for every class."""
         if self.explain:
             return explain_row(classifier, row, self.digits)
-        posterior = (
-            LogPosterior(classifier.model.factors(classifier.observed(row)))
-            if self.arithmetic == "log"
-            else classifier.posterior(row)
-        )
-        classes, winner = classifier.counts.classes, classifier.choose(posterior.winners)
+        is_exact = self.arithmetic == "exact"
+        posterior = classifier.posterior(row) if is_exact else classifier.log_posterior(row)
+        classes, winner = classifier.classes, classifier.choose(posterior.winners)
         ordered = sorted(range(len(classes)), key=classes.__getitem__)
         if self.format == "json":
             records = {classes[index]: self.record(posterior, index) for index in ordered}
@@ -71,7 +68,7 @@ class Style(NamedTuple):
         self, posterior: Posterior | LogPosterior, index: int, exact: bool = True
     ) -> dict[str, Any]:
         record: dict[str, Any] = {"probability": posterior.double(index)}
-        if exact and isinstance(posterior, Posterior):
+        if exact and isinstance(posterior, Posterior) and posterior.is_rational:
             record["exact"] = fraction_text(posterior.fraction(index))
         if self.digits:
             record["digits"] = self.number(posterior, index)

@@ -26,4 +26,10 @@ class Estimate(NamedTuple):
 
     def __str__(self) -> str:
         sums = [(self.matches, self.added), (self.total, self.added_to_total)]
-        return "/".join(f"({count}+{added})" if added else str(count) for count, added in sums)
+        return "/".join(_sum_text(count, added) for count, added in sums)
+
+
+def _sum_text(count: Rational, added: Rational) -> str:
+    if added:
+        return f"({count}+{added})"
+    return str(count) if count.denominator == 1 else f"({count})"

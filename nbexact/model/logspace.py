@@ -1,23 +1,30 @@
 """Ordinary float64 log-space arithmetic, uncorrected: something to check against the kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from math import exp, inf, log
 from operator import add
 
-from nbexact.kernel.score import Factor
+from nbexact.kernel.score import Factor, Rational
+
+Term = tuple[float, Rational | float]
+"""A logarithm, and the power that multiplies it."""
+
+
+def log_terms(factors: Sequence[Factor]) -> list[Term]:
+    return [(log(value) if value else -inf, power) for value, power in factors]
 
 
 class LogPosterior:
     """Sums run left to right, since the built-in `sum` rounds differently from Python 3.12 on."""
 
-    def __init__(self, factors: Sequence[Sequence[Factor]]) -> None:
-        self.logs = [
-            reduce(add, [power * (log(value) if value else -inf) for value, power in own])
-            for own in factors
-        ]
+    def __init__(self, terms: Iterable[Sequence[Term]]) -> None:
+        self.logs = [reduce(add, [power * value for value, power in own]) for own in terms]
         self._greatest = max(self.logs)
         self.winners = [index for index, own in enumerate(self.logs) if own == self._greatest]
+
+    def joint(self, index: int) -> float:
+        return exp(self.logs[index]) if self.logs[index] < 709 else inf
 
     def double(self, index: int) -> float:
         weights = [exp(own - self._greatest) for own in self.logs]

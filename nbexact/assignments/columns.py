@@ -1,0 +1,281 @@
+"""The layout `table`: columns become features, and training rows become counts."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import partial
+from operator import mul
+from typing import Any
+
+from nbexact.assignments.classes import MAX_CLASSES, Spellings, by_class, in_order, key_of, listed
+from nbexact.assignments.numbers import NUMBER, read_numbers
+from nbexact.assignments.settings import Settings, bad_value
+from nbexact.assignments.tables import Table, table_of
+from nbexact.errors import InputError, LimitError, quoted
+from nbexact.files import StrPath
+from nbexact.grid import read_grid
+from nbexact.model.counts import BUCKET, Column, Counts
+from nbexact.model.examples import Cells, CountColumns, Examples, Numbers
+
+MAX_PARAMETERS = 10_000_000
+
+
+class Columns:
+    """A training table under an assignment's settings. It reads test tables to match."""
+
+    def __init__(self, settings: Settings, path: StrPath, names: Mapping[str, str] = {}) -> None:
+        """`names` says what messages call a setting, if not by its key."""
+        self._settings, self._names, self._data = settings, names, settings["data"]
+        target, grid = self._data["class"], read_grid(path, spaces=True)
+        is_named = isinstance(target, str) and not target.lstrip("-").isdigit()
+        self.table = table = table_of(grid, self._data["header"], [target] if is_named else [])
+        if not table.lines:
+            raise InputError(path, "a header and no rows; expected training rows below it")
+        self._target = self._find("data.class", target)
+        self.kinds = self._kinds()
+        """By the index of each column that is a feature."""
+        self._has_spaces = grid.separator == " " or len(self.kinds) > 1
+        self._spellings = {index: self._declared(index) for index in [self._target, *self.kinds]}
+        labels = self._labels()
+        spellings = self._spellings[self._target]
+        classes = list(spellings.values) if spellings.is_declared else in_order(spellings.values)
+        self._pickers = by_class(labels, classes)
+        rows = [len(pick(labels)) for pick in self._pickers]
+        self.counts = Counts(classes, rows, self._tallied(), list(dict.fromkeys(labels)))
+
+    def _find(self, key: str, column: str | int) -> int:
+        if (index := self.table.find(column)) is None:
+            path = self.table.path if self._names else self._settings["path"]
+            raise bad_value(path, self._names.get(key, key), column, self.table.names)
+        return index
+
+    def _kinds(self) -> dict[int, str]:
+        model, table = self._settings["model"], self.table
+        kinds = dict.fromkeys(range(len(table.names)), model["kind"])
+        for index, attribute in enumerate(table.attributes):
+            if attribute.is_numeric and model["kind"] == "categorical":
+                kinds[index] = "gaussian"
+            elif attribute.values and model["kind"] == "gaussian":
+                kinds[index] = "categorical"
+        gaussian, categorical = (
+            {self._find(f"model.{kind}", column) for column in model[kind]}
+            for kind in ("gaussian", "categorical")
+        )
+        for index in gaussian & categorical:
+            problem = f"{quoted(table.names[index])} is both Gaussian and categorical; expected one"
+            raise InputError(self._settings["path"], problem)
+        kinds |= dict.fromkeys(gaussian, "gaussian") | dict.fromkeys(categorical, "categorical")
+        ignored = {self._target, *(self._find("data.ignore", c) for c in self._data["ignore"])}
+        return {i: "flag" if k == "bernoulli" else k for i, k in kinds.items() if i not in ignored}
+
+    def _declared(self, index: int) -> Spellings:
+        declared = self._data["classes" if index == self._target else "categories"]
+        if isinstance(declared, dict):
+            declared = {self._find("data.categories", c): v for c, v in declared.items()}.get(index)
+        if declared is None and self.table.attributes:
+            declared = self.table.attributes[index].values
+        return Spellings(
+            [*self._data["unknown"], *(["?"] if self.table.attributes else [])], declared
+        )
+
+    def _refusal(self, table: Table, position: int, row: int, problem: str) -> InputError:
+        return InputError(
+            table.path, f"{quoted(table.names[position])} {problem}", table.lines[row]
+        )
+
+    def _learnt(self, index: int) -> dict[str, str | None]:
+        """Return what each different cell of a training column means."""
+        cells, spellings = self.table.columns[index], self._spellings[index]
+        may_be_other = self._settings["model"]["unseen"] == "bucket" and index != self._target
+
+        def refuse(cell: str, problem: str) -> InputError:
+            return self._refusal(self.table, index, cells.index(cell), problem)
+
+        meanings = {
+            cell: spellings.learn(cell, partial(refuse, cell)) for cell in dict.fromkeys(cells)
+        }
+        for cell, value in meanings.items():
+            if value is not None and value not in spellings.values:
+                if not may_be_other:
+                    raise refuse(
+                        cell, f"is {quoted(value)}; expected {listed([*spellings.values])}"
+                    )
+                meanings[cell] = BUCKET
+        return meanings
+
+    def _labels(self) -> list[Any]:
+        table, meanings = self.table, self._learnt(self._target)
+        labels = list(map(meanings.__getitem__, table.columns[self._target]))
+        if None in labels:
+            raise self._refusal(
+                table, self._target, labels.index(None), "is unknown; expected a class"
+            )
+        if len(meanings) > MAX_CLASSES:
+            name = quoted(table.names[self._target])
+            raise LimitError(f"{table.path}: {name} has over the limit of {MAX_CLASSES:,} classes")
+        if self._data["header"] and not table.attributes and self._header_is_data():
+            setting = self._names.get("data.header", "header = false")
+            raise InputError(table.path, f"the first row looks like data, not names; say {setting}")
+        return labels
+
+    def _header_is_data(self) -> bool:
+        """Whether the class's heading is a class, and no other heading is unlike its column."""
+        names, columns = self.table.names, self.table.columns
+        if (
+            self._spellings[self._target].meaning(names[self._target])
+            not in self._spellings[self._target].values
+        ):
+            return False
+        alike = (
+            NUMBER.fullmatch(n) or key_of(n) in map(key_of, set(c))
+            for n, c in zip(names, columns, strict=True)
+        )
+        return 2 * sum(map(bool, alike)) > len(names)
+
+    def _numbers(self, table: Table, position: int, index: int) -> Numbers:
+        cells, spellings = table.columns[position], self._spellings[index]
+        text, odd = "".join(cells), set[str]()
+        may_be_unknown = "" in cells or not text.replace(".", "").replace("-", "").isdigit()
+        if may_be_unknown or any(NUMBER.fullmatch(mark) for mark in self._data["unknown"]):
+            odd = {
+                cell for cell in set(cells) if len(cell) < 17 and spellings.meaning(cell) is None
+            }
+
+        def refuse(row: int, problem: str) -> InputError:
+            return self._refusal(table, position, row, f"is {problem}")
+
+        numbers = read_numbers(cells, odd, refuse)
+        if self.kinds[index] != "gaussian" and (least := min(numbers.integers, default=0)) < 0:
+            raise refuse(numbers.integers.index(least), "negative; expected a count")
+        return numbers
+
+    def _tallied(self) -> list[Column]:
+        """Multinomial columns make one feature, which comes last."""
+        columns, counted, parameters = [], {}, 0
+        for index, kind in self.kinds.items():
+            name = self.table.names[index]
+            if kind == "multinomial":
+                counted[name] = self._numbers(self.table, index, index)
+            elif kind == "gaussian":
+                numbers = self._numbers(self.table, index, index)
+                columns.append(Column(name, kind, self._sums(numbers)))
+            else:
+                cells = self._training_cells(index)
+                values: list[Any] = (
+                    [True, False] if kind == "flag" else [*self._spellings[index].values]
+                )
+                if kind != "flag" and self._settings["model"]["unseen"] == "bucket":
+                    values.append(BUCKET)
+                parameters += len(values) * len(self._pickers)
+                if parameters > MAX_PARAMETERS:
+                    problem = f"classes times values is over {MAX_PARAMETERS:,}"
+                    raise LimitError(f"{self.table.path}: {problem}")
+                tallies = [_tally(pick(cells.texts), cells, values) for pick in self._pickers]
+                columns.append(Column(name, kind, tallies))
+        if counted:
+            totals = [
+                {name: _ratio(sum(pick(own.integers)), own.unit) for name, own in counted.items()}
+                for pick in self._pickers
+            ]
+            columns.append(Column("counts", "multinomial", totals, list(counted)))
+        return columns
+
+    def _training_cells(self, index: int) -> Cells:
+        if self.kinds[index] == "flag":
+            return self._cells(self.table, index, index)
+        return Cells(self.table.columns[index], self._learnt(index))
+
+    def _sums(self, numbers: Numbers) -> list[dict[int, Any]]:
+        rows, sums = range(len(numbers.integers)), []
+        for pick in self._pickers:
+            own, unit = pick(numbers.integers), numbers.unit
+            unknown = len(numbers.gaps & set(pick(rows))) if numbers.gaps else 0
+            total, squares = Fraction(sum(own), unit), Fraction(sum(map(mul, own, own)), unit**2)
+            sums.append({0: len(own) - unknown, 1: total, 2: squares})
+        return sums
+
+    def _cells(self, table: Table, position: int, index: int) -> Cells:
+        texts = table.columns[position]
+        meanings: dict[str, Any] = {
+            text: self._spellings[index].meaning(text) for text in set(texts)
+        }
+        if self.kinds.get(index) == "flag":
+            for text, value in meanings.items():
+                if value is not None:
+                    meanings[text] = _is_present(value)
+                if value is not None and meanings[text] is None:
+                    problem = f"is {quoted(value)}; expected a count, true or false"
+                    raise self._refusal(table, position, texts.index(text), problem)
+        return Cells(texts, meanings)
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [self.table.names[index] for index in self.kinds]
+
+    def read_test(self, path: StrPath) -> Examples:
+        """A test table may lack the class. With a header it may also reorder, omit or add columns."""
+        grid, names = read_grid(path, self._has_spaces), self.table.names
+        table = table_of(grid, self._data["header"], self.feature_names)
+        if not self._data["header"] and not (table.attributes and self.table.attributes):
+            unlabelled = [name for index, name in enumerate(names) if index != self._target]
+            if len(table.names) not in (len(names), len(unlabelled)):
+                problem = (
+                    f"{len(table.names)} columns; expected {len(names)}, or one fewer with no class"
+                )
+                raise InputError(path, problem, table.lines[0] if table.lines else None)
+            table = table._replace(names=names if len(table.names) == len(names) else unlabelled)
+        own, known = set(map(key_of, table.names)), set(map(key_of, names))
+        absent = [name for name in self.feature_names if key_of(name) not in own]
+        if absent and (strange := [name for name in table.names if key_of(name) not in known]):
+            problem = f"no column {quoted(strange[0])} in training; expected {listed(absent)}"
+            raise InputError(path, problem)
+        return self.examples(table)
+
+    def examples(self, table: Table) -> Examples:
+        """A column that the table lacks is unknown."""
+        positions = {key_of(name): position for position, name in enumerate(table.names)}
+        count = len(table.lines)
+        columns: list[Any] = []
+        counted = {}
+        for index, kind in self.kinds.items():
+            name = self.table.names[index]
+            position = positions.get(key_of(name))
+            column: Cells | Numbers
+            if kind in ("categorical", "flag"):
+                column = (
+                    Cells([""] * count, {"": None})
+                    if position is None
+                    else self._cells(table, position, index)
+                )
+            elif position is None:
+                column = Numbers([0] * count, 1, set(range(count)))
+            else:
+                column = self._numbers(table, position, index)
+            if isinstance(column, Numbers) and kind == "multinomial":
+                counted[name] = column
+            else:
+                columns.append(column)
+        actual: list[str | None] = []
+        if (position := positions.get(key_of(self.table.names[self._target]))) is not None:
+            texts, meanings = self._cells(table, position, self._target)
+            actual = list(map(meanings.__getitem__, texts))
+        places = [(table.path, line) for line in table.lines]
+        return Examples([*columns, *([CountColumns(counted)] if counted else [])], places, actual)
+
+
+def _ratio(above: int, below: int) -> Fraction | int:
+    return Fraction(above, below) if above % below else above // below
+
+
+def _tally(texts: Sequence[str], cells: Cells, values: Sequence[Any]) -> dict[Any, int]:
+    tally = dict.fromkeys(values, 0)
+    for text, count in Counter(texts).items():
+        if (value := cells.meanings[text]) is not None:
+            tally[value] += count
+    return tally
+
+
+def _is_present(value: str) -> bool | None:
+    if NUMBER.fullmatch(value) and not value.startswith("-"):
+        return bool(value.lower().partition("e")[0].strip("+0."))
+    return {"true": True, "false": False}.get(value.casefold())

@@ -1,0 +1,121 @@
+"""A grid's header and body, as named columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from nbexact.assignments.classes import key_of, listed, tidy
+from nbexact.errors import InputError, quoted
+from nbexact.grid import SAMPLE_LINES, Attribute, Grid
+
+_RULE = re.compile(r"[ ,]*(:?-{3,}:?([ ,]+|$))+|sep=.?|#TYPE .*")
+"""The rule under a header in Markdown or PowerShell, or a line that tells a program how to read."""
+_TOTALS = {"total", "totals", "grand total", "sum", "count", "average", "mean"}
+
+
+class Table(NamedTuple):
+    path: object
+    names: list[str]
+    """Without a header, they are the columns' numbers from 1."""
+    columns: list[Sequence[str]]
+    lines: Sequence[int]
+    attributes: Sequence[Attribute] = ()
+
+    def find(self, column: str | int) -> int | None:
+        """Return the index of the column with that name, or that number from 1 or from -1."""
+        keys = [key_of(name) for name in self.names]
+        if isinstance(column, str):
+            if key_of(column) in keys:
+                return keys.index(key_of(column))
+            if not re.fullmatch(r"-?[1-9]\d{0,8}", column):
+                return None
+        number = int(column)
+        return (
+            (number - 1 if number > 0 else number + len(keys)) if abs(number) <= len(keys) else None
+        )
+
+
+def table_of(grid: Grid, has_header: bool, wanted: Sequence[str] = ()) -> Table:
+    """The header is the first row to name a wanted column, or if none is wanted, the first full row."""
+    filled = [row for row, cells in enumerate(grid.rows) if any(map(str.strip, cells))]
+    rules = {row for row in filled[:SAMPLE_LINES] if _RULE.fullmatch(",".join(grid.rows[row]))}
+    filled = [row for row in filled if row not in rules] if rules else filled
+    if not filled:
+        raise InputError(grid.path, "the file is empty; expected a table")
+    if has_header or grid.attributes:
+        start = _header_row(grid, filled, wanted)
+        header = grid.rows[start]
+        filled = [row for row in filled if row > start and grid.rows[row] != header]
+        names = [tidy(cell) for cell in header]
+    else:
+        start, names = filled[0], _numbered(grid, filled)
+    for name, times in Counter(name.casefold() for name in names if name).items():
+        if times > 1:
+            raise grid.error(start, f"two columns are {quoted(name)}; expected one")
+
+    named = [position for position, name in enumerate(names) if name]
+    rows = [grid.rows[row] for row in filled]
+    if len(named) < len(names) or set(map(len, rows)) - {len(names)}:
+        for row in filled:
+            _check_width(grid, row, names, named, "the header" if has_header else "most rows")
+    columns = list(zip(*rows, strict=False)) or [()] * len(names)
+    lines = [grid.lines[row] for row in filled]
+    table = Table(grid.path, [names[i] for i in named], [columns[i] for i in named], lines)
+    _check_last_row(table)
+    return table._replace(attributes=grid.attributes)
+
+
+def _header_row(grid: Grid, filled: list[int], wanted: Sequence[str]) -> int:
+    if grid.attributes:
+        return 0
+    keys = {key_of(name) for name in wanted} - {""}
+    if not wanted:
+        widths = {row: _width(grid.rows[row]) for row in filled[:SAMPLE_LINES]}
+        usual = max(Counter(widths.values()).items(), key=lambda pair: pair[::-1])[0]
+        full = (row for row in widths if _filled(grid.rows[row]) >= max(usual - 1, min(usual, 2)))
+        keys = {key_of(cell) for cell in grid.rows[next(full, filled[0])]} - {""}
+    start = grid.header(lambda cell: key_of(cell) in keys)
+    if start is None:
+        found = listed([cell.strip() for cell in grid.rows[filled[0]]])
+        raise InputError(grid.path, f"found {found}; expected a header with {listed(wanted)}")
+    return start
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def _width(cells: Sequence[str]) -> int:
+    """Count the cells from the first filled one to the last."""
+    filled = [position for position, cell in enumerate(cells) if cell.strip()]
+    return filled[-1] - filled[0] + 1
+
+
+def _numbered(grid: Grid, filled: list[int]) -> list[str]:
+    """Number the columns, but for a last one that is always empty, from a trailing separator."""
+    width = Counter(len(grid.rows[row]) for row in islice(filled, SAMPLE_LINES)).most_common(1)[0][
+        0
+    ]
+    while width > 1 and not any("".join(grid.rows[row][width - 1 :]).strip() for row in filled):
+        width -= 1
+    return [str(number) for number in range(1, width + 1)]
+
+
+def _check_width(grid: Grid, row: int, names: list[str], named: list[int], source: str) -> None:
+    """A first column with no name holds the row names that pandas and R write."""
+    cells = grid.rows[row]
+    unnamed = [cell for i, cell in enumerate(cells) if i and (i >= len(names) or not names[i])]
+    strays = [cell.strip() for cell in unnamed if cell.strip()]
+    if len(cells) <= named[-1] or strays:
+        found = f"{quoted(strays[0])} is in no column" if strays else f"{len(cells)} cells"
+        raise grid.error(row, f"{found}; expected {len(named)} cells, as in {source}")
+
+
+def _check_last_row(table: Table) -> None:
+    first = next((column for column in table.columns if column and column[-1].strip()), None)
+    word = key_of(first[-1]).rstrip(":") if first else ""
+    if first and word in _TOTALS and first.count(first[-1]) == 1 < len(first):
+        problem = f"the row {quoted(first[-1].strip())} looks like a total; expected only data"
+        raise InputError(table.path, problem, table.lines[-1])

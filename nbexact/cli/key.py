@@ -1,0 +1,49 @@
+import sys
+from typing import Any
+
+import click
+
+from nbexact.assignments import settings
+from nbexact.assignments.exercise import prepare
+from nbexact.cli import options
+from nbexact.model.answers import Answers
+from nbexact.model.key import WORKED_FORMATS, row_by_row, worked_solution
+from nbexact.model.record import key_record
+
+HINT = "; see alpha, zero and unseen under [model]"
+
+
+@click.command("key", epilog="Example: nbexact key spam.toml --format markdown > solution.md")
+@click.argument("assignment")
+@click.argument("train", required=False)
+@click.argument("test", required=False)
+@options.choice("--format", ["text", "json", *WORKED_FORMATS], "The last two are worked solutions.")
+@options.digits
+@options.arithmetic
+@options.explain
+def command(assignment: str, train: str | None, test: str | None, **chosen: Any) -> None:
+    """Print exactly what a right program prints, or the worked solution.
+
+    ASSIGNMENT is an assignment file, votes or reviews. TRAIN and TEST replace the file's own data.
+    """
+    style = options.style(**chosen)
+    if train and not test:
+        raise click.UsageError("Expected both TRAIN and TEST, or neither.")
+    if style.format in WORKED_FORMATS and style.arithmetic == "log":
+        raise click.UsageError(f"--arithmetic log and --format {style.format} do not go together.")
+    file = settings.load(assignment)
+    if file["rubric"]:
+        from nbexact.assignments.rubric import check_rubric
+
+        check_rubric(file)
+    exercise = prepare(file, train, test)
+    answers = Answers(exercise.classifier, exercise.examples, style.arithmetic, HINT)
+    if style.explain:
+        text = style.document(row_by_row(answers, style))
+    elif style.format in WORKED_FORMATS:
+        text = worked_solution(answers, style)
+    elif style.format == "json":
+        text = key_record(answers, style.digits)
+    else:
+        text = answers.lines(exercise.line, exercise.summary, style.digits)
+    sys.stdout.write(text)

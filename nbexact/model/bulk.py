@@ -1,0 +1,129 @@
+"""Many rows at once: each feature's estimates and column go to `fast`, as tables of numbers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from nbexact.errors import UndefinedError
+from nbexact.fast.mixed import Decided, Levels, Part, decide_parts, discrete_part, gaussian_part
+from nbexact.fast.pairs import Array
+from nbexact.fast.rows import compressed
+from nbexact.model.classifier import Classifier
+from nbexact.model.examples import Cells, CountColumns, Documents, Examples, Numbers
+from nbexact.model.features import Categories, Measurement, WordCounts, WordPresence
+
+_LONGEST_BITS = 104
+"""A Pair holds an integer of this length exactly."""
+
+
+class _Unsuited(Exception):
+    """The numbers are of a kind that only the kernel takes."""
+
+
+def decide(classifier: Classifier, examples: Examples) -> Decided | None:
+    """Return None if only the kernel can answer, or say which row has no answer."""
+    try:
+        return decide_parts(list(_parts(classifier, examples)), len(examples.places))
+    except (UndefinedError, _Unsuited):
+        return None
+
+
+def _parts(classifier: Classifier, examples: Examples) -> Iterator[Part]:
+    pairs: list[tuple[Any, Any]] = list(zip(classifier.features, examples.columns, strict=True))
+    categorical = [pair for pair in pairs if isinstance(pair[0], Categories)]
+    yield _categories(classifier.categorical.priors, categorical, len(examples.places))
+    for feature, column in pairs:
+        if isinstance(feature, WordCounts):
+            yield _words(feature, column)
+    measured = [pair for pair in pairs if isinstance(pair[0], Measurement)]
+    if complete := [pair for pair in measured if not pair[1].gaps]:
+        yield _measurements(complete)
+    for feature, column in measured:
+        if column.gaps:
+            yield _measurements([(feature, column)])._replace(
+                left_out=np.array(sorted(column.gaps))
+            )
+
+
+def _categories(
+    priors: Sequence[Fraction], pairs: list[tuple[Categories, Cells]], count: int
+) -> Part:
+    """Each value that occurs has a column. The first column is 1, for a term that is left out."""
+    theta = [[Fraction(1)] * len(priors)]
+    codes = np.zeros((max(len(pairs), 1), count), np.int32)
+    for own, (feature, cells) in zip(codes, pairs, strict=False):
+        numbers = {}
+        for text, meaning in cells.meanings.items():
+            value = feature.observed(meaning)
+            numbers[text] = 0 if value is None else len(theta)
+            if value is not None:
+                theta.append([by_value[value] for by_value in feature.theta])
+        own[:] = np.fromiter(map(numbers.__getitem__, cells.texts), np.int32, count)
+    starts = np.arange(0, codes.size + 1, len(codes))
+    rows = compressed(csr_array, np.ones(codes.size, bool), codes.T.ravel(), starts, len(theta))
+    values = np.array(theta).T
+    return discrete_part(
+        priors, Levels(values.ravel(), np.arange(values.size).reshape(values.shape)), None, rows
+    )
+
+
+def _words(feature: WordCounts, column: Documents | CountColumns) -> Part:
+    """One more column stands for the words outside the vocabulary."""
+    numbers = {word: number for number, word in enumerate(feature.vocabulary)}
+    is_presence = isinstance(feature, WordPresence)
+    rows = _word_rows(column, numbers, is_presence)
+    has_others = bool((rows.indices == len(numbers)).any())
+    if has_others and feature.rules.unseen == "error":
+        raise _Unsuited
+    counts_others = has_others and feature.rules.unseen == "zero-count"
+    tallies: list[Array] = []
+    for tally in feature.column.tallies:
+        if not all(type(count) is int for count in set(tally.values())):
+            raise _Unsuited
+        tallies.append(np.zeros(len(numbers), np.int64))
+        tallies[-1][list(map(numbers.__getitem__, tally))] = list(tally.values())
+
+    def levels(matches: Callable[[int], Array], other: Callable[[int], Fraction]) -> Levels:
+        values, places = list[Fraction](), []
+        for label in feature.labels:
+            different, own = np.unique(matches(label), return_inverse=True)
+            places.append(len(values) + np.append(own, len(different)))
+            values += [feature.estimate(label, count).value for count in different.tolist()]
+            values.append(other(label))
+        return Levels(np.array(values), np.array(places))
+
+    one = Fraction(1)
+    theta = levels(
+        tallies.__getitem__, lambda c: feature.estimate(c, 0).value if counts_others else one
+    )
+    absent = levels(lambda c: feature.total(c) - tallies[c], lambda _: one) if is_presence else None
+    return discrete_part([one] * len(tallies), theta, absent, rows)
+
+
+def _word_rows(column: Documents | CountColumns, numbers: dict[Any, int], once: bool) -> Any:
+    if isinstance(column, CountColumns):
+        columns = column.columns.values()
+        if any(own.unit != 1 or max(own.integers) >> 62 for own in columns):
+            raise _Unsuited
+        counts = np.array([own.integers for own in columns])
+        return csr_array(np.pad(counts.T, [(0, 0), (0, 1)]))
+    documents = list(map(set, column.tokens)) if once else column.tokens
+    starts = np.cumsum([0, *map(len, documents)])
+    words = map(numbers.get, chain.from_iterable(documents), repeat(len(numbers)))
+    indices = np.fromiter(words, np.int64, starts[-1])
+    return compressed(csr_array, np.ones(len(indices), bool), indices, starts, len(numbers) + 1)
+
+
+def _measurements(pairs: list[tuple[Measurement, Numbers]]) -> Part:
+    """Measure each column in its own unit, so that the values are integers."""
+    reach = max(max(max(own.integers), -min(own.integers)) for _, own in pairs).bit_length()
+    if reach > _LONGEST_BITS:
+        raise _Unsuited
+    rows = np.array([own.integers for _, own in pairs], np.int64 if reach < 64 else object).T
+    means = [[normal.mean * own.unit for normal in f.normals] for f, own in pairs]
+    variances = [[normal.variance * own.unit**2 for normal in f.normals] for f, own in pairs]
+    return gaussian_part(np.array(means).T, np.array(variances).T, rows)

@@ -1,0 +1,71 @@
+"""Rows to classify, kept by column so that many can be scored at once."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+
+class Cells(NamedTuple):
+    """A column of categories: its texts, and what each different one means."""
+
+    texts: Sequence[str]
+    meanings: Mapping[str, Any]
+
+    def value(self, row: int) -> Any:
+        return self.meanings[self.texts[row]]
+
+
+class Numbers(NamedTuple):
+    """A column of numbers over one denominator. The rows in `gaps` are unknown, and hold 0."""
+
+    integers: Sequence[int]
+    unit: int
+    gaps: Set[int] = frozenset()
+
+    def value(self, row: int) -> Fraction | None:
+        return None if row in self.gaps else Fraction(self.integers[row], self.unit)
+
+
+class Documents(NamedTuple):
+    tokens: Sequence[Sequence[str]]
+
+    def value(self, row: int) -> Counter[str]:
+        return Counter(self.tokens[row])
+
+
+class CountColumns(NamedTuple):
+    """The columns of a table that hold the counts of one multinomial feature, by name."""
+
+    columns: Mapping[str, Numbers]
+
+    def value(self, row: int) -> dict[str, Fraction | int]:
+        return {
+            name: own.integers[row] if own.unit == 1 else Fraction(own.integers[row], own.unit)
+            for name, own in self.columns.items()
+            if own.integers[row]
+        }
+
+
+class Examples(NamedTuple):
+    columns: Sequence[Cells | Numbers | Documents | CountColumns]
+    """One a feature."""
+    places: Sequence[tuple[object, int | None]]
+    """Each row's file and line."""
+    actual: Sequence[str | None] = ()
+    """The true classes, if the file has them."""
+
+    @property
+    def size(self) -> int:
+        """How many cells and tokens there are."""
+        size = 0
+        for column in self.columns:
+            if isinstance(column, Documents):
+                size += sum(map(len, column.tokens))
+            else:
+                width = len(column.columns) if isinstance(column, CountColumns) else 1
+                size += width * len(self.places)
+        return size
+
+    def row(self, index: int) -> list[Any]:
+        return [column.value(index) for column in self.columns]
