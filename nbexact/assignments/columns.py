@@ -213,7 +213,7 @@ class Columns:
         return [self.table.names[index] for index in self.kinds]
 
     def read_test(self, path: StrPath) -> Examples:
-        """A test table may lack the class. With a header it may also reorder, omit or add columns."""
+        """A test table may lack the class. With a header it may reorder, omit or add columns."""
         grid, names = read_grid(path, self._has_spaces), self.table.names
         table = table_of(grid, self._data["header"], self.feature_names)
         if not self._data["header"] and not (table.attributes and self.table.attributes):

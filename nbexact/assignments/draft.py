@@ -71,7 +71,7 @@ def draft(data: Path, out: Path) -> str:
 
 
 def _toml(tables: dict[str, list[Line]]) -> str:
-    text = "# An assignment file for `nbexact key`. These settings are guesses: check them.\nformat = 1\n"
+    text = "# An assignment file for `nbexact key`. Check these guesses.\nformat = 1\n"
     for table, lines in tables.items():
         text += f"\n[{table}]\n"
         for key, value, comment in lines:

@@ -22,7 +22,7 @@ def with_point(text: str) -> str:
 def read_numbers(
     cells: Sequence[str], unknown: Container[str], refuse: Callable[[int, str], Exception]
 ) -> Numbers:
-    """`unknown` holds the cells that are, and `refuse` makes the error for a row and its problem."""
+    """`unknown` holds the cells that are, and `refuse` makes the error for a row."""
     gaps: set[int] = set()
     if unknown:
         gaps = {row for row, cell in enumerate(cells) if cell in unknown}

@@ -38,7 +38,7 @@ class Table(NamedTuple):
 
 
 def table_of(grid: Grid, has_header: bool, wanted: Sequence[str] = ()) -> Table:
-    """The header is the first row to name a wanted column, or if none is wanted, the first full row."""
+    """The header is the first row to name a wanted column, or with none, the first full row."""
     filled = [row for row, cells in enumerate(grid.rows) if any(map(str.strip, cells))]
     rules = {row for row in filled[:SAMPLE_LINES] if _RULE.fullmatch(",".join(grid.rows[row]))}
     filled = [row for row in filled if row not in rules] if rules else filled

@@ -156,7 +156,7 @@ def float_loss(classes: Iterable[Sequence[tuple[float, float]]]) -> float:
 
 
 def normal_loss(x: SupportsFloat, mean: SupportsFloat, variance: SupportsFloat, rows: int) -> float:
-    """Size a Gaussian term. A mean and a variance are sums of rows, and x − μ magnifies their error."""
+    """A mean and a variance are sums of rows, and x − μ magnifies their errors."""
     distance, spread = abs(float(x) - float(mean)), float(variance)
     return (
         abs(log(spread)) + rows * distance * (distance + abs(float(mean)) + sqrt(spread)) / spread

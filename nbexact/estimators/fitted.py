@@ -50,14 +50,17 @@ def _frozen(value: Any, name: str) -> Any:
 
 
 class _Tables(list[Any]):
-    """A table for each feature, none of which can be replaced. A copy is a plain list."""
+    """A table for each feature, in a list that cannot be changed. A copy is plain."""
 
     def __init__(self, tables: Any, name: str = "this list") -> None:
         super().__init__(tables)
         self._name = name
 
-    def __setitem__(self, index: Any, value: Any) -> None:
+    def _refused(self, *arguments: Any, **options: Any) -> Any:
         _refuse(self._name)
+
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refused
+    append = clear = extend = insert = pop = remove = reverse = sort = _refused
 
     def __reduce__(self) -> Any:
         return list, (list(self),)

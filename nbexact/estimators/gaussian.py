@@ -80,8 +80,9 @@ class GaussianNB(ExactNB, naive_bayes.GaussianNB):  # type: ignore[misc]
             if weights[index] <= 0:
                 raise UndefinedError(f"class {label!r} has a prior, but no rows to give it a mean")
             if variances[index].min() <= 0:
+                size = "a negative variance" if variances[index].min() else "variance zero"
                 raise UndefinedError(
-                    f"feature {variances[index].argmin()} has variance zero in class {label!r}, "
+                    f"feature {variances[index].argmin()} has {size} in class {label!r}, "
                     "even after var_smoothing, so its density is undefined"
                 )
         sources = [index if prior else possible[0] for index, prior in enumerate(self._priors)]

@@ -1,7 +1,7 @@
 """Turn what a caller passes into exact numbers, or refuse it. Nothing is rounded on the way in."""
 
 from fractions import Fraction
-from math import isfinite
+from math import isfinite, nan
 from numbers import Integral, Rational, Real
 from typing import Any
 
@@ -88,6 +88,8 @@ def unrounded(given: Any, converted: Rows, name: str) -> Rows:
 
     `converted` is the array that scikit-learn made of them, which may be rounded.
     """
+    if not is_dense(converted) and hasattr(given, "columns") and _may_be_rounded(given, converted):
+        converted = converted.toarray()
     if not is_dense(converted):
         values = converted.data[: converted.nnz]  # A CSR matrix may have room to spare.
         rows = with_values(converted, unrounded(values, values, name))
@@ -144,8 +146,8 @@ def _not_doubles(values: Array) -> Any:
 
 def _plain(value: Any) -> Any:
     """numpy's own scalars would be compared as doubles. Text is read as Python reads a number."""
-    if isinstance(value, float):
-        return float(value)
+    if value is None or isinstance(value, float):
+        return nan if value is None else float(value)
     if isinstance(value, Integral):
         return int(value)
     try:

@@ -9,7 +9,8 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,8 @@ from nbexact.errors import UndefinedError
 from nbexact.fast import ratios
 from nbexact.fast.discrete_bounds import DiscreteBounds
 from nbexact.fast.estimates import Estimates
-from nbexact.fast.pairs import Array
+from nbexact.fast.pairs import Array, Pair
+from nbexact.fast.rounding import Scores, Tier
 from nbexact.fast.rows import Rows, lengths
 from nbexact.fast.tally import Tally
 from nbexact.kernel.models import Complement, Multinomial, SparseRow
@@ -66,28 +68,43 @@ class Discrete:
         return scores
 
     def compare(self, rows: Rows, a: Array, b: Array) -> Array:
-        """Return the sign of score a − score b, for two possible classes a row.
+        """Return the sign of score a − score b, for two possible classes a row."""
+        return ratios.signs(*self._products(csr_array(rows), [(a, 1), (b, -1)]))
+
+    def long_scores(self, rows: Rows) -> Scores:
+        """Score in long integers, for counts so large that they magnify a Pair's error."""
+        rows, shape = csr_array(rows), (self.classes, rows.shape[0])
+        classes, places = np.indices(shape).reshape(2, -1)
+        totals, errors, bits = ratios.logarithms(*self._products(rows[places], [(classes, 1)]))
+        marks = self.bounds.with_zeros(rows, Scores(Pair(np.zeros(shape)), 0.0)).logs.high
+        scores = Scores.of_integers(totals.reshape(shape), errors.reshape(shape), bits, marks == 0)
+        scores.logs.high[np.isnan(marks)] = np.nan
+        return scores
+
+    def _products(
+        self, rows: Rows, sides: list[tuple[Array, int]]
+    ) -> tuple[list[Score], ratios.Powers]:
+        """Write each row's product of scores. A side gives a class for each row, and its power.
 
         Each different estimate is numbered, so that equal ones cancel in a sum of sparse matrices.
         """
-        rows, factors = csr_array(rows), ratios.Factors()
-        sides = []
+        factors, chosen, terms = ratios.Factors(), [classes for classes, _ in sides], []
         for table, sign in self._tables:
-            first, second = self._numbered(table, rows, [a, b], factors)
-            sides += [(first, sign), (second, -sign)]
+            numbers = self._numbered(table, rows, chosen, factors)
+            terms += [(own, sign * power) for own, (_, power) in zip(numbers, sides, strict=True)]
         starts = np.zeros(self.classes, np.intp)
-        for index in np.union1d(a, b).tolist():
+        for index in np.unique(chosen).tolist():
             starts[index] = factors.number(self._empty(index))
-        shape, ends = (len(a), len(factors.scores)), np.arange(len(a) + 1)
+        shape, ends = (rows.shape[0], len(factors.scores)), np.arange(rows.shape[0] + 1)
 
         def powers(digit: Array) -> Rows:
-            parts = [csr_array((sign * digit, own, rows.indptr), shape) for own, sign in sides]
-            return sum(parts[1:], parts[0])
+            return reduce(
+                add, (csr_array((n * digit, own, rows.indptr), shape) for own, n in terms)
+            )
 
-        ones = np.ones(len(a), np.int64)
-        above, below = (csr_array((ones, starts[side], ends), shape) for side in (a, b))
+        empty = (csr_array((np.full(len(own), n), starts[own], ends), shape) for own, n in sides)
         digits = Tally.of(rows.data).map(powers).digits
-        return ratios.signs(factors.scores, [(0, above - below), *digits.items()])
+        return factors.scores, [(0, reduce(add, empty)), *digits.items()]
 
     def _numbered(
         self, table: Estimates, rows: Rows, sides: list[Array], factors: ratios.Factors
@@ -114,4 +131,7 @@ class Discrete:
     @cached_property
     def bounds(self) -> DiscreteBounds:
         with np.errstate(all="ignore"):
-            return DiscreteBounds(self._priors, self._tables)
+            bounds = DiscreteBounds(self._priors, self._tables)
+        cost = 16 * self.classes
+        bounds.for_probabilities.append(Tier(self.long_scores, value_cost=cost, row_cost=cost))
+        return bounds

@@ -69,20 +69,20 @@ class DiscreteBounds:
         self.for_probabilities = [split, Tier(self.careful, value_cost=8, row_cost=24 * classes)]
 
     def rough(self, rows: Rows) -> Scores:
-        return self._with_zeros(rows, self._linear.rough(rows))
+        return self.with_zeros(rows, self._linear.rough(rows))
 
     def split(self, rows: Rows) -> Scores:
-        return self._with_zeros(rows, self._linear.split(rows))
+        return self.with_zeros(rows, self._linear.split(rows))
 
     def careful(self, rows: Rows) -> Scores:
-        return self._with_zeros(rows, self._linear.careful(rows))
+        return self.with_zeros(rows, self._linear.careful(rows))
 
     def joint_logs(self, rows: Rows) -> Array:
         """Return the log scores themselves, in plain doubles, by adding the first class's back."""
-        logs = self._with_zeros(rows, self._linear.plain(rows)).logs.high
+        logs = self.with_zeros(rows, self._linear.plain(rows)).logs.high
         return (logs + (rows @ self._first + self._first_bias)).T
 
-    def _with_zeros(self, rows: Rows, scores: Scores) -> Scores:
+    def with_zeros(self, rows: Rows, scores: Scores) -> Scores:
         """Mark a positive power of zero as impossible, and leave a negative one to the kernel."""
         if self._zero_weights is None and not self._zero_bias.any():
             return scores

@@ -40,7 +40,7 @@ class GaussianBounds:
         weights = Pair.of_ratio(variances.below, 2 * variances.above[:, features])
         is_modest = (weights.high < _GREATEST_WEIGHT) & (weights.high > 1 / _GREATEST_WEIGHT)
         self._weights = weights = weights.where(is_modest, Pair(np.nan))
-        self.long = LongScores(priors, means, variances)
+        self._long = LongScores(priors, means, variances)
         self._impossible = np.array(priors) == 0
 
         # σ²^−½ is √w, but for a factor that the classes share.
@@ -81,8 +81,7 @@ class GaussianBounds:
         scores = self._finished(logs, errors)
         overflowed = np.flatnonzero(~np.isfinite(scores.errors).all(axis=0))
         if len(overflowed):
-            logs[:, overflowed], scores.errors[:, overflowed] = self.long.gaps(rows[overflowed])
-            logs.high[self._impossible] = -np.inf
+            logs[:, overflowed], scores.errors[:, overflowed] = self._long.gaps(rows[overflowed])
         return scores
 
     def _finished(self, logs: Pair, errors: Array) -> Scores:

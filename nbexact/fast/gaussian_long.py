@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbexact.fast.pairs import PAIR_ERROR, Array, Pair, integer_ratios
-from nbexact.fast.rounding import DEEPEST, Scores
+from nbexact.fast.pairs import Array, integer_ratios
+from nbexact.fast.rounding import Scores
 
 BITS = 256
 """Scores are integers in units of 2^-BITS."""
@@ -33,7 +33,7 @@ class Ratios(NamedTuple):
 class LongScores:
     def __init__(self, priors: Sequence[Fraction], means: Ratios, variances: Ratios) -> None:
         self._priors, self._means, self._variances = priors, means, variances
-        self.error = 3 * means.above.shape[1] + 5
+        self._error = 3 * means.above.shape[1] + 5
         """A term is rounded once. A logarithm is within 2, and a variance's two are halved."""
 
     @cached_property
@@ -46,20 +46,15 @@ class LongScores:
         spreads = (log(self._variances.above) - log(self._variances.below)).sum(axis=1)
         return log(above) - log(below) - spreads // 2
 
-    def of(self, rows: Array, classes: Array) -> Array:
-        """Return the score of each row for its one class, or for the same class throughout."""
+    def _of(self, rows: Array, index: int) -> Array:
         top, bottom = integer_ratios(rows.astype(object))
         means, variances = self._means, self._variances
-        distances = top * means.below[classes] - bottom * means.above[classes]
-        above = distances * distances * (variances.below[classes] << BITS)
-        below = bottom * bottom * (2 * means.below[classes] ** 2 * variances.above[classes])
-        return self._peaks[classes] - (above // below).sum(axis=1)
+        distances = top * means.below[index] - bottom * means.above[index]
+        above = distances * distances * (variances.below[index] << BITS)
+        below = bottom * bottom * (2 * means.below[index] ** 2 * variances.above[index])
+        return self._peaks[index] - (above // below).sum(axis=1)
 
     def gaps(self, rows: Array) -> Scores:
-        """Return Scores whose top is 0."""
-        is_possible = np.array(self._priors) > 0
-        scores = np.array([self.of(rows, index) for index in range(len(is_possible))])
-        gaps = np.clip(scores - scores[is_possible].max(axis=0), DEEPEST << BITS, 0)
-        logs = Pair.of_ratio(gaps, 1 << BITS)
-        rate = np.where(gaps == DEEPEST << BITS, 0.5, 2 * PAIR_ERROR)
-        return Scores(logs, self.error / 2**BITS - rate * logs.high)
+        is_possible = (np.array(self._priors) > 0)[:, None]
+        scores = np.array([self._of(rows, index) for index in range(len(is_possible))])
+        return Scores.of_integers(scores, np.array(self._error, object), BITS, is_possible)

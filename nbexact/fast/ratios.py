@@ -7,6 +7,7 @@ from scipy import sparse
 
 from nbexact.fast.pairs import Array
 from nbexact.fast.rows import Rows, distinct, lengths, row_sums
+from nbexact.fast.tally import SHORT
 from nbexact.kernel.posterior import FIRST_PRECISION, compare
 from nbexact.kernel.score import ONE, Score
 
@@ -44,15 +45,22 @@ def signs(factors: list[Score], powers: Powers) -> Array:
 
 
 def _by_logarithms(factors: list[Score], powers: Powers) -> Array:
-    """Give 0 where the sum of the logarithms, in Python integers, is within its error of 0.
+    total, error, _ = logarithms(factors, powers)
+    return (total > error).astype(int) - (total < -error)
+
+
+def logarithms(factors: list[Score], powers: Powers) -> tuple[Array, Array, int]:
+    """Return each product's logarithm and its error, as integers in units of 2^-bits, and bits.
 
     Factors of n bits can differ by as little as 2^-n, so the logarithms are longer than that.
+    Powers of zero are passed over.
     """
     from nbexact.kernel.bounds import fixed_log
 
     used = np.flatnonzero(sum(np.bincount(m.indices, minlength=len(factors)) for _, m in powers))
     longest = max((base for i in used.tolist() for base in factors[i].powers), default=1)
-    bits = FIRST_PRECISION * (1 + longest.bit_length() // FIRST_PRECISION)
+    highest = max(exponent for exponent, _ in powers) + SHORT
+    bits = FIRST_PRECISION * (2 + (longest.bit_length() + highest) // FIRST_PRECISION)
     logs, worst = np.zeros(len(factors), object), 0
     for index in used.tolist():
         own = factors[index].powers
@@ -65,7 +73,7 @@ def _by_logarithms(factors: list[Score], powers: Powers) -> Array:
         total = total + (row_sums(matrix, terms) << (exponent - lowest))
         sizes = row_sums(matrix, np.abs(matrix.data)).astype(object)
         error = error + (worst * sizes << (exponent - lowest))
-    return (total > error).astype(int) - (total < -error)
+    return total, error, bits - lowest
 
 
 def _by_kernel(factors: list[Score], powers: Powers) -> Array:

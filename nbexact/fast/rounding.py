@@ -10,7 +10,7 @@ import numpy as np
 
 from nbexact.fast import elementary
 from nbexact.fast.elementary import LOG_ERROR, LOWEST, SCALE
-from nbexact.fast.pairs import ROUNDOFF, Array, Pair, ordered_sum
+from nbexact.fast.pairs import PAIR_ERROR, ROUNDOFF, Array, Pair, doubles, ordered_sum
 from nbexact.fast.rows import Rows
 
 _SMALLEST_NORMAL = SCALE / 2**1022
@@ -31,6 +31,16 @@ class Scores(NamedTuple):
 
     logs: Pair
     errors: Array
+
+    @staticmethod
+    def of_integers(scores: Array, errors: Array, bits: int, is_possible: Array) -> "Scores":
+        """Convert Python integers in units of 2^-bits, and their errors, so that the top is 0."""
+        top = np.where(is_possible, scores, scores.min()).max(axis=0)
+        gaps = np.clip(scores - top, DEEPEST << bits, 0)
+        logs = Pair.of_ratio(gaps, 1 << bits)
+        rate = np.where(gaps == DEEPEST << bits, 0.5, 2 * PAIR_ERROR)
+        errors = 1.01 * doubles(errors, 1 << bits) + 2.0**-1000 - rate * logs.high
+        return Scores(logs.where(is_possible, Pair(-np.inf)), errors)
 
     @staticmethod
     def joined(parts: list["Scores"]) -> "Scores":

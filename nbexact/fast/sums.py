@@ -12,7 +12,7 @@ from scipy.sparse import csc_array
 from nbexact.fast.digits import Digit, Sparse, is_worth_packing
 from nbexact.fast.pairs import Array, largest
 from nbexact.fast.rows import Rows, compressed, is_dense, lengths, per_value, stored, with_values
-from nbexact.fast.tally import Digits, Tally, add_digit, cut
+from nbexact.fast.tally import Digits, Tally, add_digit, cut, digits_needed
 
 _FEW_CLASSES = 8
 _WIDEST_NUMBER = 64
@@ -74,6 +74,10 @@ class _Adder:
         filled = digit.size if is_dense(self._rows) else int(np.count_nonzero(digit != 0))
         for shift, weights, selector in self._weight_digits[spare]:
             add_digit(sums, exponent + shift, self._table(digit, filled, weights, selector))
+        if len(sums) > 8 + 2 * digits_needed(sums):
+            carried = Tally(sums).carried().digits
+            sums.clear()
+            sums.update(carried)
 
     def _table(self, digit: Array, filled: int, weights: Array, selector: Array) -> Digit:
         rows, (classes, width) = self._rows, self._shape

@@ -77,7 +77,7 @@ class Tally:
         digits = dict(self.digits)
         for exponent, digit in other.digits.items():
             add_digit(digits, exponent, digit)
-        crowded = len(digits) > 4 + 2 * (max(digits) - min(digits)) // SHORT
+        crowded = len(digits) > 2 * digits_needed(digits)
         shared = self.digits.keys() & other.digits.keys()
         if crowded or any(largest(stored(digits[exponent])) >> 61 for exponent in shared):
             return Tally(digits).carried()
@@ -157,6 +157,11 @@ class Tally:
         if set(self.digits) == {0}:
             return dense(self.digits[0]).astype(float)
         return np.hstack([doubles(*self.columns(piece).ratio()) for piece in pieces(self.shape)])
+
+
+def digits_needed(digits: Digits) -> int:
+    """About how many there would be after carrying."""
+    return 2 + (max(digits) - min(digits)) // SHORT
 
 
 def add_digit(digits: Digits, exponent: int, digit: Digit) -> None:

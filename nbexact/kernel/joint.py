@@ -1,4 +1,4 @@
-"""A Score by itself, before it is divided by the sum: its digits and its logarithm, rounded once."""
+"""A Score by itself, not divided by the sum: its digits and its logarithm, rounded once."""
 
 from collections.abc import Callable
 from fractions import Fraction

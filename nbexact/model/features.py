@@ -201,7 +201,7 @@ class WordCounts(Counted):
 
 
 class WordPresence(WordCounts):
-    """θ = (rows with the word + α) / (rows + 2α) if a word is present, and 1 − θ if it is absent."""
+    """θ = (rows with the word + α) / (rows + 2α) if a word is present, and 1 − θ if not."""
 
     def total(self, label: int) -> int:
         return self.counts.rows[label]

@@ -1,4 +1,4 @@
-"""A line of output with fields, such as `{class} {probability:.6f}`, and how numbers are written."""
+"""A line with fields, such as `{class} {probability:.6f}`, and how numbers are written."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -67,6 +67,12 @@ def containers(columns, random, with_sparse):
     forms = [*arrays, np.asfortranarray(arrays[0]), table.tolist(), tuple(map(tuple, table))]
     forms += [list(map(list, zip(*chosen, strict=True))), pd.DataFrame(table)]
     forms += [frame, frame.astype(nullable), frame.astype(object)]
+    if with_sparse and all(column.dtype.char not in "Oge" for column in native):
+        forms.append(
+            frame.astype(
+                {i: pd.SparseDtype(c.dtype, c.dtype.type(0)) for i, c in enumerate(native)}
+            )
+        )
     for array in arrays if with_sparse else []:
         if array.dtype.isnative and array.dtype.char not in "Oe":
             forms += [random.choice([sparse.csr_matrix, sparse.csc_array, sparse.coo_array])(array)]
@@ -126,6 +132,7 @@ def test_every_container_of_weights_gives_the_exact_total_or_a_refusal(weights):
         (pd.DataFrame({0: ["9007199254740993"], 1: ["0.5"]}), "holds 9007199254740993"),
         (np.array([[1, 2]], "datetime64[ns]"), "dates"),
         ([[np.nan, Fraction(1, 2)]], "NaN"),
+        (np.array([[None, 1]]), "NaN"),
     ],
 )
 def test_a_number_that_would_be_rounded_is_refused(rows, reason):

@@ -36,6 +36,8 @@ def test_no_fitted_attribute_can_be_changed(name):
         if isinstance(value, list):
             with pytest.raises(AttributeError, match=f"{attribute} is read-only"):
                 value[0] = value[1]
+            with pytest.raises(AttributeError, match=f"{attribute} is read-only"):
+                value.pop()
             value = value[0]
         if isinstance(value, np.ndarray):
             with pytest.raises(ValueError, match="read-only"):

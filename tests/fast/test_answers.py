@@ -85,9 +85,9 @@ def rows_within_bounds(name, seed):
     try:
         truths = [oracle.log_scores(scores(row)) for row in rows]
     except oracle.Undefined:
-        return 0, 0, 0, 0
+        return 0, 0, 0, 0, 0
     fast, counts = model._answers.model.bounds, [len(rows)]
-    for tier in fast.rough, fast.split, fast.careful:
+    for tier in fast.rough, fast.split, fast.careful, fast.for_probabilities[-1].scores:
         with np.errstate(all="ignore"):
             logs, errors = tier(model._encode(shown))
         highs, lows, errors = (part.T for part in np.broadcast_arrays(logs.high, logs.low, errors))

@@ -40,6 +40,7 @@ CASES = {
         PIXELS / 255 - 0.3,
     ),
     "a weight beyond doubles": (GaussianNB(var_smoothing=1e-320), PIXELS, None, PIXELS),
+    "a timestamp among counts": (MultinomialNB(), TIMES, None, TIMES),
     "timestamps": (GaussianNB(var_smoothing=0), TIMES, None, TIMES),
 }
 
@@ -65,8 +66,11 @@ def test_constant_features_and_fill_values_need_no_work_term_by_term(X):
     assert model._answers.kernel_rows < ROWS / 50
 
 
-@pytest.mark.parametrize("model", [MultinomialNB(alpha=1e300), GaussianNB(var_smoothing=1e40)])
-def test_labels_too_close_for_pairs_come_from_long_integers(model, monkeypatch):
+@pytest.mark.parametrize(
+    "model",
+    [MultinomialNB(alpha=1e300), GaussianNB(var_smoothing=1e40), GaussianNB(var_smoothing=10**700)],
+)
+def test_labels_too_close_for_pairs_need_no_kernel(model, monkeypatch):
     model.fit(COUNTS * RANDOM.uniform(0.9, 1.1, COUNTS.shape), Y)
     found = model._answers.posteriors(COUNTS, model._encode, np.arange(20))
     expected = {row: posterior.winners[0] for [row], posterior in found}
