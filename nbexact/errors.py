@@ -20,6 +20,10 @@ class UndefinedError(NbexactError):
     """The model gives no posterior for this input."""
 
 
+class NotFromCountsError(UndefinedError):
+    """The same, for a reason that smoothing the counts would not cure."""
+
+
 class LimitError(NbexactError):
     """The job is beyond a stated limit."""
 

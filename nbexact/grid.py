@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -78,7 +79,7 @@ def parse_grid(content: bytes, path: object, spaces: bool = False, strict: bool 
         lines = [re.sub(r'^"(.*)"(\s*)$', r"\1\2", line).replace('""', '"') for line in lines]
         text = "".join(lines)
     sample = list(islice(filter(str.strip, lines), SAMPLE_LINES))
-    separator = max(SEPARATORS, key=lambda separator: _fit(sample, separator))
+    separator = max(SEPARATORS, key=partial(_merit, sample))
     if spaces and _has_spaces_between(sample, _fit(sample, separator)[0]):
         lines, separator = [" ".join(line.split()) + "\n" for line in lines], " "
     quote = "'" if _has_single_quotes(text, separator) else '"'
@@ -86,6 +87,13 @@ def parse_grid(content: bytes, path: object, spaces: bool = False, strict: bool 
         rows = [line.rstrip("\r\n").split(separator) for line in lines]
         return Grid(path, rows, range(1, len(rows) + 1), text, separator)
     return Grid(path, *_quoted_rows(lines, path, separator, quote, strict), text, separator)
+
+
+def _merit(sample: list[str], separator: str) -> tuple[int, bool, int]:
+    """Where a semicolon or a tab does as well as a comma, the commas are decimal marks."""
+    count, width = _fit(sample, separator)
+    is_padding = all(f",{separator}" in line or f"{separator}," in line for line in sample)
+    return count, count > 0 and separator in ";\t" and not is_padding, width
 
 
 def _fit(sample: list[str], separator: str) -> tuple[int, int]:

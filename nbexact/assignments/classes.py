@@ -30,7 +30,7 @@ class Spellings:
     def __init__(self, unknown: Iterable[str] = (), declared: Sequence[str] | None = None) -> None:
         self.values = dict.fromkeys(map(tidy, declared or ()))
         self.is_declared = declared is not None
-        self._unknown = set(map(key_of, unknown))
+        self.unknown = set(map(key_of, unknown))
         self._by_key = {key_of(value): value for value in self.values}
 
     def meaning(self, text: str) -> str | None:
@@ -40,9 +40,7 @@ class Spellings:
             return text
         key = key_of(text)
         return (
-            None
-            if key in self._unknown and key not in self._by_key
-            else self._by_key.get(key, text)
+            None if key in self.unknown and key not in self._by_key else self._by_key.get(key, text)
         )
 
     def learn(self, text: str, refuse: Callable[[str], Exception]) -> str | None:

@@ -1,19 +1,17 @@
 """The layout `table`: columns become features, and training rows become counts."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from operator import mul
 from typing import Any
 
-from nbexact.assignments.classes import MAX_CLASSES, Spellings, by_class, in_order, key_of, listed
-from nbexact.assignments.numbers import NUMBER, read_numbers
+from nbexact.assignments.classes import MAX_CLASSES, Spellings, in_order, key_of, listed
+from nbexact.assignments.numbers import NUMBER, are_measurements
 from nbexact.assignments.settings import Settings, bad_value
-from nbexact.assignments.tables import Table, table_of
+from nbexact.assignments.tables import Table, read_table
+from nbexact.assignments.texts import Groups
 from nbexact.errors import InputError, LimitError, quoted
 from nbexact.files import StrPath
-from nbexact.grid import read_grid
 from nbexact.model.counts import BUCKET, Column, Counts
 from nbexact.model.examples import Cells, CountColumns, Examples, Numbers
 
@@ -26,22 +24,25 @@ class Columns:
     def __init__(self, settings: Settings, path: StrPath, names: Mapping[str, str] = {}) -> None:
         """`names` says what messages call a setting, if not by its key."""
         self._settings, self._names, self._data = settings, names, settings["data"]
-        target, grid = self._data["class"], read_grid(path, spaces=True)
+        target = self._data["class"]
         is_named = isinstance(target, str) and not target.lstrip("-").isdigit()
-        self.table = table = table_of(grid, self._data["header"], [target] if is_named else [])
+        self.table = table = read_table(
+            path, self._data["header"], [target] if is_named else [], True
+        )
         if not table.lines:
             raise InputError(path, "a header and no rows; expected training rows below it")
         self._target = self._find("data.class", target)
         self.kinds = self._kinds()
         """By the index of each column that is a feature."""
-        self._has_spaces = grid.separator == " " or len(self.kinds) > 1
+        self._has_spaces = table.separator == " " or len(self.kinds) > 1
         self._spellings = {index: self._declared(index) for index in [self._target, *self.kinds]}
         labels = self._labels()
         spellings = self._spellings[self._target]
         classes = list(spellings.values) if spellings.is_declared else in_order(spellings.values)
-        self._pickers = by_class(labels, classes)
-        rows = [len(pick(labels)) for pick in self._pickers]
-        self.counts = Counts(classes, rows, self._tallied(), list(dict.fromkeys(labels)))
+        self._groups = Groups(labels, classes)
+        self.counts = Counts(
+            classes, self._groups.sizes, self._tallied(), list(dict.fromkeys(labels))
+        )
 
     def _find(self, key: str, column: str | int) -> int:
         if (index := self.table.find(column)) is None:
@@ -83,29 +84,28 @@ class Columns:
             table.path, f"{quoted(table.names[position])} {problem}", table.lines[row]
         )
 
-    def _learnt(self, index: int) -> dict[str, str | None]:
-        """Return what each different cell of a training column means."""
+    def _learnt(self, index: int) -> Cells:
+        """Read a training column of categories."""
         cells, spellings = self.table.columns[index], self._spellings[index]
         may_be_other = self._settings["model"]["unseen"] == "bucket" and index != self._target
 
         def refuse(cell: str, problem: str) -> InputError:
             return self._refusal(self.table, index, cells.index(cell), problem)
 
-        meanings = {
-            cell: spellings.learn(cell, partial(refuse, cell)) for cell in dict.fromkeys(cells)
-        }
-        for cell, value in meanings.items():
+        codes, texts = cells.coded
+        meanings = [spellings.learn(text, partial(refuse, text)) for text in texts]
+        for code, value in enumerate(meanings):
             if value is not None and value not in spellings.values:
                 if not may_be_other:
                     raise refuse(
-                        cell, f"is {quoted(value)}; expected {listed([*spellings.values])}"
+                        texts[code], f"is {quoted(value)}; expected {listed([*spellings.values])}"
                     )
-                meanings[cell] = BUCKET
-        return meanings
+                meanings[code] = BUCKET
+        return Cells(codes, meanings)
 
     def _labels(self) -> list[Any]:
-        table, meanings = self.table, self._learnt(self._target)
-        labels = list(map(meanings.__getitem__, table.columns[self._target]))
+        table, (codes, meanings) = self.table, self._learnt(self._target)
+        labels = list(map(meanings.__getitem__, codes))
         if None in labels:
             raise self._refusal(
                 table, self._target, labels.index(None), "is unknown; expected a class"
@@ -133,21 +133,16 @@ class Columns:
         return 2 * sum(map(bool, alike)) > len(names)
 
     def _numbers(self, table: Table, position: int, index: int) -> Numbers:
-        cells, spellings = table.columns[position], self._spellings[index]
-        text, odd = "".join(cells), set[str]()
-        may_be_unknown = "" in cells or not text.replace(".", "").replace("-", "").isdigit()
-        if may_be_unknown or any(NUMBER.fullmatch(mark) for mark in self._data["unknown"]):
-            odd = {
-                cell for cell in set(cells) if len(cell) < 17 and spellings.meaning(cell) is None
-            }
-
         def refuse(row: int, problem: str) -> InputError:
             return self._refusal(table, position, row, f"is {problem}")
 
-        numbers = read_numbers(cells, odd, refuse)
-        if self.kinds[index] != "gaussian" and (least := min(numbers.integers, default=0)) < 0:
-            raise refuse(numbers.integers.index(least), "negative; expected a count")
-        return numbers
+        numbers = table.columns[position].numbers(self._spellings[index].unknown, refuse)
+        if self.kinds[index] == "gaussian":
+            return numbers
+        counts = list(map(int, numbers.integers))
+        if (least := min(counts, default=0)) < 0:
+            raise refuse(counts.index(least), "negative; expected a count")
+        return numbers._replace(integers=counts)
 
     def _tallied(self) -> list[Column]:
         """Multinomial columns make one feature, which comes last."""
@@ -158,7 +153,9 @@ class Columns:
                 counted[name] = self._numbers(self.table, index, index)
             elif kind == "gaussian":
                 numbers = self._numbers(self.table, index, index)
-                columns.append(Column(name, kind, self._sums(numbers)))
+                columns.append(
+                    Column(name, kind, self.table.columns[index].sums(numbers, self._groups))
+                )
             else:
                 cells = self._training_cells(index)
                 values: list[Any] = (
@@ -166,16 +163,19 @@ class Columns:
                 )
                 if kind != "flag" and self._settings["model"]["unseen"] == "bucket":
                     values.append(BUCKET)
-                parameters += len(values) * len(self._pickers)
+                parameters += len(values) * len(self._groups.sizes)
                 if parameters > MAX_PARAMETERS:
                     problem = f"classes times values is over {MAX_PARAMETERS:,}"
                     raise LimitError(f"{self.table.path}: {problem}")
-                tallies = [_tally(pick(cells.texts), cells, values) for pick in self._pickers]
+                tallies = [
+                    _tally(own, cells, values)
+                    for own in self.table.columns[index].counts(self._groups)
+                ]
                 columns.append(Column(name, kind, tallies))
         if counted:
             totals = [
                 {name: _ratio(sum(pick(own.integers)), own.unit) for name, own in counted.items()}
-                for pick in self._pickers
+                for pick in self._groups.pickers
             ]
             columns.append(Column("counts", "multinomial", totals, list(counted)))
         return columns
@@ -183,30 +183,32 @@ class Columns:
     def _training_cells(self, index: int) -> Cells:
         if self.kinds[index] == "flag":
             return self._cells(self.table, index, index)
-        return Cells(self.table.columns[index], self._learnt(index))
-
-    def _sums(self, numbers: Numbers) -> list[dict[int, Any]]:
-        rows, sums = range(len(numbers.integers)), []
-        for pick in self._pickers:
-            own, unit = pick(numbers.integers), numbers.unit
-            unknown = len(numbers.gaps & set(pick(rows))) if numbers.gaps else 0
-            total, squares = Fraction(sum(own), unit), Fraction(sum(map(mul, own, own)), unit**2)
-            sums.append({0: len(own) - unknown, 1: total, 2: squares})
-        return sums
+        return self._learnt(index)
 
     def _cells(self, table: Table, position: int, index: int) -> Cells:
-        texts = table.columns[position]
-        meanings: dict[str, Any] = {
-            text: self._spellings[index].meaning(text) for text in set(texts)
-        }
-        if self.kinds.get(index) == "flag":
-            for text, value in meanings.items():
-                if value is not None:
-                    meanings[text] = _is_present(value)
-                if value is not None and meanings[text] is None:
-                    problem = f"is {quoted(value)}; expected a count, true or false"
-                    raise self._refusal(table, position, texts.index(text), problem)
-        return Cells(texts, meanings)
+        codes, texts = table.columns[position].coded
+        cells = Cells(codes, [self._spellings[index].meaning(text) for text in texts])
+        if self.kinds.get(index) != "flag":
+            return cells
+        flags = [value and _is_present(value) for value in cells.meanings]
+        for code, value in enumerate(cells.meanings):
+            if value is not None and not isinstance(flags[code], bool):
+                problem = f"is {quoted(value)}; expected a count, true or false"
+                raise self._refusal(table, position, cells.first_row(code), problem)
+        return Cells(codes, flags)
+
+    def doubtful_columns(self) -> list[Column]:
+        """Return those that look like measurements, and that nobody has said are categories.
+
+        Measurements taken for categories give a wrong answer that looks right.
+        """
+        stated = {self.table.find(name) for name in self._settings["model"]["categorical"]}
+        undeclared = (
+            i for i in self.kinds if i not in stated and not self._spellings[i].is_declared
+        )
+        names = {self.table.names[index] for index in undeclared}
+        columns = (c for c in self.counts.columns if c.kind == "categorical" and c.name in names)
+        return [column for column in columns if are_measurements(column.tallies[0])]
 
     @property
     def feature_names(self) -> list[str]:
@@ -214,8 +216,8 @@ class Columns:
 
     def read_test(self, path: StrPath) -> Examples:
         """A test table may lack the class. With a header it may reorder, omit or add columns."""
-        grid, names = read_grid(path, self._has_spaces), self.table.names
-        table = table_of(grid, self._data["header"], self.feature_names)
+        names = self.table.names
+        table = read_table(path, self._data["header"], self.feature_names, self._has_spaces)
         if not self._data["header"] and not (table.attributes and self.table.attributes):
             unlabelled = [name for index, name in enumerate(names) if index != self._target]
             if len(table.names) not in (len(names), len(unlabelled)):
@@ -243,7 +245,7 @@ class Columns:
             column: Cells | Numbers
             if kind in ("categorical", "flag"):
                 column = (
-                    Cells([""] * count, {"": None})
+                    Cells([0] * count, [None])
                     if position is None
                     else self._cells(table, position, index)
                 )
@@ -257,8 +259,8 @@ class Columns:
                 columns.append(column)
         actual: list[str | None] = []
         if (position := positions.get(key_of(self.table.names[self._target]))) is not None:
-            texts, meanings = self._cells(table, position, self._target)
-            actual = list(map(meanings.__getitem__, texts))
+            codes, meanings = self._cells(table, position, self._target)
+            actual = list(map(meanings.__getitem__, codes))
         places = [(table.path, line) for line in table.lines]
         return Examples([*columns, *([CountColumns(counted)] if counted else [])], places, actual)
 
@@ -267,10 +269,10 @@ def _ratio(above: int, below: int) -> Fraction | int:
     return Fraction(above, below) if above % below else above // below
 
 
-def _tally(texts: Sequence[str], cells: Cells, values: Sequence[Any]) -> dict[Any, int]:
+def _tally(counts: Mapping[int, int], cells: Cells, values: Sequence[Any]) -> dict[Any, int]:
     tally = dict.fromkeys(values, 0)
-    for text, count in Counter(texts).items():
-        if (value := cells.meanings[text]) is not None:
+    for code, count in counts.items():
+        if (value := cells.meanings[code]) is not None:
             tally[value] += count
     return tally
 

@@ -46,13 +46,13 @@ def read_folders(path: StrPath, has_class: bool) -> list[Text]:
 
 
 def read_lines(path: StrPath, has_class: bool) -> list[Text]:
-    texts = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if line.strip():
-            label, *rest = line.split(None, 1)
-            text = Text(label, "".join(rest), path, number)
-            texts.append(text if has_class else text._replace(label=None, text=line))
-    return texts
+    """If every line has a tab, the class ends there, and so it may hold spaces."""
+    lines = [(n, line) for n, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
+    if not has_class:
+        return [Text(None, line, path, number) for number, line in lines]
+    separator = "\t" if all("\t" in line.lstrip() for _, line in lines) else None
+    parts = ((number, line.lstrip().split(separator, 1)) for number, line in lines)
+    return [Text(label, "".join(rest), path, number) for number, (label, *rest) in parts]
 
 
 def word_column(
@@ -108,6 +108,9 @@ class Corpus:
         sizes = Counter(labels)
         if len(sizes) > MAX_CLASSES:
             raise InputError(texts[0].path, f"over the limit of {MAX_CLASSES:,} classes")
+        if len(sizes) == 1 and not self._data["classes"]:
+            problem = f"every document has the class {quoted(labels[0])}; expected two or more"
+            raise InputError(texts[0].path, problem)
         is_mostly_shared = 2 * len(sizes) <= len(labels)
         if (
             texts[0].line

@@ -12,8 +12,9 @@ from typing import Any
 
 from nbexact.assignments import settings
 from nbexact.assignments.classes import Spellings, key_of, tidy
+from nbexact.assignments.documents import read_lines
 from nbexact.assignments.exercise import prepare
-from nbexact.assignments.numbers import NUMBER, are_measurements, with_point
+from nbexact.assignments.numbers import NUMBER, are_measurements, non_numbers, with_point
 from nbexact.assignments.tables import Table, table_of
 from nbexact.errors import InputError
 from nbexact.files import as_text, entries, is_workbook, read_bytes
@@ -45,13 +46,15 @@ def draft(data: Path, out: Path) -> str:
         ],
     }
     if layout == "table":
-        more, tables["model"] = _table_lines(train)
+        more, tables["model"] = _table_lines(train, test)
         tables["data"] += more
     else:
         tables["model"] = [
             ("kind", "multinomial", 'or "bernoulli"'),
             ("alpha", 1, "added to each count"),
         ]
+    if layout == "lines" and test and not _has_classes(test, train):
+        tables["data"].append(("test_has_class", False, ""))
     if layout in ("folders", "lines"):
         tables["text"] = [
             ("lowercase", True, ""),
@@ -114,7 +117,12 @@ def _layout(path: Path) -> str:
     return "lines" if lines and has_labels and (is_ragged or has_prose) else "table"
 
 
-def _table_lines(path: Path) -> tuple[list[Line], list[Line]]:
+def _has_classes(test: Path, train: Path) -> bool:
+    own, known = ([key_of(t.label or "") for t in read_lines(path, True)] for path in (test, train))
+    return 2 * sum(map(set(known).__contains__, own)) > len(own)
+
+
+def _table_lines(path: Path, test: Path | None) -> tuple[list[Line], list[Line]]:
     grid = read_grid(path, spaces=True)
     table, has_header = None, True
     with suppress(InputError):  # A first row of data may repeat a value, as no header would.
@@ -124,9 +132,16 @@ def _table_lines(path: Path) -> tuple[list[Line], list[Line]]:
     values = [_values(column) for column in table.columns]
     names: list[Any] = [name if has_header else int(name) for name in table.names]
     target = _class_column(table, values)
+    if test and has_header:
+        tested = set(map(key_of, table_of(read_grid(test, True), True, table.names).names))
+        missing = [index for index, name in enumerate(table.names) if key_of(name) not in tested]
+        target = missing[0] if len(missing) == 1 else target
     features = [index for index in range(len(names)) if index != target]
     ignored = [index for index in features if _is_id(table, index, values[index])]
     features = [index for index in features if index not in ignored]
+    if not features:
+        advice = "if it holds texts, save it as lines of a class, a tab and the text"
+        raise InputError(path, f"no column to learn from, as each row has its own values; {advice}")
     numeric = [
         index
         for index in features
@@ -141,6 +156,8 @@ def _table_lines(path: Path) -> tuple[list[Line], list[Line]]:
     data.append(("class", names[target], "the column to predict"))
     if ignored:
         data.append(("ignore", [names[i] for i in ignored], "every row has its own value"))
+    if markers := sorted({mark for index in numeric for mark in non_numbers(values[index])}):
+        data.append(("unknown", [*_UNKNOWN, *markers], "the last stand among numbers"))
     is_gaussian = 2 * len(numeric) > len(features)
     others = [i for i in features if (i in numeric) != is_gaussian]
     model: list[Line] = [("kind", "gaussian" if is_gaussian else "categorical", "")]
@@ -164,8 +181,9 @@ def _is_data(table: Table) -> bool:
         NUMBER.fullmatch(with_point(name)) or key_of(name) in map(key_of, set(cells))
         for name, cells in zip(table.names, table.columns, strict=True)
     )
-    counts_up = (
-        table.names[:3] in (["0", "1", "2"], ["1", "2", "3"]) and not table.names[-1].isdigit()
+    numbered = table.names[:-1]
+    counts_up = len(numbered) > 2 and any(
+        numbered == [str(start + n) for n in range(len(numbered))] for start in (0, 1)
     )
     return 2 * sum(map(bool, alike)) >= len(table.names) and not counts_up
 

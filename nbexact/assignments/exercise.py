@@ -1,18 +1,24 @@
 """An assignment file and its data become a classifier and the rows to classify."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 from nbexact.assignments.classes import Spellings
 from nbexact.assignments.columns import Columns
 from nbexact.assignments.documents import Corpus
+from nbexact.assignments.numbers import has_fraction
 from nbexact.assignments.settings import KEYS, Settings, bad_value, beside, readings
 from nbexact.errors import InputError, quoted
 from nbexact.files import StrPath
 from nbexact.model.classifier import Classifier
 from nbexact.model.counts import Counts
 from nbexact.model.examples import Examples
+from nbexact.model.explain import plain_number
 from nbexact.model.rules import Rules
 from nbexact.model.template import Template, TemplateError
+
+_ROUNDED_PRIORS = Fraction(1, 50)
+"""Three priors of 0.33 are taken as they stand."""
 
 
 class Exercise(NamedTuple):
@@ -32,6 +38,11 @@ def prepare(
             raise InputError(settings["path"], problem)
     reader = Columns if settings["data"]["layout"] == "table" else Corpus
     training = reader(settings, train or beside(settings, settings["data"]["train"]))
+    if isinstance(training, Columns) and not settings["has_kind"]:
+        for column in training.doubtful_columns():
+            if has_fraction(column.tallies[0]):
+                problem = f"{quoted(column.name)} holds numbers; expected model.kind, or that"
+                raise InputError(settings["path"], f"{problem} column in gaussian or categorical")
     rules = [_for_classes(own, training.counts, settings) for own in readings(settings)]
     line, summary = (_template(settings, key, training.counts) for key in ("line", "summary"))
     examples = training.read_test(test or beside(settings, settings["data"]["test"]))
@@ -54,8 +65,9 @@ def _for_classes(rules: Rules, counts: Counts, settings: Settings) -> Rules:
     for name in classes:
         if name not in prior:
             raise InputError(path, f"model.prior has no {quoted(name)}; expected every class")
-    if not any(prior.values()):
-        raise InputError(path, "model.prior is 0 for every class; expected some above 0")
+    total = Fraction(sum(prior.values()))
+    if not 1 - _ROUNDED_PRIORS <= total <= 1 + _ROUNDED_PRIORS:
+        raise InputError(path, f"model.prior adds up to {plain_number(total)}; expected 1")
     return rules._replace(prior=prior)
 
 

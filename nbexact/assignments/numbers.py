@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Container, Sequence
-from decimal import MAX_PREC, Context, Decimal
+from decimal import MAX_PREC, Context, Decimal, localcontext
 from itertools import repeat
 from operator import mul
 
@@ -61,12 +61,9 @@ def _any_decimals(
     if not all(map(NUMBER.fullmatch, texts)):
         row = next(row for row, text in enumerate(texts) if not NUMBER.fullmatch(text))
         raise refuse(row, f"{quoted(cells[row].strip())}; expected a number")
-    exact = Context(MAX_PREC)
     numbers = list(map(Decimal, texts))
-    total = Decimal(0)
-    for number in numbers:  # An exact sum keeps the most places of its terms.
-        total = exact.add(total, number)
-    places = -int(total.as_tuple().exponent)
+    with localcontext(Context(MAX_PREC)) as exact:  # An exact sum keeps its terms' most places.
+        places = -int(sum(numbers, Decimal(0)).as_tuple().exponent)
     if places > MAX_PLACES or max(map(Decimal.adjusted, numbers)) > 300:
         row = max(range(len(numbers)), key=lambda row: abs(numbers[row].adjusted()))
         raise refuse(row, f"{quoted(texts[row])}; expected under 1e301, to {MAX_PLACES} places")
@@ -82,10 +79,20 @@ def _check_commas(cells: Sequence[str], refuse: Callable[[int, str], Exception])
         raise refuse(rows[0], f"{quoted(cells[rows[0]].strip())}, {problem}")
 
 
+def non_numbers(values: Collection[str]) -> list[str]:
+    return [value for value in values if not NUMBER.fullmatch(with_point(value))]
+
+
+def has_fraction(values: Collection[str]) -> bool:
+    numbers = map(Decimal, filter(NUMBER.fullmatch, map(with_point, values)))
+    return any(number != number.to_integral_value() for number in numbers)
+
+
 def are_measurements(values: Collection[str]) -> bool:
-    """Whether these different values are all numbers, and either many or not all whole."""
-    texts = [with_point(value) for value in values]
-    if not texts or not all(map(NUMBER.fullmatch, texts)):
-        return False
-    numbers = set(map(Decimal, texts))
-    return len(numbers) > MOST_CODES or any(n != n.to_integral_value() for n in numbers)
+    """Whether these different values are numbers, and either many or not all whole.
+
+    A marker or two among them, such as NaN, does not make them labels.
+    """
+    others = len(non_numbers(values))
+    numbers = len(values) - others
+    return others <= min(2, numbers // 3) and (numbers > MOST_CODES or has_fraction(values))

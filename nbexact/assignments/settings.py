@@ -23,7 +23,10 @@ RUBRIC_KEYS = (
 _NUMBER = r"\d{1,400}/0*[1-9]\d{0,400}|(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][-+]?\d{1,3})?"
 
 Settings = dict[str, Any]
-"""A file's tables, with every key of KEYS filled in, and "path" for the file itself."""
+"""A file's tables, with every key of KEYS filled in.
+
+"path" is the file itself, and "has_kind" says whether it states the model's kind.
+"""
 
 
 class Key(NamedTuple):
@@ -41,6 +44,11 @@ def _number(value: Any) -> Fraction | int | None:
         return None
     number = Fraction(str(value))
     return number.numerator if number.denominator == 1 else number
+
+
+def _share(value: Any) -> Fraction | int | None:
+    number = _number(value)
+    return None if number is None or number > 1 else number
 
 
 def _whole(value: Any) -> int | None:
@@ -115,7 +123,7 @@ KEYS: dict[str, dict[str, Key]] = {
         "alpha": _amount(1),
         "denominator": _choice("known-values", "class-rows"),
         "values": _choice("all", "per-class", "with-unknown"),
-        "zero": Key(None, ("1/rows",), _number, "a number of 0 or more"),
+        "zero": Key(None, ("1/rows",), _share, "a number from 0 to 1"),
         "zero_over_zero": _flag(True),
         "unseen": _choice("skip", "zero-count", "bucket", "error"),
         "prior": Key("share", ("share", "uniform"), _table_of(_number), "a table of numbers"),
@@ -158,7 +166,9 @@ def built_in_text(name: str) -> str:
 def built_in(name: str) -> Settings:
     """Return a built-in assignment, or what others start from, which is called "blank"."""
     defaults = {table: {k: key.default for k, key in keys.items()} for table, keys in KEYS.items()}
-    return changed({**defaults, "accept": []}, parse(built_in_text(name), name), name)
+    return changed(
+        {**defaults, "accept": [], "has_kind": False}, parse(built_in_text(name), name), name
+    )
 
 
 def load(path: StrPath) -> Settings:
@@ -192,6 +202,7 @@ def changed(base: Settings, changes: dict[str, Any], path: object) -> Settings:
     for name, value in changes.items():
         if name in KEYS:
             settings[name] = _merged(name, base[name], value, path)
+            settings["has_kind"] |= name == "model" and "kind" in value
         elif name == "accept":
             if value != "none" and not isinstance(value, list):
                 raise InputError(path, f"accept is {shown(value)}; expected [[accept]] tables")
@@ -258,7 +269,13 @@ def unknown_key(path: object, name: str, value: Any, beside: Iterable[str]) -> I
 def nearest(text: str, choices: Iterable[str]) -> str:
     from difflib import SequenceMatcher
 
-    return max(choices, key=lambda c: SequenceMatcher(None, text[:80].lower(), c.lower()).ratio())
+    def likeness(choice: str) -> tuple[bool, float]:
+        found, wanted = text[:80].lower().strip("{}"), choice.lower().strip("{}")
+        return len(found) > 3 and wanted.startswith(found), SequenceMatcher(
+            None, found, wanted
+        ).ratio()
+
+    return max(choices, key=likeness)
 
 
 def shown(value: Any) -> str:

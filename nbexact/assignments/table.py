@@ -1,6 +1,7 @@
 """`nbexact table`: an assignment whose settings come from options and a convention."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from nbexact.assignments import settings, tables
 from nbexact.assignments.classes import key_of, listed
 from nbexact.assignments.columns import Columns
 from nbexact.assignments.conventions import CONVENTIONS
-from nbexact.assignments.numbers import are_measurements
+from nbexact.assignments.texts import Texts
 from nbexact.errors import InputError, NbexactError, quoted
 from nbexact.files import StrPath
 from nbexact.model.answers import Answers
@@ -48,31 +49,16 @@ class Table:
         file = settings.changed(settings.built_in("blank"), changes, train)
         file["data"]["class"] = target
         self._columns = columns = Columns(file, train, _OPTIONS)
-        self._check_numbers({columns.table.find(name) for name in kinds["categorical"]})
+        for column in columns.doubtful_columns():
+            name = column.name if re.fullmatch(r"[\w.-]+", column.name) else quoted(column.name)
+            wanted = f"--gaussian {name} for measurements, or --categorical {name} for labels"
+            raise InputError(train, f"{quoted(column.name)} holds numbers; say {wanted}")
 
         counts, [rules] = columns.counts, settings.readings(file)
         if rules.tie == "first-met" and columns.table.attributes:  # Weka meets them in the header.
             counts = counts._replace(met=counts.classes)
         order = sorted(range(len(counts.classes)), key=counts.classes.__getitem__)
         self._classifier = Classifier(counts.in_order(order), rules)
-
-    def _check_numbers(self, categorical: set[int | None]) -> None:
-        """Measurements taken for categories give a wrong answer that looks right."""
-        table, columns = self._columns.table, self._columns.counts.columns
-        for index, column in zip(self._columns.kinds, columns, strict=True):
-            is_declared = index in categorical or bool(table.attributes)
-            if (
-                column.kind == "categorical"
-                and not is_declared
-                and are_measurements(column.tallies[0])
-            ):
-                name = (
-                    column.name
-                    if column.name.isidentifier() or column.name.isdigit()
-                    else quoted(column.name)
-                )
-                wanted = f"--gaussian {name} for measurements, or --categorical {name} for labels"
-                raise InputError(table.path, f"{quoted(column.name)} holds numbers; say {wanted}")
 
     def test(self, path: StrPath) -> Answers:
         return self._answers(self._columns.read_test(path))
@@ -87,7 +73,7 @@ class Table:
                 raise InputError("--given", f"found {quoted(name)}; expected {wanted}")
             if [*map(key_of, names)].count(key_of(name)) > 1:
                 raise InputError("--given", f"{quoted(name)} is given twice; expected it once")
-        row = tables.Table("--given", names, [[value] for _, _, value in pairs], [0])
+        row = tables.Table("--given", names, [Texts([value]) for _, _, value in pairs], [0])
         return self._answers(self._columns.examples(row))
 
     def _answers(self, examples: Examples) -> Answers:
@@ -111,11 +97,9 @@ class Table:
 def _new_values(answers: Answers) -> Iterator[InputError]:
     for feature, cells in zip(answers.classifier.features, answers.examples.columns, strict=True):
         if isinstance(cells, Cells):
-            new = {
-                v: text for text, v in cells.meanings.items() if v and v not in feature.vocabulary
-            }
-            for value in sorted(new)[:MOST_NOTES]:
-                path, line = answers.examples.places[cells.texts.index(new[value])]
+            new = (value for value in cells.meanings if value and value not in feature.vocabulary)
+            for value in list(dict.fromkeys(new))[:MOST_NOTES]:
+                path, line = answers.examples.places[cells.first_row(cells.meanings.index(value))]
                 problem = (
                     f"note: {quoted(feature.column.name)} is never {quoted(value)} in training"
                 )

@@ -1,15 +1,21 @@
 """A grid's header and body, as named columns."""
 
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from nbexact.assignments.classes import key_of, listed, tidy
+from nbexact.assignments.numbers import non_numbers
+from nbexact.assignments.texts import Texts
 from nbexact.errors import InputError, quoted
-from nbexact.grid import SAMPLE_LINES, Attribute, Grid
+from nbexact.files import StrPath, read_bytes
+from nbexact.grid import SAMPLE_LINES, Attribute, Grid, parse_grid
 
+LARGE_BYTES = 1 << 20
 _RULE = re.compile(r"[ ,]*(:?-{3,}:?([ ,]+|$))+|sep=.?|#TYPE .*")
 """The rule under a header in Markdown or PowerShell, or a line that tells a program how to read."""
 _TOTALS = {"total", "totals", "grand total", "sum", "count", "average", "mean"}
@@ -19,9 +25,10 @@ class Table(NamedTuple):
     path: object
     names: list[str]
     """Without a header, they are the columns' numbers from 1."""
-    columns: list[Sequence[str]]
+    columns: list[Texts]
     lines: Sequence[int]
     attributes: Sequence[Attribute] = ()
+    separator: str = ","
 
     def find(self, column: str | int) -> int | None:
         """Return the index of the column with that name, or that number from 1 or from -1."""
@@ -37,6 +44,35 @@ class Table(NamedTuple):
         )
 
 
+def read_table(path: StrPath, has_header: bool, wanted: Sequence[str], spaces: bool) -> Table:
+    content = read_bytes(path)
+    if len(content) > LARGE_BYTES:
+        with suppress(InputError):  # The whole file gives the right message.
+            head = parse_grid(
+                content[: content.rfind(b"\n", 0, LARGE_BYTES // 8) + 1], path, spaces
+            )
+            if table := _continued(table_of(head, has_header, wanted), head, content):
+                return table
+    return table_of(parse_grid(content, path, spaces), has_header, wanted)
+
+
+def _continued(head: Table, grid: Grid, content: bytes) -> Table | None:
+    """Extend the start of a large file to its end, if all the rest is plain rows."""
+    from nbexact.assignments.large_texts import plain_columns
+
+    if head.attributes or not head.lines or len(grid.rows[-1]) != len(head.names):
+        return None
+    first = head.lines[0]
+    *above, body = content.removeprefix(BOM_UTF8).split(b"\n", first - 1)
+    repeats_header = any(line.strip() and line in body for line in above)
+    columns = None if repeats_header else plain_columns(body, grid.separator, len(head.names))
+    if not columns or list(islice(columns[0], len(head.lines))) != list(head.columns[0]):
+        return None
+    table = head._replace(columns=columns, lines=range(first, first + len(columns[0])))
+    _check_last_row(table)
+    return table
+
+
 def table_of(grid: Grid, has_header: bool, wanted: Sequence[str] = ()) -> Table:
     """The header is the first row to name a wanted column, or with none, the first full row."""
     filled = [row for row, cells in enumerate(grid.rows) if any(map(str.strip, cells))]
@@ -49,6 +85,7 @@ def table_of(grid: Grid, has_header: bool, wanted: Sequence[str] = ()) -> Table:
         header = grid.rows[start]
         filled = [row for row in filled if row > start and grid.rows[row] != header]
         names = [tidy(cell) for cell in header]
+        names = ["", *names] if _has_row_names(grid, filled, len(names)) else names
     else:
         start, names = filled[0], _numbered(grid, filled)
     for name, times in Counter(name.casefold() for name in names if name).items():
@@ -62,9 +99,9 @@ def table_of(grid: Grid, has_header: bool, wanted: Sequence[str] = ()) -> Table:
             _check_width(grid, row, names, named, "the header" if has_header else "most rows")
     columns = list(zip(*rows, strict=False)) or [()] * len(names)
     lines = [grid.lines[row] for row in filled]
-    table = Table(grid.path, [names[i] for i in named], [columns[i] for i in named], lines)
+    table = Table(grid.path, [names[i] for i in named], [Texts(columns[i]) for i in named], lines)
     _check_last_row(table)
-    return table._replace(attributes=grid.attributes)
+    return table._replace(attributes=grid.attributes, separator=grid.separator)
 
 
 def _header_row(grid: Grid, filled: list[int], wanted: Sequence[str]) -> int:
@@ -114,8 +151,19 @@ def _check_width(grid: Grid, row: int, names: list[str], named: list[int], sourc
 
 
 def _check_last_row(table: Table) -> None:
-    first = next((column for column in table.columns if column and column[-1].strip()), None)
-    word = key_of(first[-1]).rstrip(":") if first else ""
-    if first and word in _TOTALS and first.count(first[-1]) == 1 < len(first):
-        problem = f"the row {quoted(first[-1].strip())} looks like a total; expected only data"
-        raise InputError(table.path, problem, table.lines[-1])
+    cells = [column[-1].strip() for column in table.columns if len(column) > 1]
+    word, *others = [*filter(None, cells)] or [""]
+    if key_of(word).rstrip(":") in _TOTALS and not non_numbers(others):
+        column = table.columns[cells.index(word)]
+        if column.count(column[-1]) == 1:
+            problem = f"the row {quoted(word)} looks like a total; expected only data"
+            raise InputError(table.path, problem, table.lines[-1])
+
+
+def _has_row_names(grid: Grid, filled: list[int], width: int) -> bool:
+    """R's write.table gives each row a name, and the header no cell for it."""
+    rows = [grid.rows[row] for row in filled]
+    if not rows or any(len(cells) != width + 1 for cells in rows) or not rows[0][-1].strip():
+        return False
+    names = {cells[0] for cells in rows}
+    return len(names) == len(rows) and grid.text.startswith('"') and not grid.attributes

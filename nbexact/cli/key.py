@@ -6,10 +6,13 @@ import click
 from nbexact.assignments import settings
 from nbexact.assignments.exercise import prepare
 from nbexact.cli import options
+from nbexact.errors import quoted
 from nbexact.model.answers import Answers
 from nbexact.model.key import WORKED_FORMATS, row_by_row, worked_solution
 from nbexact.model.record import key_record
+from nbexact.process import tell
 
+MOST_NOTES = 10
 HINT = "; see alpha, zero and unseen under [model]"
 
 
@@ -47,3 +50,6 @@ def command(assignment: str, train: str | None, test: str | None, **chosen: Any)
     else:
         text = answers.lines(exercise.line, exercise.summary, style.digits)
     sys.stdout.write(text)
+    actual = dict.fromkeys(filter(None, exercise.examples.actual))
+    for name in [name for name in actual if name not in exercise.classifier.classes][:MOST_NOTES]:
+        tell(f"note: the test data has the class {quoted(name)}, which training never has")

@@ -14,7 +14,7 @@ from functools import cached_property, lru_cache
 from math import inf
 from typing import Any, TypeVar
 
-from nbexact.errors import LimitError, UndefinedError
+from nbexact.errors import LimitError, NotFromCountsError, UndefinedError
 from nbexact.kernel.score import Score, multiply_out, simplify
 
 SMALL_BITS = 1 << 16
@@ -114,7 +114,7 @@ class Posterior:
             return Fraction(weights.get(index, 0), sum(weights.values()))
         if self.is_rational:
             raise LimitError(f"the exact fraction is over the limit of {MAX_FRACTION_BITS:,} bits")
-        raise UndefinedError("the probability is irrational, so it has no fraction")
+        raise NotFromCountsError("the probability is irrational, so it has no fraction")
 
     def double(self, index: int) -> float:
         """Return the nearest double, a halfway case going to the even one."""

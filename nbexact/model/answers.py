@@ -9,7 +9,7 @@ from itertools import repeat
 from math import isfinite
 from typing import Any
 
-from nbexact.errors import InputError, UndefinedError, printable, quoted
+from nbexact.errors import InputError, NotFromCountsError, UndefinedError, printable, quoted
 from nbexact.kernel.joint import Joint
 from nbexact.kernel.posterior import Posterior
 from nbexact.model.classifier import Classifier
@@ -39,6 +39,9 @@ class Answers:
         """Say where a row is, and what to do, if the rules have no answer for it."""
         try:
             yield
+        except NotFromCountsError as error:
+            path, line = self.examples.places[row]
+            raise InputError(path, str(error), line) from None
         except UndefinedError as error:
             cause = "".join(f" ({reason})" for reason in self.unseen(row)[:1])
             path, line = self.examples.places[row]
@@ -127,6 +130,11 @@ class Answers:
             path, line = self.examples.places[actual.index(None) if actual else 0]
             raise InputError(
                 path, "no class; expected one, since the output needs the true classes", line
+            )
+        if actual and not set(actual) & set(self.classifier.classes):
+            path, line = self.examples.places[0]
+            raise InputError(
+                path, f"the class is {quoted(actual[0])}; expected one of training's", line
             )
         return list(actual)
 

@@ -56,13 +56,12 @@ def _categories(
     theta = [[Fraction(1)] * len(priors)]
     codes = np.zeros((max(len(pairs), 1), count), np.int32)
     for own, (feature, cells) in zip(codes, pairs, strict=False):
-        numbers = {}
-        for text, meaning in cells.meanings.items():
-            value = feature.observed(meaning)
-            numbers[text] = 0 if value is None else len(theta)
+        numbers = []
+        for value in map(feature.observed, cells.meanings):
+            numbers.append(0 if value is None else len(theta))
             if value is not None:
                 theta.append([by_value[value] for by_value in feature.theta])
-        own[:] = np.fromiter(map(numbers.__getitem__, cells.texts), np.int32, count)
+        own[:] = np.take(numbers, cells.codes)
     starts = np.arange(0, codes.size + 1, len(codes))
     rows = compressed(csr_array, np.ones(codes.size, bool), codes.T.ravel(), starts, len(theta))
     values = np.array(theta).T
@@ -120,10 +119,12 @@ def _word_rows(column: Documents | CountColumns, numbers: dict[Any, int], once: 
 
 def _measurements(pairs: list[tuple[Measurement, Numbers]]) -> Part:
     """Measure each column in its own unit, so that the values are integers."""
-    reach = max(max(max(own.integers), -min(own.integers)) for _, own in pairs).bit_length()
-    if reach > _LONGEST_BITS:
-        raise _Unsuited
-    rows = np.array([own.integers for _, own in pairs], np.int64 if reach < 64 else object).T
+    try:
+        rows = np.array([own.integers for _, own in pairs], np.int64).T
+    except OverflowError:
+        rows = np.array([list(map(int, own.integers)) for _, own in pairs], object).T
+        if max(rows.max(), -rows.min()).bit_length() > _LONGEST_BITS:
+            raise _Unsuited from None
     means = [[normal.mean * own.unit for normal in f.normals] for f, own in pairs]
     variances = [[normal.variance * own.unit**2 for normal in f.normals] for f, own in pairs]
     return gaussian_part(np.array(means).T, np.array(variances).T, rows)

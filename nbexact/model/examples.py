@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 
 
 class Cells(NamedTuple):
-    """A column of categories: its texts, and what each different one means."""
+    """A column of categories: for each row, the number of its meaning."""
 
-    texts: Sequence[str]
-    meanings: Mapping[str, Any]
+    codes: Sequence[int]
+    meanings: Sequence[Any]
 
     def value(self, row: int) -> Any:
-        return self.meanings[self.texts[row]]
+        return self.meanings[self.codes[row]]
+
+    def first_row(self, code: int) -> int:
+        return list(self.codes).index(code)
 
 
 class Numbers(NamedTuple):
@@ -24,7 +27,7 @@ class Numbers(NamedTuple):
     gaps: Set[int] = frozenset()
 
     def value(self, row: int) -> Fraction | None:
-        return None if row in self.gaps else Fraction(self.integers[row], self.unit)
+        return None if row in self.gaps else Fraction(int(self.integers[row]), self.unit)
 
 
 class Documents(NamedTuple):

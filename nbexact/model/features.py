@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from nbexact.errors import UndefinedError, quoted
+from nbexact.errors import NotFromCountsError, UndefinedError, quoted
 from nbexact.kernel import models
 from nbexact.kernel.score import ONE, Factor, Rational, Score
 from nbexact.model.counts import BUCKET, Column, Counts
@@ -46,9 +46,8 @@ class Feature:
         """Return the same, factor by factor, as a program in floats would have them."""
         raise NotImplementedError
 
-    def _undefined(self, label: int, problem: str) -> UndefinedError:
-        names = quoted(self.column.name), quoted(self.counts.classes[label])
-        return UndefinedError(problem.format(*names))
+    def _about(self, label: int, problem: str) -> str:
+        return problem.format(quoted(self.column.name), quoted(self.counts.classes[label]))
 
 
 class Counted(Feature):
@@ -102,7 +101,9 @@ class Counted(Feature):
         if has_total:
             return estimate
         if self.priors[label]:
-            raise self._undefined(label, "{} is never known in class {}, so its probability is 0/0")
+            raise UndefinedError(
+                self._about(label, "{} is never known in class {}, so its probability is 0/0")
+            )
         return NOT_NEEDED
 
     @property
@@ -279,8 +280,12 @@ class Measurement(Feature):
         if not self.priors[label]:
             return Normal(Fraction(0), Fraction(1))
         if divisor > 0:
-            raise self._undefined(label, "{} has variance zero in class {}, so it has no density")
-        raise self._undefined(label, "{} is known in too few rows of class {} to have a variance")
+            raise NotFromCountsError(
+                self._about(label, "{} has variance zero in class {}, so it has no density")
+            )
+        raise NotFromCountsError(
+            self._about(label, "{} is known in too few rows of class {} to have a variance")
+        )
 
     @cached_property
     def _model(self) -> models.Gaussian:

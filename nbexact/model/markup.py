@@ -19,7 +19,7 @@ _LATEX = {
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
 }
-_LATEX_LETTERS = "ßæÆøØœŒłŁðÐþÞ"
+_LATEX_OTHERS = "ßæÆøØœŒłŁðÐþÞșȘțȚ‘’“”–—…£€¥°§±×÷µ¡¿«»"  # noqa: RUF001
 _LATEX_ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328"
 
 
@@ -65,7 +65,7 @@ def latex_text(text: str) -> str:
             return _LATEX.get(character, character)
         parts = unicodedata.normalize("NFD", character)
         is_accented = len(parts) == 2 and parts[0].isascii() and parts[1] in _LATEX_ACCENTS
-        if (is_accented and ord(character) < 0x180) or character in _LATEX_LETTERS:
+        if (is_accented and ord(character) < 0x180) or character in _LATEX_OTHERS:
             return character
         return f"{{[}}U+{ord(character):04X}{{]}}"
 

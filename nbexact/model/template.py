@@ -59,7 +59,8 @@ class Template:
             if bracketed := re.fullmatch(r"(\w+)\[(.*)\]", field):
                 name, label = bracketed[1], spelt(bracketed[2])
             if conversion or (f"{name}[CLASS]" if bracketed else name) not in names:
-                raise TemplateError(f"{{{field}}}", [f"{{{known}}}" for known in names], "")
+                found = f"{{{field}!{conversion}}}" if conversion else f"{{{field}}}"
+                raise TemplateError(found, [f"{{{known}}}" for known in names], "")
             if bracketed and label not in classes:
                 raise TemplateError(bracketed[2], classes, "")
             others = _NUMBER_SPEC, "a format such as :.6f, :.3e, :.4g or :.1%"

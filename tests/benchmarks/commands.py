@@ -4,7 +4,10 @@ import random
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
+
+from tests.benchmarks import keys
 
 HEADER = ["Job", "Peer, s", "nbexact, s", "Times faster", "Peer, MB", "nbexact, MB"]
 ROOT = Path(__file__).parents[2]
@@ -92,6 +95,19 @@ def cases(scale, course_data, folder):
             *(VOTES_PEER, [*nbexact, "votes"]),
             lambda changes=changes: [write_votes(folder, name, rows, changes) for name in FILES],
         )
+    key, rows = [*nbexact, "key"], int(100_000 * scale)
+    for name, peer, assignment, write_data in keys.cases(rows):
+        path = folder / "assignment.toml"
+        path.write_text(assignment)
+        yield name, peer, [*key, path], partial(keys.files, folder, write_data)
+    tennis = ROOT / "golden/examples/play-tennis"
+    tables = [tennis / "train.csv", tennis / "test.csv"]
+    yield (
+        "`key`, a textbook table",
+        keys.TABLE_PEER,
+        [*key, tennis / "assignment.toml"],
+        lambda: tables,
+    )
     if course_data:
         reviews = [course_data / "reviews"]
         yield "`nbexact reviews`, course data", REVIEWS_PEER, [*nbexact, "reviews"], lambda: reviews
