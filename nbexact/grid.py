@@ -24,6 +24,7 @@ from nbexact.files import (
 MAX_TITLES = 50
 SAMPLE_LINES = 50
 ARFF = re.compile(r"(?:\s|%.*\n)*@(?:relation|attribute)\s", re.IGNORECASE)
+_NEVER_CLOSED = "a quote is never closed; expected a matching one"
 _ARFF_WORD = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,{}'"][^\s,{}]*"""
 _ARFF_CELL = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,][^,]*""")
 _ARFF_NUMBERS = ("numeric", "real", "integer")
@@ -147,10 +148,12 @@ def _quoted_rows(
             rows.append(cells)
             starts.append(reader.line_num + 1)
     except csv.Error:
+        if reader.line_num == len(padded):
+            raise InputError(path, _NEVER_CLOSED, starts[-1]) from None
         problem = f"a quote is not closed where its cell ends, or a cell is over {MAX_LINE:,} long"
         raise InputError(path, problem, starts[-1]) from None
     if rows[-1]:
-        raise InputError(path, "a quote is never closed; expected a matching one", starts[-2])
+        raise InputError(path, _NEVER_CLOSED, starts[-2])
     return rows[:-2], starts[:-3]
 
 

@@ -33,6 +33,8 @@ class Spellings:
         self.unknown = set(map(key_of, unknown))
         self._by_key = {key_of(value): value for value in self.values}
 
+        self._by_looks: dict[str, str] = {}
+
     def meaning(self, text: str) -> str | None:
         """Return the value that a cell stands for, or None if it is unknown."""
         text = tidy(text)
@@ -44,7 +46,7 @@ class Spellings:
         )
 
     def learn(self, text: str, refuse: Callable[[str], Exception]) -> str | None:
-        """High and HIGH are one value. Aa and aa may well be two, so they are refused."""
+        """High and HIGH are one value. Aa and aa may be two, so they are refused, like Jr. and Jr."""
         value, key = self.meaning(text), key_of(text)
         if value is None or self.is_declared:
             return value
@@ -54,6 +56,9 @@ class Spellings:
         if len(both) > 1 and key != key.upper() and not (is_word and is_usual):
             wanted = "one letter case for one value, or names that differ by more than case"
             raise refuse(f"has both {quoted(value)} and {quoted(tidy(text))}; expected {wanted}")
+        looks = unicodedata.normalize("NFKC", key).removesuffix(".")
+        if (other := self._by_looks.setdefault(looks, value)) != value:
+            raise refuse(f"has both {quoted(other)} and {quoted(value)}; expected one spelling")
         self.values[value], self._by_key[key] = None, value
         return value
 

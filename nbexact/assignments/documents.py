@@ -12,12 +12,15 @@ from nbexact.assignments.settings import Settings, bad_value, beside
 from nbexact.assignments.words import commonest, read_words, stem
 from nbexact.errors import InputError, quoted
 from nbexact.files import StrPath, entries, read_text
+from nbexact.grid import SAMPLE_LINES
 from nbexact.model.counts import BUCKET, Column, Counts
 from nbexact.model.examples import Documents, Examples
 from nbexact.model.features import Memo
 
+_FEW_CLASSES = 4
 MAX_TOKENS_A_LINE = 10_000_000
 _WORD = re.compile(r"\w+")
+_SAVED_AS_CELLS = re.compile(r'"|[^ ]*[,;]')
 _PAIR = re.compile(r"(.+):(\d{1,8})(?:\.0*)?")
 
 
@@ -47,11 +50,15 @@ def read_folders(path: StrPath, has_class: bool) -> list[Text]:
 
 def read_lines(path: StrPath, has_class: bool) -> list[Text]:
     """If every line has a tab, the class ends there, and so it may hold spaces."""
-    lines = [(n, line) for n, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
+    content = read_text(path)
+    lines = [(n, line) for n, line in enumerate(content.split("\n"), 1) if line.strip()]
     if not has_class:
         return [Text(None, line, path, number) for number, line in lines]
-    separator = "\t" if all("\t" in line.lstrip() for _, line in lines) else None
-    parts = ((number, line.lstrip().split(separator, 1)) for number, line in lines)
+    has_tabs = all("\t" in line.lstrip() for _, line in lines)
+    parts = [(n, line.lstrip().split("\t" if has_tabs else None, 1)) for n, line in lines]
+    if parts and all(_SAVED_AS_CELLS.match(label) for _, (label, *_) in parts[:SAMPLE_LINES]):
+        problem = "the class runs into a quote, comma or semicolon; expected white space after it"
+        raise InputError(path, problem, parts[0][0])
     return [Text(label, "".join(rest), path, number) for number, (label, *rest) in parts]
 
 
@@ -111,7 +118,11 @@ class Corpus:
         if len(sizes) == 1 and not self._data["classes"]:
             problem = f"every document has the class {quoted(labels[0])}; expected two or more"
             raise InputError(texts[0].path, problem)
-        is_mostly_shared = 2 * len(sizes) <= len(labels)
+        shared = sum(size > 1 for size in sizes.values())
+        if texts[0].line and not shared and len(sizes) > _FEW_CLASSES and not self._data["classes"]:
+            problem = "every line has a class of its own; expected the class first, then the text"
+            raise InputError(texts[0].path, problem, texts[0].line)
+        is_mostly_shared = shared > 1 or 2 * len(sizes) <= len(labels)
         if (
             texts[0].line
             and sizes[labels[0]] == 1

@@ -1,4 +1,4 @@
-"""`key` and `new` as an instructor meets them: messages, formats, drafts and the documented keys."""
+"""`key` and `new` as an instructor meets them: messages, formats and drafts."""
 
 import json
 import re
@@ -46,6 +46,21 @@ MIXED = FILE + 'model.gaussian = ["km"]\n'
 def test_a_bad_file_gets_one_line(cli, write, text, message):
     write("t.csv", TABLE)
     assert re.search(f"^a.toml: .*{message}", cli("key", write("a.toml", text)).refusal)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,x y\nb,y z\n", "the class runs into a quote, comma"),
+        ('"a"\t"x"\n"b"\t"y"\n', "the class runs into a quote"),
+        ("label\ttext\na\tx\na\ty\nb\tx\nb\tz\n", "so it may be a heading"),
+        ("".join(f"text {n}\ta\n" for n in range(6)), "every line has a class of its own"),
+        ("a x\na y\n", "every document has the class 'a'"),
+    ],
+)
+def test_lines_in_another_form_are_refused(cli, write, text, message):
+    file = write("a.toml", 'data.layout = "lines"\nmodel.kind = "multinomial"')
+    assert message in cli("key", file, write("t", text), "t").refusal
 
 
 def test_the_manual_lists_every_key_and_word():

@@ -11,7 +11,13 @@ from nbexact.assignments import large_texts, tables
 from nbexact.assignments.words import read_words
 from nbexact.corpus.golden import ROOT
 
-CLEAN = "sky,town,go\nlight rain,Nîmes,yes\nlight rain,Lyon,yes\ndry,Nîmes,no\nlight rain,Nîmes,no\ndry,Lyon,yes\n"
+CLEAN = """sky,town,go
+light rain,Nîmes,yes
+light rain,Lyon,yes
+dry,Nîmes,no
+light rain,Nîmes,no
+dry,Lyon,yes
+"""
 ROWS = [line.split(",") for line in CLEAN.splitlines()]
 ASK = ["--target", "go", "--given", "sky=light rain,town=Nîmes"]
 ANSWER = "no,3/5\nyes,2/5\n"  # 2/5 · 1/2 · 1 against 3/5 · 2/3 · 1/3.
@@ -26,8 +32,8 @@ def workbook(rows):
         'Target="xl/workbook.xml"/></Relationships>',
         "xl/workbook.xml": f'<workbook xmlns:r="{kind}"><sheets><sheet name="s" r:id="a"/>'
         "</sheets></workbook>",
-        "xl/_rels/workbook.xml.rels": f'<Relationships><Relationship Id="a" Type="{kind}/worksheet" '
-        'Target="worksheets/s.xml"/></Relationships>',
+        "xl/_rels/workbook.xml.rels": '<Relationships><Relationship Id="a" '
+        f'Type="{kind}/worksheet" Target="worksheets/s.xml"/></Relationships>',
         "xl/worksheets/s.xml": f"<worksheet><sheetData>{sheet}</sheetData></worksheet>",
     }
     content = io.BytesIO()
@@ -50,8 +56,8 @@ SAVED = {
         for n, row in enumerate(ROWS)
     ),
     "workbook": workbook([["A title"], *ROWS]),
-    "ARFF": "% walks\n@relation w\n@attribute sky {'light rain', dry}\n@attribute town {Nîmes,Lyon}\n"
-    "@attribute go {yes, no}\n@data\n{}\n{1 Lyon}\n"
+    "ARFF": "% walks\n@relation w\n@attribute sky {'light rain', dry}\n"
+    "@attribute town {Nîmes,Lyon}\n@attribute go {yes, no}\n@data\n{}\n{1 Lyon}\n"
     + "".join(CLEAN.replace("light rain", "'light rain'").splitlines(True)[3:]),
 }
 
@@ -67,6 +73,7 @@ def test_a_table_however_it_is_saved(cli, write, name):
         (CLEAN + "Total,5,5\n", "t:7: the row 'Total' looks like a total"),
         ("age,go\n20.5,a\n3,b\n", "say --gaussian age for measurements, or --categorical age"),
         ("age,go\n" + "".join(f"{n},a\n" for n in [*range(6), "NaN"]), "--gaussian age"),
+        (CLEAN + "dry.,Lyon,no\n", "t:7: 'sky' has both 'dry' and 'dry.'"),
         (b"PK\x03\x04junk", "cannot be read as a workbook"),
     ],
 )

@@ -57,7 +57,7 @@ def category(draw, label):
 
 
 def documents(rows):
-    """About 150 words each, by Zipf's law. One in ten is moved along the vocabulary by the class."""
+    """About 150 words each, by Zipf's law. The class moves one in ten."""
 
     def lines(draw):
         for label in draw.choices(range(20), k=rows):

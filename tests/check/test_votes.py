@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from nbexact import testing
+from nbexact.assignments.votes.model import tallies
 from nbexact.check.shrink import Budget
 from nbexact.check.votes.case import Key
 from nbexact.check.votes.diagnose import variants
@@ -110,7 +111,7 @@ def test_trouble_in_the_smoothing_branch_is_not_called_no_smoothing(stderr):
     broken = Outcome.of(int(bool(stderr)), "smoothing\n", stderr)
 
     def run(case):
-        zero = any(0 in tally.values() for own in case.counts.matches for tally in own)
+        zero = any(0 in tally.values() for own in tallies(case.counts) for tally in own)
         return broken if zero else sample("")(case)
 
     assert marked(run).failed and not marked(run).mistakes
