@@ -46,7 +46,7 @@ class Spellings:
         )
 
     def learn(self, text: str, refuse: Callable[[str], Exception]) -> str | None:
-        """High and HIGH are one value. Aa and aa may be two, so they are refused, like Jr. and Jr."""
+        """High and HIGH are one value. Aa and aa may be two, so they are refused."""
         value, key = self.meaning(text), key_of(text)
         if value is None or self.is_declared:
             return value

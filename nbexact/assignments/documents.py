@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -18,9 +18,11 @@ from nbexact.model.examples import Documents, Examples
 from nbexact.model.features import Memo
 
 _FEW_CLASSES = 4
+_COMMENT_MARKS = ("#", "%", "//")
 MAX_TOKENS_A_LINE = 10_000_000
 _WORD = re.compile(r"\w+")
 _SAVED_AS_CELLS = re.compile(r'"|[^ ]*[,;]')
+_TOP = re.compile("top:([1-9][0-9]{0,8})", re.IGNORECASE)
 _PAIR = re.compile(r"(.+):(\d{1,8})(?:\.0*)?")
 
 
@@ -29,6 +31,19 @@ class Text(NamedTuple):
     text: str
     path: object
     line: int | None = None
+
+
+class _Lazy(Sequence[list[str]]):
+    """Documents whose tokens are made when asked for. Keeping them all takes more time and room."""
+
+    def __init__(self, tokens: Callable[[Any], list[str]], sources: Sequence[Any]) -> None:
+        self._tokens, self._sources = tokens, sources
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._tokens(self._sources[row])
 
 
 def read_folders(path: StrPath, has_class: bool) -> list[Text]:
@@ -59,6 +74,11 @@ def read_lines(path: StrPath, has_class: bool) -> list[Text]:
     if parts and all(_SAVED_AS_CELLS.match(label) for _, (label, *_) in parts[:SAMPLE_LINES]):
         problem = "the class runs into a quote, comma or semicolon; expected white space after it"
         raise InputError(path, problem, parts[0][0])
+    tabs = {line.strip().count("\t") for _, line in lines}
+    if len(tabs) == 1 and min(tabs) > 1 and " " in content:
+        raise InputError(path, f"{min(tabs) + 1} columns; expected a class and a text", lines[0][0])
+    if parts and parts[0][1][0].strip() in _COMMENT_MARKS:
+        raise InputError(path, "a comment; expected only lines of a class and a text", lines[0][0])
     return [Text(label, "".join(rest), path, number) for number, (label, *rest) in parts]
 
 
@@ -94,19 +114,23 @@ class Corpus:
         labels = self._labels(texts)
         classes = list(self._spellings.values)
         classes = classes if self._spellings.is_declared else in_order(classes)
-        documents = [self._tokens(text) for text in texts]
-        words = self._vocabulary(documents)
+        groups = [pick(texts) for pick in by_class(labels, classes)]
+        self._listed = self._word_list()
         self._has_bucket = BUCKET in self._listed or settings["model"]["unseen"] == "bucket"
-        self._words = dict.fromkeys([*words, *([BUCKET] if self._has_bucket else [])])
+        has_cut_off = self._text["min_count"] > 1 or self._text["min_documents"] > 1
+        if self._text["vocabulary"] == "all" and not has_cut_off and not self._has_bucket:
+            column = word_column(kind, [_Lazy(self._document, own) for own in groups], ())
+            self._words = dict.fromkeys(sorted(set().union(*column.tallies)))
+        else:
+            by_label = [list(map(self._tokens, own)) for own in groups]
+            words = self._vocabulary(list(chain.from_iterable(by_label)))
+            self._words = dict.fromkeys([*words, *([BUCKET] if self._has_bucket else [])])
+            column = word_column(kind, [_Lazy(self._counted, own) for own in by_label], ())
         if not self._words:
             raise InputError(path, "no word is left in the vocabulary; expected some")
-        if self._has_bucket or not self._has_every_word:
-            documents = [self._within(tokens, keeps_others=False) for tokens in documents]
-        documents = self._clipped(documents)
-        by_label = [pick(documents) for pick in by_class(labels, classes)]
-        column = word_column(kind, by_label, list(self._words))
+        column = column._replace(words=list(self._words))
         met = classes if self._read is read_folders else list(dict.fromkeys(labels))
-        self.counts = Counts(classes, list(map(len, by_label)), [column], met)
+        self.counts = Counts(classes, list(map(len, groups)), [column], met)
 
     def _labels(self, texts: list[Text]) -> list[str]:
         firsts = {text.label: text for text in reversed(texts)}
@@ -165,45 +189,44 @@ class Corpus:
             tokens = _WORD.findall(content) if self._text["tokens"] == "words" else content.split()
         return list(filter(None, map(self._normal, tokens))) if self._normal else tokens
 
+    def _word_list(self) -> Sequence[str]:
+        """Return the vocabulary, if the assignment lists it or names a file."""
+        choice = self._text["vocabulary"]
+        if isinstance(choice, list):
+            return choice
+        if choice == "all" or _TOP.fullmatch(choice):
+            return ()
+        if choice.lower().startswith("top:"):
+            wanted = '"top:K", as in "top:100"'
+            raise bad_value(self._settings["path"], "text.vocabulary", choice, [], wanted)
+        return read_words(beside(self._settings, choice))
+
     def _vocabulary(self, documents: list[list[str]]) -> list[str]:
-        text, choice = self._text, self._text["vocabulary"]
-        is_top = isinstance(choice, str) and choice.lower().startswith("top:")
-        if is_top and not re.fullmatch("[1-9][0-9]{0,8}", choice[4:]):
-            raise bad_value(
-                self._settings["path"], "text.vocabulary", choice, [], '"top:K", as in "top:100"'
-            )
-        self._listed: Sequence[str] = choice if isinstance(choice, list) else ()
-        if not self._listed and not is_top and choice != "all":
-            self._listed = read_words(beside(self._settings, choice))
-        words: Iterable[str]
-        self._has_every_word = choice == "all" and text["min_count"] == text["min_documents"] == 1
-        if self._has_every_word:
-            return sorted(set(chain.from_iterable(documents)))
+        least, least_documents = self._text["min_count"], self._text["min_documents"]
         seen = Counter(chain.from_iterable(documents))
-        holders = (
-            Counter(chain.from_iterable(map(set, documents))) if text["min_documents"] > 1 else seen
-        )
-        words = self._listed or sorted(seen)
-        if text["min_count"] > 1 or text["min_documents"] > 1:
-            words = [
-                word
-                for word in words
-                if seen[word] >= text["min_count"] and holders[word] >= text["min_documents"]
-            ]
-        return (
-            commonest({word: seen[word] for word in words}, int(choice[4:]))
-            if is_top
-            else list(words)
-        )
+        words = list(self._listed or sorted(seen))
+        if least > 1:
+            words = [word for word in words if seen[word] >= least]
+        if least_documents > 1:
+            holders = Counter(chain.from_iterable(map(set, documents)))
+            words = [word for word in words if holders[word] >= least_documents]
+        if not self._listed and (top := _TOP.fullmatch(self._text["vocabulary"])):
+            return commonest({word: seen[word] for word in words}, int(top[1]))
+        return words
 
-    def _within(self, tokens: list[str], keeps_others: bool) -> list[str]:
-        words = self._words
+    def _bucketed(self, tokens: list[str]) -> list[str]:
+        """Apply the last two steps: the bucket, and clipping."""
         if self._has_bucket:
-            return [token if token in words else BUCKET for token in tokens]
-        return tokens if keeps_others else list(filter(words.__contains__, tokens))
+            words = self._words
+            tokens = [token if token in words else BUCKET for token in tokens]
+        return list(dict.fromkeys(tokens)) if self._text["clip"] else tokens
 
-    def _clipped(self, documents: list[list[str]]) -> list[list[str]]:
-        return [list(dict.fromkeys(own)) for own in documents] if self._text["clip"] else documents
+    def _document(self, text: Text) -> list[str]:
+        return self._bucketed(self._tokens(text))
+
+    def _counted(self, tokens: list[str]) -> list[str]:
+        """Return the tokens that count in training."""
+        return list(filter(self._words.__contains__, self._bucketed(tokens)))
 
     def read_test(self, path: StrPath) -> Examples:
         """Lines have their classes unless the file says otherwise, or the first is a word:count."""
@@ -230,7 +253,7 @@ class Corpus:
         if actual and self._read is read_folders:
             order = sorted(range(len(texts)), key=lambda row: classes[actual[row] or ""])
             texts, actual = [texts[row] for row in order], [actual[row] for row in order]
-        documents = self._clipped([self._within(self._tokens(text), True) for text in texts])
+        documents = _Lazy(self._document, texts)
         return Examples([Documents(documents)], [(text.path, text.line) for text in texts], actual)
 
 

@@ -75,7 +75,8 @@ class Answers:
     @cached_property
     def _decided(self) -> Any:
         """What bounds on floats decide, if the rows are many enough to be worth it."""
-        if not self.is_exact or self.examples.size * len(self.classifier.classes) < MANY_FACTORS:
+        is_many = self.examples.has_at_least(MANY_FACTORS / len(self.classifier.classes))
+        if not (self.is_exact and self.rows and is_many):
             return None
         from nbexact.model.bulk import decide
 

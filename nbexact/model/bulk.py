@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from itertools import chain, repeat
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -110,10 +110,12 @@ def _word_rows(column: Documents | CountColumns, numbers: dict[Any, int], once: 
             raise _Unsuited
         counts = np.array([own.integers for own in columns])
         return csr_array(np.pad(counts.T, [(0, 0), (0, 1)]))
-    documents = list(map(set, column.tokens)) if once else column.tokens
-    starts = np.cumsum([0, *map(len, documents)])
-    words = map(numbers.get, chain.from_iterable(documents), repeat(len(numbers)))
-    indices = np.fromiter(words, np.int64, starts[-1])
+    found: list[int] = []
+    ends = [0]
+    for tokens in column.tokens:
+        found += map(numbers.get, set(tokens) if once else tokens, repeat(len(numbers)))
+        ends.append(len(found))
+    indices, starts = np.fromiter(found, np.int32, len(found)), np.array(ends)
     return compressed(csr_array, np.ones(len(indices), bool), indices, starts, len(numbers) + 1)
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from fractions import Fraction
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 
@@ -58,17 +59,15 @@ class Examples(NamedTuple):
     actual: Sequence[str | None] = ()
     """The true classes, if the file has them."""
 
-    @property
-    def size(self) -> int:
-        """How many cells and tokens there are."""
-        size = 0
+    def has_at_least(self, size: float) -> bool:
+        """Whether there are that many cells and tokens."""
         for column in self.columns:
             if isinstance(column, Documents):
-                size += sum(map(len, column.tokens))
-            else:
-                width = len(column.columns) if isinstance(column, CountColumns) else 1
-                size += width * len(self.places)
-        return size
+                sizes = accumulate(map(len, column.tokens))
+                return any(so_far >= size for so_far in sizes)
+            width = len(column.columns) if isinstance(column, CountColumns) else 1
+            size -= width * len(self.places)
+        return size <= 0
 
     def row(self, index: int) -> list[Any]:
         return [column.value(index) for column in self.columns]

@@ -55,6 +55,8 @@ def test_a_bad_file_gets_one_line(cli, write, text, message):
         ('"a"\t"x"\n"b"\t"y"\n', "the class runs into a quote"),
         ("label\ttext\na\tx\na\ty\nb\tx\nb\tz\n", "so it may be a heading"),
         ("".join(f"text {n}\ta\n" for n in range(6)), "every line has a class of its own"),
+        ("a\tx y\t1\nb\tz\t2\n", "3 columns"),
+        ("# one\n# two\na x\nb y\n", "a comment"),
         ("a x\na y\n", "every document has the class 'a'"),
     ],
 )

@@ -208,6 +208,6 @@ def test_the_rounding_functions_scale_by_the_exponent():
 
 
 def test_the_precision_may_reach_its_limit_but_not_pass_it():
-    assert module._doubled(2**17) == 2**18
+    assert module.doubled(2**17) == 2**18
     with pytest.raises(LimitError):
-        module._doubled(2**18)
+        module.doubled(2**18)
