@@ -23,14 +23,14 @@ def decode(content: bytes) -> str:
     return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
-def read_bytes(path: StrPath) -> bytes:
+def read_bytes(path: StrPath, most: int = MAX_BYTES) -> bytes:
     with open(path, "rb") as file:
         parts, size = [], 0
-        while size <= MAX_BYTES and (part := file.read(max(1 << 16, size))):
+        while size <= most and (part := file.read(max(1 << 16, size))):
             parts.append(part)
             size += len(part)
-    if size > MAX_BYTES:
-        raise InputError(path, f"larger than the limit of {MAX_BYTES:,} bytes")
+    if size > most:
+        raise InputError(path, f"larger than the limit of {most:,} bytes")
     return b"".join(parts)
 
 

@@ -119,18 +119,8 @@ class Columns:
         return labels
 
     def _header_is_data(self) -> bool:
-        """Whether the class's heading is a class, and no other heading is unlike its column."""
-        names, columns = self.table.names, self.table.columns
-        if (
-            self._spellings[self._target].meaning(names[self._target])
-            not in self._spellings[self._target].values
-        ):
-            return False
-        alike = (
-            NUMBER.fullmatch(n) or key_of(n) in map(key_of, set(c))
-            for n, c in zip(names, columns, strict=True)
-        )
-        return 2 * sum(map(bool, alike)) > len(names)
+        classes, heading = self._spellings[self._target], self.table.names[self._target]
+        return classes.meaning(heading) in classes.values and self.table.has_data_for_header()
 
     def _numbers(self, table: Table, position: int, index: int) -> Numbers:
         def refuse(row: int, problem: str) -> InputError:

@@ -14,7 +14,7 @@ from nbexact.assignments import settings
 from nbexact.assignments.classes import Spellings, key_of, tidy
 from nbexact.assignments.documents import read_lines
 from nbexact.assignments.exercise import prepare
-from nbexact.assignments.numbers import NUMBER, are_measurements, non_numbers, with_point
+from nbexact.assignments.numbers import are_measurements, non_numbers
 from nbexact.assignments.tables import Table, table_of
 from nbexact.errors import InputError
 from nbexact.files import as_text, entries, is_workbook, read_bytes
@@ -176,16 +176,12 @@ def _values(cells: Sequence[str]) -> set[str]:
 
 
 def _is_data(table: Table) -> bool:
-    """Whether the row taken for a header is like the rows below it."""
-    alike = (
-        NUMBER.fullmatch(with_point(name)) or key_of(name) in map(key_of, set(cells))
-        for name, cells in zip(table.names, table.columns, strict=True)
-    )
+    """Whether the row taken for a header is data, and not the numbers that pandas gives columns."""
     numbered = table.names[:-1]
     counts_up = len(numbered) > 2 and any(
         numbered == [str(start + n) for n in range(len(numbered))] for start in (0, 1)
     )
-    return 2 * sum(map(bool, alike)) >= len(table.names) and not counts_up
+    return table.has_data_for_header() and not counts_up
 
 
 def _class_column(table: Table, values: list[set[str]]) -> int:

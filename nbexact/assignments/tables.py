@@ -43,6 +43,14 @@ class Table(NamedTuple):
             (number - 1 if number > 0 else number + len(keys)) if abs(number) <= len(keys) else None
         )
 
+    def has_data_for_header(self) -> bool:
+        """Whether most of the names are numbers, or are among their column's values."""
+        alike = (
+            not non_numbers([name]) or key_of(name) in map(key_of, column.coded[1])
+            for name, column in zip(self.names, self.columns, strict=True)
+        )
+        return 2 * sum(alike) > len(self.names)
+
 
 def read_table(path: StrPath, has_header: bool, wanted: Sequence[str], spaces: bool) -> Table:
     content = read_bytes(path)

@@ -92,6 +92,8 @@ class Exact(NamedTuple):
         if self.own_digits:
             return self.own_digits(digits)
         value = self.rounded(lambda n, d, e: nearest_decimal(n, d, e, digits))
+        if 0 < value.adjusted() < digits:
+            return f"{value:.{digits - 1 - value.adjusted()}f}"
         return ("-" if value < 0 else "") + decimal_text(value, digits)
 
     def text(self, spec: str = "", digits: int | None = None) -> str:

@@ -115,6 +115,7 @@ def test_an_exact_number_is_written_as_python_writes_an_equal_float(value, spec)
 
 def test_a_format_rounds_the_exact_value_and_not_its_double():
     assert (Exact.of(Fraction(15, 100)).text(".1f"), f"{0.15:.1f}") == ("0.2", "0.1")
+    assert Exact.of(Fraction(-25, 2)).text(".1f", digits=5) == "-12.500"
     assert Exact.of(Fraction(1, 8)).text(".0%") == "12%"
 
 

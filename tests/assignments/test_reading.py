@@ -161,3 +161,10 @@ def test_a_large_file_is_read_as_a_small_one_is(cli, write, monkeypatch, seed):
     assert (cli(*command, "float"), cli(*command, "markdown")) == expected
     assert expected[0].status == (2 if seed == 11 else 0)
     assert any(used) == (seed not in (9, 10))
+
+
+def test_a_heading_may_be_one_of_its_classes_but_a_row_of_data_is_no_header(cli, write):
+    write("t", "x,y\np,y\nq,n\np,n\n")
+    assert cli("table", "t", "--target", "y", "--given", "x=p").out == "n,1/2\ny,1/2\n"
+    write("t", "p,y\nq,n\np,n\nq,y\n")
+    assert "say --no-header" in cli("table", "t", "--target", "2", "--given", "p=q").refusal

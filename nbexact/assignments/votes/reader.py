@@ -1,6 +1,7 @@
 """Votes files, as the handout gives them and as people save them."""
 
 import io
+import os
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -8,6 +9,7 @@ from itertools import chain
 from nbexact.assignments.votes.model import PARTIES, VOTES
 from nbexact.errors import InputError, quoted
 from nbexact.files import (
+    MAX_BYTES,
     SEPARATORS,
     StrPath,
     as_text,
@@ -125,7 +127,7 @@ class VotesFile:
 
 def _text(path: StrPath) -> str:
     """Return lines of votes. Delimited text is checked in whole blocks, which is much quicker."""
-    content = read_bytes(path)
+    content = read_bytes(path, max(MAX_BYTES, os.path.getsize(path)))  # Only a pipe has a limit.
     if not is_workbook(content):
         text = with_line_feeds(as_text(content, path))
         if not text.lstrip().startswith(("%", "@", '"')):
