@@ -23,7 +23,7 @@ from nbexact.files import (
 
 MAX_TITLES = 50
 SAMPLE_LINES = 50
-ARFF = re.compile(r"(?:\s|%.*\n)*@(?:relation|attribute)\s", re.IGNORECASE)
+ARFF = re.compile(r"(?:\s|%[^\r\n]*[\r\n])*@(?:relation|attribute)\s", re.IGNORECASE)
 _NEVER_CLOSED = "a quote is never closed; expected a matching one"
 _ARFF_WORD = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,{}'"][^\s,{}]*"""
 _ARFF_CELL = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,][^,]*""")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from nbexact.assignments.classes import MAX_CLASSES, Spellings, by_class, in_order, listed
+from nbexact.assignments.classes import MAX_CLASSES, Spellings, by_class, in_order, listed, tidy
 from nbexact.assignments.settings import Settings, bad_value, beside
 from nbexact.assignments.words import commonest, read_words, stem
 from nbexact.errors import InputError, quoted
@@ -173,7 +173,9 @@ class Corpus:
         text = self._text
         stops = set[str]()
         if text["stop_words"]:
-            stops = set(read_words(beside(self._settings, text["stop_words"]), may_repeat=True))
+            stops = set(
+                map(tidy, read_words(beside(self._settings, text["stop_words"]), may_repeat=True))
+            )
 
         def normal(token: str) -> str:
             word = text["aliases"].get(token, token)
@@ -182,7 +184,7 @@ class Corpus:
         return Memo(normal).__getitem__ if text["aliases"] or stops or text["stem"] else None
 
     def _tokens(self, text: Text) -> list[str]:
-        content = text.text.lower() if self._text["lowercase"] else text.text
+        content = tidy(text.text.lower() if self._text["lowercase"] else text.text)
         if self._data["layout"] == "counts":
             tokens = _counted_tokens(content, text)
         else:
@@ -199,7 +201,7 @@ class Corpus:
         if choice.lower().startswith("top:"):
             wanted = '"top:K", as in "top:100"'
             raise bad_value(self._settings["path"], "text.vocabulary", choice, [], wanted)
-        return read_words(beside(self._settings, choice))
+        return list(map(tidy, read_words(beside(self._settings, choice))))
 
     def _vocabulary(self, documents: list[list[str]]) -> list[str]:
         least, least_documents = self._text["min_count"], self._text["min_documents"]

@@ -62,6 +62,9 @@ SAVED = {
 }
 
 
+SAVED["ARFF with old line ends"] = SAVED["ARFF"].replace("\n", "\r")
+
+
 @pytest.mark.parametrize("name", SAVED)
 def test_a_table_however_it_is_saved(cli, write, name):
     assert cli("table", write("t", SAVED[name]), *ASK) == (0, ANSWER, "")
@@ -127,6 +130,12 @@ def test_votes_files_may_be_arff_or_keep_their_parties(cli, write):
 def test_a_word_list_may_hold_a_word_with_and_without_quotes(tmp_path, write):
     assert read_words(tmp_path / write("a", "acting\n'acting'\n")) == ["acting", "'acting'"]
     assert read_words(tmp_path / write("b", "['acting', 'bad']")) == ["acting", "bad"]
+
+
+def test_an_accent_is_one_letter_however_it_is_encoded(cli, write):
+    file = write("a.toml", 'data.layout = "lines"\nmodel.kind = "multinomial"')
+    write("t", unicodedata.normalize("NFD", "a café\nb tea\n"))
+    assert cli("key", file, "t", write("q", "a café\n")).out == f"a,{2 / 3}\n"
 
 
 def test_reviews_does_not_drop_a_third_class(cli, write, tmp_path):
