@@ -140,9 +140,8 @@ def _width(cells: Sequence[str]) -> int:
 
 def _numbered(grid: Grid, filled: list[int]) -> list[str]:
     """Number the columns, but for a last one that is always empty, from a trailing separator."""
-    width = Counter(len(grid.rows[row]) for row in islice(filled, SAMPLE_LINES)).most_common(1)[0][
-        0
-    ]
+    widths = Counter(len(grid.rows[row]) for row in islice(filled, SAMPLE_LINES))
+    [(width, _)] = widths.most_common(1)
     while width > 1 and not any("".join(grid.rows[row][width - 1 :]).strip() for row in filled):
         width -= 1
     return [str(number) for number in range(1, width + 1)]

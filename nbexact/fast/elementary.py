@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from nbexact.fast.pairs import Array, Pair, integer_ratios, ordered_sum
+from nbexact.fast.pairs import Array, Pair, bit_lengths, integer_ratios, ordered_sum
 
 SCALE = float(2**256)
 """Exponentials come multiplied by this, so that those of subnormal size keep all their bits."""
@@ -105,7 +105,6 @@ def log_of_fractions(fractions: Array) -> Pair:
 def floating(fractions: Array) -> tuple[Pair, Array]:
     """Write each Fraction as a Pair from 1/2 to 2, or zero, and an exponent of two."""
     above, below = integer_ratios(fractions)
-    lengths = np.vectorize(int.bit_length, otypes=[np.int64])
-    twos = lengths(above) - lengths(below)
+    twos = bit_lengths(above) - bit_lengths(below)
     up, down = np.maximum(-twos, 0).astype(object), np.maximum(twos, 0).astype(object)
     return Pair.of_ratio(above << up, below << down), twos

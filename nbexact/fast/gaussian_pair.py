@@ -10,10 +10,9 @@ import numpy as np
 
 from nbexact.fast.elementary import LOG_ERROR, log
 from nbexact.fast.gaussian_long import Ratios
-from nbexact.fast.pairs import ROUNDOFF, Array, Pair, doubles
+from nbexact.fast.pairs import ROUNDOFF, Array, Pair, bit_lengths, doubles
 
 _UNDERFLOW = 2.0**-1000
-_bit_lengths = np.vectorize(int.bit_length, otypes=[np.int64])
 
 
 class Gap:
@@ -32,7 +31,7 @@ class Gap:
             (other * other_mean**2 - own * mean**2, 2 * both * unit**2),
             (above - below, below),
         ]
-        sizes = np.hstack([(_bit_lengths(a) - _bit_lengths(b))[a != 0] for a, b in ratios])
+        sizes = np.hstack([(bit_lengths(a) - bit_lengths(b))[a != 0] for a, b in ratios])
         scale = max(0, -int(sizes.max())) if len(sizes) else 0
         self._squares, self._slopes, constants, logs = (doubles(a, b, scale) for a, b in ratios)
 

@@ -17,6 +17,7 @@ PAIR_ERROR = 2.0**-103
 """8u²: bounds the error of a ± b relative to |a| + |b|, and of a · b relative to |a · b|."""
 
 doubles = np.vectorize(nearest_double, otypes=[float])
+bit_lengths = np.vectorize(int.bit_length, otypes=[np.int64])
 integer_ratios: Any = np.frompyfunc(lambda number: number.as_integer_ratio(), 1, 2)
 
 

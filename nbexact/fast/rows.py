@@ -1,4 +1,4 @@
-"""Rows of input, dense or CSR: and the values that they store."""
+"""Rows of input, dense or CSR, and the values that they store."""
 
 from copy import copy
 from fractions import Fraction

@@ -25,7 +25,7 @@ class _Unsuited(Exception):
 
 
 def decide(classifier: Classifier, examples: Examples) -> Decided | None:
-    """Return None if only the kernel can answer, or say which row has no answer."""
+    """Return None if only the kernel can answer, or can say which row has no answer."""
     try:
         return decide_parts(list(_parts(classifier, examples)), len(examples.places))
     except (UndefinedError, _Unsuited):

@@ -27,10 +27,10 @@ class Classifier:
         self.features: list[Any] = [
             KINDS[column.kind](column, counts, rules, priors) for column in counts.columns
         ]
-        self._measured = [f for f in self.features if isinstance(f, Measurement)]
-        if rules.variance_smoothing and self._measured:
-            largest = max(feature.overall_variance for feature in self._measured)
-            for feature in self._measured:
+        measured = [f for f in self.features if isinstance(f, Measurement)]
+        if rules.variance_smoothing and measured:
+            largest = max(feature.overall_variance for feature in measured)
+            for feature in measured:
                 feature.smoothing = rules.variance_smoothing * largest
         tables = [f.theta if isinstance(f, Categories) else None for f in self.features]
         theta: Any = [[table and table[label] for table in tables] for label in range(len(priors))]

@@ -108,7 +108,8 @@ def _word_terms(
         power, estimates = counts[word], [feature.likelihood(label, word) for label in labels]
         name = f"{word} present" if is_presence else f"{word} x {power}"
         terms.append(Term.of(name, estimates, 1 if is_presence else power))
-    if others := [word for word in counts if word not in set(shown)]:
+    listed = set(shown)
+    if others := [word for word in counts if word not in listed]:
         powers = [1 if is_presence else counts[word] for word in others]
         factors = [
             [(own[w], n) for w, n in zip(others, powers, strict=True)] for own in feature.theta

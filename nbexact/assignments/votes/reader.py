@@ -32,7 +32,7 @@ SWAPPED = "the training file comes first, then the test file"
 class VotesFile:
     """Training data or, if `training` is given, test data to go with it. It is read once.
 
-    The first row of votes fixes the separator and, the party's column if it has one, and in
+    The first row of votes fixes the separator, the party's column if it has one, and in
     training data the number of votes. Iterating gives blocks of rows without their separators.
     """
 
