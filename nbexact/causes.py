@@ -120,7 +120,7 @@ class Cause(Enum):
     EARLIER_MARKS = ("Grading again gave no score, so the earlier marks are shown.", "")
     STORED = ("The course staff must look at this work.", "{notes}")
 
-    def __new__(cls, *texts: str) -> "Cause":
+    def __new__(cls, *texts: str) -> Cause:
         cause = object.__new__(cls)
         cause._value_ = len(cls.__members__)  # Two causes may share their words.
         return cause
@@ -132,7 +132,7 @@ class Cause(Enum):
     def is_marked_by_hand(self) -> bool:
         return self in (Cause.NOT_FOLLOWED, Cause.RIGHT_PREDICTIONS, Cause.HANGS, Cause.REFUSED)
 
-    def blocker(self, **facts: object) -> "Blocker":
+    def blocker(self, **facts: object) -> Blocker:
         return Blocker(self, self._words.format_map(facts), self._action.format_map(facts))
 
 

@@ -172,7 +172,7 @@ def _workbook_text(content: bytes, path: object) -> str:
         sheets = (book.get_sheet_by_name(name) for name in book.sheet_names)
         sheet = next((sheet for sheet in sheets if sheet.height), None)
         rows = sheet.to_python(skip_empty_area=False) if sheet else []
-    except (CalamineError, zipfile.BadZipFile):
+    except CalamineError, zipfile.BadZipFile:
         raise InputError(path, "cannot be read as a workbook; expected one, or a CSV") from None
     text = io.StringIO()
     csv.writer(text).writerows([_cell_text(cell) for cell in row] for row in rows)

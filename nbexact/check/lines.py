@@ -36,7 +36,7 @@ class Printed(NamedTuple):
     """The kind of the problem."""
     met_zero: bool = False
     """Whether the program crashed on a logarithm of zero, or a division by it."""
-    other_form: "Printed | None" = None
+    other_form: Printed | None = None
     """The answers, if they can be found in output that has the wrong form."""
 
 

@@ -3,9 +3,6 @@
 from collections.abc import Callable, Sequence
 from math import inf
 from time import monotonic
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 class Budget:
@@ -19,7 +16,7 @@ class Budget:
         return self._trials >= 0 and monotonic() < self._deadline
 
 
-def shrink(
+def shrink[Item](
     items: Sequence[Item], fails: Callable[[list[Item]], bool], budget: Budget
 ) -> list[Item]:
     """Drop halves, then quarters, down to single items, keeping each cut that still fails.

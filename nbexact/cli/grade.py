@@ -200,7 +200,7 @@ def _some(students: list[str]) -> str:
     return ", ".join(students[:3]) + more
 
 
-def _print_table(grades: "list[Grade]") -> None:
+def _print_table(grades: list[Grade]) -> None:
     from nbexact.grading.sheet import points
 
     rows = [("Student", "Score", "Remarks", {"bold": True})]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,8 +13,6 @@ from nbexact.model.output import Style
 if TYPE_CHECKING:
     from nbexact.check.report import Report
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 
 class Number(click.FloatRange):
     """A range that refuses NaN, which no comparison puts outside it."""
@@ -24,7 +22,9 @@ class Number(click.FloatRange):
         return number if number == number else self.fail("expected a number.", param, ctx)
 
 
-def choice(flag: str, values: list[str], help: str) -> Callable[[Function], Function]:
+def choice[Function: Callable[..., Any]](
+    flag: str, values: list[str], help: str
+) -> Callable[[Function], Function]:
     """Return an option whose first value is its default."""
     kind = click.Choice(values, case_sensitive=False)
     return click.option(flag, type=kind, default=values[0], show_default=True, help=help)
@@ -43,7 +43,7 @@ target = click.option("--target", required=True, metavar="COLUMN", help="The col
 convention = choice("--convention", list(CONVENTIONS), "Whose smoothing and rules to follow.")
 
 
-def table_options(command: Function) -> Function:
+def table_options[Function: Callable[..., Any]](command: Function) -> Function:
     """Add the options that say how to read a table. With TRAIN, they make a `Question`."""
     helps = {
         "--ignore": "Columns to leave out.",
@@ -103,7 +103,7 @@ def style(format: str, digits: int | None, arithmetic: str, explain: bool) -> St
     return Style(format, digits, arithmetic, explain)
 
 
-def show(report: "Report", format: str) -> int:
+def show(report: Report, format: str) -> int:
     """Print a check's report and return the exit status."""
     print(report.json() if format == "json" else report.text(), end="")
     return 0 if report.agrees else 1

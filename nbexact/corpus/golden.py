@@ -136,7 +136,7 @@ def disagreements(case: Golden) -> Iterator[str]:
             for number, (row, posterior) in enumerate(zip(rows, posteriors, strict=True), 1):
                 if not _agrees([_product(row[label]) for label in classes], posterior):
                     yield f"{case.name}: row {number} differs from its worked arithmetic for {name}"
-    except (AttributeError, LookupError, TypeError, ValueError, ZeroDivisionError):
+    except AttributeError, LookupError, TypeError, ValueError, ZeroDivisionError:
         problem = 'expected "worked" to give a product for each test row and class'
         raise InputError(case.folder / "case.json", problem) from None
 

@@ -77,7 +77,7 @@ def generate(
     return dict(sorted(corpus.items()))
 
 
-def _add_many_words(reviews: list[list[str]], writer: "_Writer") -> None:
+def _add_many_words(reviews: list[list[str]], writer: _Writer) -> None:
     """Make the n-th word occur a n-th as often as the commonest, as in real text."""
     for rank, word in enumerate([*FILLERS, *RARE_FILLERS, *MANY_FILLERS], 1):
         for _ in range(max(COMMONEST // rank, COMMON if rank <= 1000 else RAREST)):

@@ -31,7 +31,7 @@ class VotesCase:
     secret: bool = False
 
     @classmethod
-    def read(cls, name: str, why: str, train: StrPath, test: StrPath) -> "VotesCase":
+    def read(cls, name: str, why: str, train: StrPath, test: StrPath) -> VotesCase:
         file = VotesFile(train)
         rows = [(p, row.replace(p, "")) for row in chain(*file) for p in PARTIES if p in row]
         return cls(name, why, rows, list(chain(*VotesFile(test, file))))

@@ -201,7 +201,7 @@ class ExactNB:
         for places, posterior in answers.posteriors(X, self._encode, np.arange(X.shape[0])):
             try:
                 exact[places] = [posterior.fraction(index) for index in classes]
-            except (UndefinedError, LimitError):
+            except UndefinedError, LimitError:
                 exact[places] = [posterior.mpf(index, bits) or Fraction(0) for index in classes]
         return exact
 

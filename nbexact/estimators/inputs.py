@@ -117,7 +117,7 @@ def _may_be_rounded(given: Any, converted: Array) -> bool:
         types = set(given.dtypes if hasattr(given, "iloc") else (c.dtype for c in _columns(given)))
     else:
         types = {np.asarray(given).dtype}
-    if any(kind.kind not in "biuf" or kind == np.longdouble != np.float64 for kind in types):
+    if any(kind.kind not in "biuf" or kind == np.dtype(np.longdouble) != np.float64 for kind in types):
         return True
     return any(kind.kind in "iu" for kind in types) and not largest(stored(converted)) < 2**53
 
@@ -152,7 +152,7 @@ def _plain(value: Any) -> Any:
         return int(value)
     try:
         return int(value) if isinstance(value, str) else Fraction(*value.as_integer_ratio())
-    except (AttributeError, OverflowError, ValueError):
+    except AttributeError, OverflowError, ValueError:
         return float(value)
 
 

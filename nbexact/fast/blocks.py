@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from functools import cache
 from itertools import pairwise
 from threading import Lock
-from typing import TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,9 +15,6 @@ from threadpoolctl import ThreadpoolController
 from nbexact.fast.rows import Rows, compressed, is_dense, stored
 from nbexact.process import cores
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
-
 BLOCK = 1 << 20
 """Values in a block: few enough to stay in cache, and enough to outweigh a call to numpy."""
 THREADS = min(cores(), 4)
@@ -26,7 +22,7 @@ _libraries = cache(ThreadpoolController)
 _limiting_blas = Lock()
 
 
-def in_blocks(
+def in_blocks[Result](
     work: Callable[[Rows, slice], Result], rows: Rows, size: int = BLOCK, row_cost: int = 1
 ) -> Iterator[Result]:
     """Yield work(block, its place) for each block."""
@@ -70,7 +66,7 @@ def block(rows: Rows, place: slice) -> Rows:
     return compressed(csr_array, *parts, rows.shape[1])
 
 
-def in_threads(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+def in_threads[Job, Result](work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
     """Map in order, never far ahead of the reader. Overflow is expected, so numpy keeps quiet."""
 
     def quietly(job: Job) -> Result:

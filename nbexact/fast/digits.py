@@ -5,13 +5,13 @@ A sparse digit takes room for its filled cells alone. scipy's would take some fo
 
 from dataclasses import dataclass
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from nbexact.fast.pairs import Array
 
-Digit: TypeAlias = Any
+type Digit = Any
 """A numpy array or a Sparse table. `rows.stored` and `rows.with_values` work on both."""
 
 _LEAST_CELLS, _GREATEST_SHARE = 1 << 16, 1 / 4
@@ -25,7 +25,7 @@ class Sparse:
     data: Array
 
     @staticmethod
-    def of_matrix(matrix: Any) -> "Sparse":
+    def of_matrix(matrix: Any) -> Sparse:
         """Convert a scipy matrix of whole numbers that stores no cell twice."""
         entries = matrix.tocoo()
         cells = entries.col.astype(np.int64) * matrix.shape[0] + entries.row

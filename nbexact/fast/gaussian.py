@@ -44,7 +44,7 @@ class Gaussian:
             signs[places] = both._signs(rows[places][:, features])
         return signs
 
-    def _only(self, a: int, b: int) -> tuple[Array, "Gaussian"]:
+    def _only(self, a: int, b: int) -> tuple[Array, Gaussian]:
         """Return the features in which two classes differ, and the model of just those."""
         features = self._differ(a, b)
         tables = (

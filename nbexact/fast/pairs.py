@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ldexp
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from nbexact.kernel.posterior import nearest_double
 
-Array: TypeAlias = Any
+type Array = Any
 """A numpy array, or a scalar that broadcasts with one."""
 
 ROUNDOFF = 1 / 2**53
@@ -29,17 +29,17 @@ class Pair:
     low: Array = 0.0
 
     @staticmethod
-    def of_ratio(numerators: Array, denominators: Array) -> "Pair":
+    def of_ratio(numerators: Array, denominators: Array) -> Pair:
         """Divide Python integers, to a relative u² or within 2^-1074. Over 2^960 gives NaN."""
         parts = np.frompyfunc(_divide, 2, 2)(numerators, denominators)
         return Pair(*(np.asarray(part, float) for part in parts))
 
     @staticmethod
-    def of(fractions: Array) -> "Pair":
+    def of(fractions: Array) -> Pair:
         return Pair.of_ratio(*integer_ratios(fractions))
 
     @staticmethod
-    def of_values(values: Array) -> "Pair":
+    def of_values(values: Array) -> Pair:
         """Convert exactly. `low` is a plain 0.0, unless some integer is too long for a double."""
         if values.dtype == object:  # Python integers, of up to 106 bits.
             high = values.astype(float)
@@ -51,37 +51,37 @@ class Pair:
         return Pair(values.astype(float, copy=False))
 
     @staticmethod
-    def joined(pairs: list["Pair"]) -> "Pair":
+    def joined(pairs: list[Pair]) -> Pair:
         return Pair(np.concatenate([p.high for p in pairs]), np.concatenate([p.low for p in pairs]))
 
-    def __getitem__(self, index: Any) -> "Pair":
+    def __getitem__(self, index: Any) -> Pair:
         return Pair(self.high[index], self.low[index])
 
-    def __setitem__(self, index: Any, other: "Pair") -> None:
+    def __setitem__(self, index: Any, other: Pair) -> None:
         self.high[index], self.low[index] = other.high, other.low
 
-    def transposed(self) -> "Pair":
+    def transposed(self) -> Pair:
         return Pair(self.high.T, self.low.T)
 
-    def scaled(self, power_of_two: Array) -> "Pair":
+    def scaled(self, power_of_two: Array) -> Pair:
         return Pair(self.high * power_of_two, self.low * power_of_two)
 
-    def where(self, condition: Array, other: "Pair") -> "Pair":
+    def where(self, condition: Array, other: Pair) -> Pair:
         """A scalar condition gives scalars."""
         high: Array = np.where(condition, self.high, other.high)
         low: Array = np.where(condition, self.low, other.low)
         return Pair(high[()], low[()])
 
-    def __add__(self, other: "Pair") -> "Pair":
+    def __add__(self, other: Pair) -> Pair:
         """Two roundings, of terms below u and 2u of |a| + |b|, lose about 3u² of it."""
         total = exact_sum(self.high, other.high)
         total.low += self.low + other.low
         return ordered_sum(total.high, total.low)
 
-    def __sub__(self, other: "Pair") -> "Pair":
+    def __sub__(self, other: Pair) -> Pair:
         return self + Pair(-other.high, -other.low)
 
-    def __mul__(self, other: "Pair") -> "Pair":
+    def __mul__(self, other: Pair) -> Pair:
         """The highs multiply exactly, by halves, and the rest loses under (1+1+2+3+1)u².
 
         Those are the two cross terms, their sum, the last sum, and low · low, which is left out.
@@ -97,7 +97,7 @@ class Pair:
         low += self.high * other.low + self.low * other.high
         return ordered_sum(high, low)
 
-    def reciprocal(self) -> "Pair":
+    def reciprocal(self) -> Pair:
         """One Newton step from a guess within 2u, which leaves under 3 · PAIR_ERROR."""
         guess = 1 / self.high
         product = self * Pair(guess)
@@ -118,7 +118,7 @@ class Pair:
             rest = Pair(rest.high - heads[-1], rest.low)
         return [*heads, rest.high + rest.low]
 
-    def total(self) -> "Pair":
+    def total(self) -> Pair:
         """Add along the first axis by halves, to within `total_error` of the sum of magnitudes."""
         rest = self
         while (size := len(rest.high)) > 2:

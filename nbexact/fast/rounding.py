@@ -33,7 +33,7 @@ class Scores(NamedTuple):
     errors: Array
 
     @staticmethod
-    def of_integers(scores: Array, errors: Array, bits: int, is_possible: Array) -> "Scores":
+    def of_integers(scores: Array, errors: Array, bits: int, is_possible: Array) -> Scores:
         """Convert Python integers in units of 2^-bits, and their errors, so that the top is 0."""
         top = np.where(is_possible, scores, scores.min()).max(axis=0)
         gaps = np.clip(scores - top, DEEPEST << bits, 0)
@@ -43,7 +43,7 @@ class Scores(NamedTuple):
         return Scores(logs.where(is_possible, Pair(-np.inf)), errors)
 
     @staticmethod
-    def joined(parts: list["Scores"]) -> "Scores":
+    def joined(parts: list[Scores]) -> Scores:
         """Put the scores of several blocks of rows side by side."""
         if len(parts) == 1:
             return parts[0]

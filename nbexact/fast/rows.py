@@ -3,7 +3,7 @@
 from copy import copy
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from nbexact.fast.pairs import Array
 from nbexact.kernel.score import Rational
 
-Rows: TypeAlias = Any
+type Rows = Any
 """A two-dimensional numpy array or CSR matrix of finite numbers."""
 
 NARROW = 4

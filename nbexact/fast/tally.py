@@ -61,7 +61,7 @@ class Tally:
         self.digits = digits
 
     @staticmethod
-    def of(values: Array) -> "Tally":
+    def of(values: Array) -> Tally:
         """Cut finite numbers into short digits."""
         return Tally({exponent: digit.astype(np.int64) for exponent, digit in cut(values, SHORT)})
 
@@ -69,10 +69,10 @@ class Tally:
     def shape(self) -> tuple[int, ...]:
         return tuple(next(iter(self.digits.values())).shape)
 
-    def map(self, linear: Callable[[Array], Array]) -> "Tally":
+    def map(self, linear: Callable[[Array], Array]) -> Tally:
         return Tally({exponent: linear(digit) for exponent, digit in self.digits.items()})
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         """Carry if a digit grows too long, or if there are many more digits than needed."""
         digits = dict(self.digits)
         for exponent, digit in other.digits.items():
@@ -83,11 +83,11 @@ class Tally:
             return Tally(digits).carried()
         return Tally(digits)
 
-    def __sub__(self, other: "Tally") -> "Tally":
+    def __sub__(self, other: Tally) -> Tally:
         """Subtract dense numbers. This tally's shape is broadcast to the other's."""
         return self.map(lambda digit: np.broadcast_to(digit, other.shape)) + other.map(np.negative)
 
-    def carried(self) -> "Tally":
+    def carried(self) -> Tally:
         """Make the digits short, and all but the top one non-negative."""
         parts: Digits = {}
 
@@ -113,7 +113,7 @@ class Tally:
                 digits[exponent] = packed(with_values(digit, values))
         return Tally(digits or {0: np.zeros(self.shape, np.int64)})
 
-    def total(self, axis: int) -> "Tally":
+    def total(self, axis: int) -> Tally:
         """Add up a table along an axis, which is kept, with length 1."""
         sums: Digits = {}
         for exponent, digit in self.digits.items():
@@ -125,11 +125,11 @@ class Tally:
                 add_digit(sums, place, summed(with_values(digit, part), axis))
         return Tally(sums)
 
-    def columns(self, piece: slice) -> "Tally":
+    def columns(self, piece: slice) -> Tally:
         """Return those columns, dense. A table of one column serves for any."""
         return self.map(lambda digit: columns(digit, piece if digit.shape[1] > 1 else slice(1)))
 
-    def cells(self, row: Array, column: Array) -> "Tally":
+    def cells(self, row: Array, column: Array) -> Tally:
         """Return those cells. A table of one row or column serves for any."""
         height, width = self.shape
         places = row * (height > 1), column * (width > 1)

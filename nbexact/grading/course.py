@@ -109,7 +109,7 @@ class _Run:
                 raise InputError(path, "would be overwritten by the results; use a copy of it")
         return replace(options, seed=new_seed()) if options.seed is None else options
 
-    def _read_export(self) -> "Export | None":
+    def _read_export(self) -> Export | None:
         options = self._options
         if not (options.site and options.download):
             return None

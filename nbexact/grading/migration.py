@@ -36,7 +36,7 @@ class OldFolder:
         self.notices: list[str] = []
         try:
             published = json.loads((out / "results.json").read_bytes())["submissions"]
-        except (OSError, ValueError, KeyError):
+        except OSError, ValueError, KeyError:
             published = []  # Its first run did not finish.
         self._published = {grade["student"]: grade for grade in published}
 

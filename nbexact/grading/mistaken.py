@@ -55,5 +55,5 @@ def _names(path: Path) -> list[str]:
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.namelist()[:MOST_NAMES]
-    except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
+    except zipfile.BadZipFile, OSError, ValueError, NotImplementedError:
         return []

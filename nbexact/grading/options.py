@@ -60,7 +60,7 @@ class Options:
     late_by: str | None = None
     adjust: Path | None = None
 
-    def updated(self, given: Mapping[str, Any]) -> "Options":
+    def updated(self, given: Mapping[str, Any]) -> Options:
         """Apply the options that were given. Another site forgets those of the last one."""
         is_other_site = given.get("site", self.site) != self.site
         forgotten: dict[str, Any] = dict.fromkeys(OF_THE_SITE if is_other_site else ())
@@ -95,7 +95,7 @@ class Options:
         return values | ({"due": self.due.isoformat()} if self.due else {})
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any], out: Path) -> "Options":
+    def from_json(cls, saved: dict[str, Any], out: Path) -> Options:
         values: dict[str, Any] = saved | {
             name: path_at(saved[name], out) for name in PATHS if name in saved
         }

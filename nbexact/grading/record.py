@@ -78,7 +78,7 @@ class Result:
     stamps: dict[str, str] = field(default_factory=dict, compare=False)
     """What it depends on among the Python environments; see `Environments.stamp`."""
 
-    def blocked_by(self, *blockers: Blocker) -> "Result":
+    def blocked_by(self, *blockers: Blocker) -> Result:
         if not blockers:
             return self
         return replace(self, score=None, blockers=(*dict.fromkeys([*self.blockers, *blockers]),))
@@ -102,7 +102,7 @@ class Result:
         }
 
     @classmethod
-    def from_json(cls, entry: dict[str, Any]) -> "Result":
+    def from_json(cls, entry: dict[str, Any]) -> Result:
         notes = tuple(entry["notes"])
         blockers = [*map(blocker_from_json, entry.get("review", []))]
         if entry["score"] is None and "review" not in entry:  # Its notes may be meant for staff.

@@ -37,7 +37,7 @@ class Source:
         differs = self.assignment and assignment and self.assignment != assignment
         return self.site == site and not differs
 
-    def is_at(self, other: "Source") -> bool:
+    def is_at(self, other: Source) -> bool:
         if ON_THE_SITE not in (self.place, other.place):
             return self.place == other.place
         # Moodle gives the same numbers to other people in another assignment.

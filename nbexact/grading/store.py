@@ -57,7 +57,7 @@ class Entry:
         }
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Entry":
+    def from_json(cls, saved: dict[str, Any]) -> Entry:
         if saved["format"] == OLDEST_FORMAT:
             saved = saved | {
                 "notes": (),
@@ -116,7 +116,7 @@ class Store:
         for path in (self.folder / "results").glob("*.json"):
             try:
                 entry = Entry.from_json(_load(path))
-            except (KeyError, TypeError):
+            except KeyError, TypeError:
                 raise InputError(path, "damaged; delete it and grade again") from None
             entries[entry.result.student] = entry
         return entries
@@ -135,7 +135,7 @@ def _load(path: Path) -> dict[str, Any]:
     try:
         saved: dict[str, Any] = json.loads(path.read_bytes())
         version = saved["format"]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(path, "damaged; delete it and grade again") from None
     if version not in (FORMAT, OLDEST_FORMAT):
         raise InputError(path, f"has format {version!r}, which needs a newer nbexact")

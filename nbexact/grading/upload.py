@@ -17,7 +17,7 @@ def uploads_in(out: Path) -> dict[str, Path]:
 
 
 def write_upload(
-    export: "Export | None", grades: dict[str, Grade], out: Path, site_is_given: bool
+    export: Export | None, grades: dict[str, Grade], out: Path, site_is_given: bool
 ) -> list[str]:
     """Write the site's files for these grades, remove any others, and return the notices."""
     earlier, folder = uploads_in(out), out / "upload"

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from nbexact.kernel.posterior import (
     FIRST_PRECISION,
-    Rounded,
     compare,
     decimal_text,
     doubled,
@@ -50,7 +49,7 @@ class Joint(NamedTuple):
         )
         return decimal_text(value, digits, tens)
 
-    def log(self, nearest: Callable[[int, int, int], Rounded]) -> Rounded:
+    def log[Rounded](self, nearest: Callable[[int, int, int], Rounded]) -> Rounded:
         """Round the logarithm of a value that is not zero. `nearest(n, d, e)` rounds n/d · 2^e."""
         if not self.densities and not compare(self.score, ONE):
             return nearest(0, 1, 0)
@@ -59,7 +58,7 @@ class Joint(NamedTuple):
         return _rounded(lambda bits: bounds.log_joint(self.score, self.densities, bits), nearest)
 
 
-def _rounded(
+def _rounded[Rounded](
     ends: Callable[[int], tuple[tuple[int, int], tuple[int, int]]],
     nearest: Callable[[int, int, int], Rounded],
 ) -> Rounded:

@@ -12,7 +12,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from math import inf
-from typing import Any, TypeVar
+from typing import Any
 
 from nbexact.errors import LimitError, NotFromCountsError, UndefinedError
 from nbexact.kernel.score import Score, multiply_out, simplify
@@ -25,8 +25,6 @@ ROUGH_PLACES = 12
 FIRST_PRECISION = 128
 MAX_PRECISION = 1 << 18
 MAX_DIGITS = 10_000
-
-Rounded = TypeVar("Rounded")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -137,7 +135,7 @@ class Posterior:
 
         return self.rounded(index, lambda n, d, e: bounds.nearest_mpf(n, d, e, bits))
 
-    def rounded(
+    def rounded[Rounded](
         self, index: int, nearest: Callable[[int, int, int], Rounded], tens: int = 0
     ) -> Rounded:
         """Round probability · 10^tens, where `nearest(n, d, e)` rounds n/d · 2^e.

@@ -20,7 +20,7 @@ class Score(NamedTuple):
     powers: Mapping[int, Rational]
     shift: Rational = 0
 
-    def times(self, factors: Iterable[Factor]) -> "Score":
+    def times(self, factors: Iterable[Factor]) -> Score:
         """Multiply by each value raised to its power; 0^0 is 1.
 
         >>> ONE.times([(Fraction(2, 3), 5), (Fraction(3, 7), 5)]).powers
@@ -33,7 +33,7 @@ class Score(NamedTuple):
             powers[below] = powers.get(below, 0) - power
         return Score({base: n for base, n in powers.items() if n and base != 1}, self.shift)
 
-    def over(self, other: "Score") -> "Score":
+    def over(self, other: Score) -> Score:
         inverse = ((base, -power) for base, power in other.powers.items())
         return Score(self.powers, self.shift - other.shift).times(inverse)
 

@@ -28,7 +28,7 @@ def decide(classifier: Classifier, examples: Examples) -> Decided | None:
     """Return None if only the kernel can answer, or can say which row has no answer."""
     try:
         return decide_parts(list(_parts(classifier, examples)), len(examples.places))
-    except (UndefinedError, _Unsuited):
+    except UndefinedError, _Unsuited:
         return None
 
 
@@ -125,7 +125,7 @@ def _measurements(pairs: list[tuple[Measurement, Numbers]]) -> Part:
         rows = np.array([own.integers for _, own in pairs], np.int64).T
     except OverflowError:
         rows = np.array([list(map(int, own.integers)) for _, own in pairs], object).T
-        if max(rows.max(), -rows.min()).bit_length() > _LONGEST_BITS:
+        if int(max(rows.max(), -rows.min())).bit_length() > _LONGEST_BITS:
             raise _Unsuited from None
     means = [[normal.mean * own.unit for normal in f.normals] for f, own in pairs]
     variances = [[normal.variance * own.unit**2 for normal in f.normals] for f, own in pairs]

@@ -74,7 +74,7 @@ class Classifier:
     def log_posterior(self, row: Row) -> LogPosterior:
         try:
             posterior = LogPosterior(self.log_terms(row))
-        except (ArithmeticError, ValueError):
+        except ArithmeticError, ValueError:
             raise UndefinedError("a number is beyond the range of doubles") from None
         if max(posterior.logs) == -inf:
             raise UndefinedError("every class has probability zero")

@@ -38,7 +38,7 @@ class Counts(NamedTuple):
     met: Sequence[str] = ()
     """The classes in the order that training met them, if that is another order."""
 
-    def in_order(self, labels: Sequence[int]) -> "Counts":
+    def in_order(self, labels: Sequence[int]) -> Counts:
         """Return the same counts with the classes in another order."""
         columns = [own._replace(tallies=[own.tallies[c] for c in labels]) for own in self.columns]
         classes, rows = [self.classes[c] for c in labels], [self.rows[c] for c in labels]

@@ -48,7 +48,7 @@ class Term(NamedTuple):
     densities: Sequence[Decimal] = ()
 
     @staticmethod
-    def of(name: str, estimates: Sequence[Estimate], power: Rational = 1) -> "Term":
+    def of(name: str, estimates: Sequence[Estimate], power: Rational = 1) -> Term:
         exponent = str(power) if power.denominator == 1 else f"({power})"
         texts = [f"{own if power == 1 else f'({own})^{exponent}'} {own.note}" for own in estimates]
         return Term(name, [*map(str.strip, texts)], [[(own.value, power)] for own in estimates])

@@ -16,7 +16,7 @@ def log_terms(factors: Sequence[Factor]) -> list[Term]:
 
 
 class LogPosterior:
-    """Sums run left to right, since the built-in `sum` rounds differently from Python 3.12 on."""
+    """Sums run left to right, as in a plain loop. The built-in `sum` would correct its errors."""
 
     def __init__(self, terms: Iterable[Sequence[Term]]) -> None:
         self.logs = [reduce(add, [power * value for value, power in own]) for own in terms]

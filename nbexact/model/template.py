@@ -85,7 +85,7 @@ class Exact(NamedTuple):
     """For a number that may be too small to write out."""
 
     @staticmethod
-    def of(value: Fraction | float) -> "Exact":
+    def of(value: Fraction | float) -> Exact:
         return Exact(lambda nearest: nearest(*value.as_integer_ratio(), 0))
 
     def digits(self, digits: int) -> str:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from nbexact.errors import InputError
 from nbexact.runner.inside import for_any_python, survey
 from nbexact.runner.process import Limits, run
+from nbexact.runner.versions import REMOVED_MODULES
 
 OWN_PYTHON = os.path.abspath(sys.executable)
 OLDEST_PYTHON_3 = (3, 6)
@@ -21,7 +22,6 @@ PYTHON_2_MODULES = frozenset(
     """__builtin__ cPickle cStringIO StringIO Queue ConfigParser sets urllib2 urlparse Tkinter
     commands HTMLParser UserDict UserList thread exceptions md5 compiler""".split()  # noqa: SIM905
 )
-REMOVED_MODULES = frozenset(["imp", "distutils", "cgi", "formatter", "parser", "symbol", "pipes"])
 STANDARD_MODULES = sys.stdlib_module_names | PYTHON_2_MODULES | REMOVED_MODULES
 """Those of any version of Python."""
 
@@ -90,7 +90,7 @@ def describe_python(command: str) -> Python:
     outcome = run([command, "-E", "-c", DESCRIBE], Limits(), cwd=os.getcwd())
     try:
         executable, prefixes, libraries, user_base, (major, minor) = json.loads(outcome.stdout)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(command, "expected a Python interpreter that runs") from None
     return Python(executable, prefixes, libraries, user_base, (major, minor))
 
@@ -109,7 +109,7 @@ def installed_pythons() -> list[Python]:
         if re.fullmatch(r"python(2|2\.7|3\.\d+)", os.path.basename(command)):
             try:
                 python = describe_python(os.path.normpath(command))
-            except (InputError, OSError):
+            except InputError, OSError:
                 continue
             if python.version == (2, 7) or python.version >= OLDEST_PYTHON_3:
                 found.setdefault(python.version, python)

@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
     """A watched Python's missing imports, each with whether the code mentions it again."""
 
     @classmethod
-    def of(cls, status: int, stdout: str, stderr: str, seconds: float = 0) -> "Outcome":
+    def of(cls, status: int, stdout: str, stderr: str, seconds: float = 0) -> Outcome:
         """Return the outcome of a program that ended by itself."""
         stderr, crash, absent = read_errors(stderr, status)
         verdict: Verdict = "ok"
@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
         return cls(verdict, status, stdout, stderr, seconds, crash, absent)
 
     @classmethod
-    def from_report(cls, report: Report, tidy: Callable[[str], str] = str) -> "Outcome":
+    def from_report(cls, report: Report, tidy: Callable[[str], str] = str) -> Outcome:
         breach, status, output, errors, seconds = report
         stdout, stderr = (tidy(text.decode(errors="replace")) for text in (output, errors))
         outcome = cls.of(status, stdout, stderr, seconds)

@@ -24,8 +24,9 @@ LONG_AGO = 1_000_000_000
 SPARE_USERS = range(65_000, 65_500)
 """Ids that Debian reserves and gives to nobody. Under root, sandboxes take them in turn."""
 
+# `python -c` loads linecache, which a script does not start with.
 BOOT = (
-    "import marshal, sys; del sys.path[0]; modules = set(sys.modules); "
+    "import marshal, sys; del sys.path[0]; modules = sys.modules.keys() - {'linecache'}; "
     "code, setup = marshal.load(sys.stdin.buffer); exec(code); serve(*setup, modules)"
 )
 ENVIRONMENT = {
@@ -246,6 +247,6 @@ def remove(folder: Path) -> None:
         return folder.unlink(missing_ok=True)
     try:
         shutil.rmtree(folder)
-    except (OSError, RecursionError):  # A program locked its folders, or nested them deeply.
+    except OSError, RecursionError:  # A program locked its folders, or nested them deeply.
         for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
             subprocess.run([*command, folder], stderr=subprocess.DEVNULL)

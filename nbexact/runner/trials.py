@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from nbexact.causes import Blocker, Cause
 from nbexact.errors import quoted
@@ -23,11 +23,9 @@ from nbexact.runner.environments import BuildError, Environment, Environments
 from nbexact.runner.interpreters import Python, Survey, python_folder, survey_program
 from nbexact.runner.sources import read_source
 
-Marks = TypeVar("Marks")
-
 VERSIONS = {
     Lack.PYTHON_2: ("Python 2", "2.7"),
-    Lack.NEWER_PYTHON: ("a newer Python", "3.13"),
+    Lack.NEWER_PYTHON: ("a newer Python", "3.15"),
     Lack.OLDER_PYTHON: ("another version of Python", "3.7"),
 }
 """How to speak of the interpreter that is lacking, and which version to suggest."""
@@ -38,7 +36,7 @@ CRASHES_OF_A_PLACEHOLDER = {"NameError", "TypeError", "AttributeError"}
 
 
 @dataclass
-class Trial(Generic[Marks]):
+class Trial[Marks]:
     """How a program did in one environment."""
 
     marks: Marks
@@ -57,7 +55,7 @@ class Trial(Generic[Marks]):
     """Whether no other environment may be tried."""
 
 
-class Choice(NamedTuple, Generic[Marks]):
+class Choice[Marks](NamedTuple):
     marks: Marks
     environment: Environment
     blockers: list[Blocker]
@@ -66,7 +64,7 @@ class Choice(NamedTuple, Generic[Marks]):
     """What the choice depended on. If one changes, the work is marked again."""
 
 
-class _Tried(NamedTuple, Generic[Marks]):
+class _Tried[Marks](NamedTuple):
     trial: Trial[Marks]
     environment: Environment
     needs: list[Need]
@@ -80,7 +78,7 @@ class _Tried(NamedTuple, Generic[Marks]):
         )
 
 
-class Trials(Generic[Marks]):
+class Trials[Marks]:
     """The trials of one Python program. `attempt` marks it in one environment."""
 
     def __init__(

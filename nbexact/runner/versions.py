@@ -25,13 +25,18 @@ PYTHON_2_HABITS = re.compile(
     r"|(range\(|zeros\(|\[)[^\]]*[^/]/[^/]|\.translate\(.*,|\bcmp\s*="
 )
 """With LAZY_TYPES, what explains a TypeError: lists that became views, and whole division."""
+REMOVED_MODULES = frozenset(
+    """imp distutils cgi cgitb formatter parser symbol pipes asyncore asynchat chunk crypt imghdr
+    lib2to3 telnetlib uu sre_compile sre_constants sre_parse""".split()  # noqa: SIM905
+)
 REMOVED = re.compile(
     r"time\.clock|collections\.[A-Z]\w+(able|ping|Set|uence|ator)|collections\.(Set|Sized|Container)"
     r"|fractions\.gcd|inspect\.getargspec|os\.errno|base64\.(en|de)codestring|locale\.format"
-    r"|cgi\.escape|platform\.(dist|linux_distribution)|(imp|distutils|formatter|parser|symbol|cgi)\b.*"
+    r"|cgi\.escape|platform\.(dist|linux_distribution)"
+    rf"|({'|'.join(sorted(REMOVED_MODULES))})\b.*"
 )
 ADDED = re.compile(
     r"itertools\.batched|math\.(sumprod|fma)|copy\.replace|statistics\.kde\w*|random\.binomialvariate"
     r"|typing\.(override|TypeAliasType|ReadOnly|TypeIs)|csv\.QUOTE_(STRINGS|NOTNULL)"
 )
-"""What students use of the standard library, and Python 3.11 has no longer or not yet."""
+"""What students use of the standard library, and only some versions of Python 3 have."""

@@ -26,7 +26,7 @@ KEPT_ERROR_BYTES = 32_768
 PATIENCE = 30
 """However busy the machine, a program ends after this many times its limit by the clock."""
 
-WARDEN_DEPTH = 4
+WARDEN_DEPTH = 3
 """The calls that lie under a forked script, and that must not count against its recursion."""
 
 SIGKILL = 9
@@ -42,7 +42,7 @@ def watch(
     megabytes: int,
     output: int,
     requests: int | None = None,
-    disk: "Disk | None" = None,
+    disk: Disk | None = None,
 ) -> Report:
     """Follow a process group until its leader ends or it breaks a limit, then kill the group.
 
@@ -137,7 +137,7 @@ class Disk:
                 sizes[status.st_ino] = max(512 * status.st_blocks, BLOCK)
                 if status.st_mode & 0o170000 == 0o040000:
                     paths += [f"{path}/{name}" for name in os.listdir(path)]
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 continue
             if len(paths) > MAX_DISK_BYTES / BLOCK:
                 return MAX_DISK_BYTES + 1
@@ -196,7 +196,7 @@ def _usage(tree: list[int]) -> tuple[int, int, float, bool]:
 def _kill(pid: int) -> None:
     try:  # noqa: SIM105 (contextlib is slow to import)
         os.kill(pid, SIGKILL)
-    except (ProcessLookupError, PermissionError):
+    except ProcessLookupError, PermissionError:
         pass
 
 
@@ -270,7 +270,7 @@ def _be_script(command: list[str], modules: set[str]) -> None:
     for name in sys.modules.keys() - modules:
         del sys.modules[name]
     main = sys.modules["__main__"] = type(sys)("__main__")
-    vars(main).update(__annotations__={}, __builtins__=builtins)
+    vars(main).update(__builtins__=builtins)
     sys.orig_argv, sys.argv = command, command[1:]
     sys.path.insert(0, os.path.dirname(command[1]))
     sys.setrecursionlimit(sys.getrecursionlimit() + WARDEN_DEPTH)
@@ -279,7 +279,7 @@ def _be_script(command: list[str], modules: set[str]) -> None:
     sys.exit(1 if ctypes.pythonapi.PyRun_SimpleFileExFlags(file, path, 1, None) else 0)
 
 
-def _confinement(user: int | None, ruleset: int | None, seccomp: bytes) -> "Callable[[int], None]":
+def _confinement(user: int | None, ruleset: int | None, seccomp: bytes) -> Callable[[int], None]:
     """Set what every program inherits, and return what each must do to itself on starting."""
     import _signal
     import ctypes

@@ -180,7 +180,7 @@ def test_the_script_refuses_an_old_python():
     code = f"import sys; sys.version_info = (3, 8); exec(open({str(SCRIPT)!r}).read())"
     command = [sys.executable, "-S", "-c", code]
     failed = subprocess.run(command, cwd=SCRIPT.parent, capture_output=True, text=True)
-    assert failed.returncode == 2 and "needs Python 3.11" in failed.stderr
+    assert failed.returncode == 2 and "needs Python 3.15" in failed.stderr
 
 
 @pytest.mark.parametrize("command", [[SCRIPT], ["-m", "nbexact", "votes"]])

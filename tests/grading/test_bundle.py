@@ -45,7 +45,7 @@ def root():
         shutil.copy(root / "source/run_autograder", root)
         # Only the rubric's package is fetched. This environment lends the other libraries.
         (root / "source/tools.txt").write_text("")
-        for minor in range(11, 20):
+        for minor in range(15, 20):
             (libraries := root / f"python/lib/python3.{minor}/site-packages").mkdir(parents=True)
             (libraries / "lent.pth").write_text(sysconfig.get_path("purelib"))
         environment = os.environ | {"PIP_NO_INDEX": "1"}

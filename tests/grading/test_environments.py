@@ -142,15 +142,18 @@ def test_nltks_data_is_downloaded_once(grade, write, monkeypatch, tmp_path):
     assert "Downloading" not in grade({"ben": USES_DATA["ada"]}, **python)[1]
 
 
-def test_a_python_is_found_where_the_note_installs_it(grade, monkeypatch):
-    newer = [python for python in interpreters.installed_pythons() if python.version >= (3, 12)]
+@pytest.mark.parametrize(
+    ("code", "needed"), [("type Row = list[str]", (3, 15)), ("import time; time.clock()", (3, 7))]
+)
+def test_a_python_is_found_where_the_note_installs_it(grade, monkeypatch, code, needed):
+    pythons = {python.version: python for python in interpreters.installed_pythons()}
+    given = next(pythons[version] for version in pythons if (3, 10) <= version < (3, 12))
     monkeypatch.setenv("PATH", "/nowhere")
-    programs = {"ada": "type Row = list[str]"}
-    result = grade(programs, "--isolation=none")[0]["ada"]
-    if sys.version_info < (3, 12):
-        folder = Path(re.search(r" -p (\S+)", result["review"][0]["action"])[1])
-        for python in newer[-1:]:
-            folder.parent.mkdir(parents=True)
-            folder.symlink_to(python.prefixes[0])
-        result = grade(programs, "--isolation=none")[0]["ada"]
-    assert result["score"] == (100 if newer else None)
+    options = {"ada": code}, "--isolation=none", f"--python={given.executable}"
+    [review] = grade(*options)[0]["ada"]["review"]
+    folder = Path(re.search(r" -p (\S+)", review["action"])[1])
+    assert folder.name == "{}.{}".format(*needed)
+    if needed in pythons:
+        folder.parent.mkdir(parents=True)
+        folder.symlink_to(pythons[needed].prefixes[0])
+        assert grade(*options)[0]["ada"]["score"] == 100

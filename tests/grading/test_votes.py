@@ -206,7 +206,6 @@ DOUBTFUL = {
         lambda: python("try:\n  import absent\nexcept ImportError:\n  exit('Install it')"),
         "needs 'absent'",
     ),
-    "a later syntax": (lambda: python("type Row = list[str]\n" + PYTHON), "a newer Python"),
     "a function that Python has dropped": (
         lambda: python("import time; time.clock()"),
         "time.clock",

@@ -121,13 +121,13 @@ OTHER = {
 def python_for(user, level):
     # At `user` only permissions hide, so Python must come without nbexact, as in the bundle.
     own = os.path.realpath(sys.executable) if level == "user" else sys.executable
-    for python in (own, "/usr/bin/python3"):
+    for python in (own, os.path.realpath(sys.executable)):
         try:
             subprocess.run([python, "-c", "import tomllib"], user=user, cwd="/", check=True)
             return python
-        except (OSError, subprocess.CalledProcessError):
+        except OSError, subprocess.CalledProcessError:
             continue
-    pytest.skip("no Python 3.11 or later that an ordinary user can run")
+    pytest.skip("no Python 3.15 or later that an ordinary user can run")
 
 
 def listen(family, kind, address):

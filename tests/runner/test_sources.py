@@ -66,7 +66,7 @@ def test_code_that_compiles_is_left_alone(pieces):
     code = "".join(pieces)
     try:
         compile(code, "code", "exec")
-    except (SyntaxError, SyntaxWarning):
+    except SyntaxError, SyntaxWarning:
         return
     assert without_magics(code) == code
 

@@ -42,7 +42,7 @@ def _exact(number: Any, what: str, most: int | None = None) -> Rational:
         value = number if type(number) is int else Fraction(_plain(number))
         if value >= 0 and (most is None or value <= most):
             return value.numerator if value.denominator == 1 else value
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     wanted = "of 0 or more" if most is None else f"from 0 to {most}"
     raise NbexactError(f"{what} is {number!r}; expected a number {wanted}")

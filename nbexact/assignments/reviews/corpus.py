@@ -64,7 +64,7 @@ def _opened(path: StrPath) -> Place:
         raise InputError(path, "no such folder or zip file; expected one that holds the reviews")
     try:
         archive = zipfile.ZipFile(path)
-    except (zipfile.BadZipFile, NotImplementedError):
+    except zipfile.BadZipFile, NotImplementedError:
         raise InputError(path, "expected a folder or a zip file that holds the reviews") from None
     if sum(member.file_size for member in archive.infolist()) > MAX_ZIP_BYTES:
         raise InputError(path, f"unpacks to more than the limit of {MAX_ZIP_BYTES:,} bytes")

@@ -36,7 +36,7 @@ class VotesFile:
     training data the number of votes. Iterating gives blocks of rows without their separators.
     """
 
-    def __init__(self, path: StrPath, training: "VotesFile | None" = None) -> None:
+    def __init__(self, path: StrPath, training: VotesFile | None = None) -> None:
         self.path, self.training = path, training
         self.width: int = training.width if training else 0
         self.header: list[str] = []
@@ -97,7 +97,6 @@ class VotesFile:
         row = vote + f",{vote}" * rest + (f"(?:{f',{vote}' * 64}){{{runs}}}" if runs else "")
         if self._has_party:
             row = f"{row},{party}" if self._party_column else f"{party},{row}"
-        # No possessive quantifiers: early releases of Python 3.11 match them wrongly.
         bad_line = re.compile(f"\n(?!,*(?:{row},*)?$)(.*)", re.MULTILINE)
         for number, block in self._blocks:
             plain = "\n" + self._plain(block)

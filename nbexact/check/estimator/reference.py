@@ -163,14 +163,14 @@ def answers(model: str, problem: Problem, formulas: Formulas) -> list[Expected |
     priors = _smoothed(sizes, Fraction(formulas.prior_added(Fraction(formulas.alpha))))
     try:
         scorer = TRAINERS[model](classes, priors, formulas)
-    except (UndefinedError, ZeroDivisionError):
+    except UndefinedError, ZeroDivisionError:
         return [None] * len(problem.queries)
 
     def answer(query: Sequence[float]) -> Expected | None:
         try:
             scores, loss = scorer([*map(Fraction, query)])
             posterior = Posterior(scores)
-        except (UndefinedError, KeyError):
+        except UndefinedError, KeyError:
             return None
         probabilities = {str(label): posterior.double(label) for label in labels}
         return Expected(str(posterior.winners[0]), probabilities, loss)

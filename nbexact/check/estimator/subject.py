@@ -64,7 +64,7 @@ class Local:
             ]
             if sorted(names) == sorted({*map(str, problem.y)}):
                 return Reply(answers)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             pass
         found = f"{quoted(str(labels))} and {quoted(str(table))}"
         return Reply(
@@ -101,7 +101,7 @@ class Remote:
         except KeyboardInterrupt:
             self.close()
             raise
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             reply = Reply([], "crashed", "its process ended without an answer")
         self.close()
         return reply

@@ -46,7 +46,7 @@ class Judge:
         self._accuracies: dict[str, float] = {}
         """By model, the true accuracy of the program's predictions."""
 
-    def judge_the_rest(self) -> "Judge":
+    def judge_the_rest(self) -> Judge:
         """Go on from transfer and loadData to the other stages."""
         for model, stage in TRAIN.items():
             calls = self._calls(stage, TRAINING_PART)

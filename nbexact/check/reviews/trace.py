@@ -80,7 +80,7 @@ class Call:
     failure: Finding | None = None
     reviews: list[str] = field(default_factory=list)
     """Those that it opened or was given, each once, in order."""
-    transfers: list["Call"] = field(default_factory=list)
+    transfers: list[Call] = field(default_factory=list)
 
 
 @dataclass
@@ -137,7 +137,7 @@ def launch(program: Program, corpus: Corpus, words: Sequence[str], plan: Plan) -
         raise NbexactError(f"{python} could not start: {outcome.crash or outcome.verdict}")
     try:
         return _read(outcome, plan)
-    except (json.JSONDecodeError, RecursionError, LookupError, TypeError):
+    except json.JSONDecodeError, RecursionError, LookupError, TypeError:
         raise NbexactError("the program garbled the record of its calls") from None
 
 

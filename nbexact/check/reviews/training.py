@@ -55,7 +55,7 @@ def near(found: Array, right: Array, tolerance: float) -> bool:
     written = [Decimal(repr(value)).as_tuple() for value in found.ravel().tolist()]
     places = max(-int(number.exponent) for number in written)
     digits = max(len(number.digits) for number in written)
-    units = [10.0**-places] if places in ROUNDED_PLACES else []
+    units: list[float | Array] = [10.0**-places] if places in ROUNDED_PLACES else []
     if digits - 1 in ROUNDED_PLACES and right.all():
         units.append(10.0 ** (np.floor(np.log10(abs(right))) + 1 - digits))
     return any((errors <= 0.50001 * unit).all() for unit in units)

@@ -114,7 +114,7 @@ def matrix(value: Any, style: Style, order: Sequence[str] = ()) -> Matrix | None
         rows, keys = [[row[n] for n in kept] for row in rows], keys and [keys[n] for n in kept]
     try:
         table = np.nan_to_num(np.array(rows, float), nan=-1) + 0.0  # Equal values look alike.
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         return None
     table = table.squeeze() if table.ndim > 2 else table
     return Matrix(table, keys, dropped) if table.ndim == 2 and table.size else None

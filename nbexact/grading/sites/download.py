@@ -30,7 +30,7 @@ class Download:
         else:
             try:
                 zipped = stack.enter_context(zipfile.ZipFile(path))
-            except (zipfile.BadZipFile, ValueError, NotImplementedError):
+            except zipfile.BadZipFile, ValueError, NotImplementedError:
                 raise InputError(
                     path, "not a whole zip file; expected the site's download"
                 ) from None

@@ -29,13 +29,13 @@ while read -r tool for_apt for_dnf; do
 done <"$source/tools.txt"
 if ((${#missing[@]})); then install "${missing[@]}"; fi
 
-# nbexact needs Python 3.11, and another user must be able to run it: not so under /root.
+# nbexact needs Python 3.15, and another user must be able to run it: not so under /root.
 suitable='
 import os, sys
 if os.geteuid() == 0:
     os.setuid(65534)
-sys.exit(sys.version_info < (3, 11, 1) or not os.access(os.path.realpath(sys.executable), os.X_OK))'
-for python in $(type -aP python3 python3.13 python3.12 python3.11) ""; do
+sys.exit(sys.version_info < (3, 15) or not os.access(os.path.realpath(sys.executable), os.X_OK))'
+for python in $(type -aP python3 python3.15) ""; do
   if "$python" -c "$suitable" 2>/dev/null; then break; fi
 done
 
@@ -44,12 +44,11 @@ if [[ $python ]]; then
   "$python" -c "import ensurepip" 2>/dev/null || install "$(basename "$python")-venv"
   "$python" -m venv "$root/python"
 else
-  # The default image has Python 3.10, and its own package of 3.11 is a release candidate.
   python3 -m pip --version >/dev/null 2>&1 || install python3-pip
   python3 -m pip install --only-binary :all: --target "$source/uv" uv &&
     UV_PYTHON_INSTALL_DIR=$root/interpreters \
-      "$source/uv/bin/uv" venv --seed --python ">=3.11.1,<3.14" "$root/python" || {
-    echo "nbexact cannot get Python 3.11 on this base image. Choose Ubuntu 22.04 or later." >&2
+      "$source/uv/bin/uv" venv --seed --python 3.15 "$root/python" || {
+    echo "nbexact cannot get Python 3.15 on this base image. Choose Ubuntu 22.04 or later." >&2
     exit 1
   }
 fi

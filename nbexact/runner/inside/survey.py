@@ -22,7 +22,7 @@ def _nodes(path: str) -> list[Any] | None:
             source = file.read()
         compile(source, path, "exec", 0, True)
         return list(ast.walk(ast.parse(source)))
-    except (SyntaxError, ValueError, TypeError, MemoryError, RuntimeError, EnvironmentError):
+    except SyntaxError, ValueError, TypeError, MemoryError, RuntimeError, EnvironmentError:
         return None
 
 

@@ -44,7 +44,7 @@ def review_name(value: Any) -> str | None:
 def _exists(path: str) -> bool:
     try:
         return bool(real_stat(path))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

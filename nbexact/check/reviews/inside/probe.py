@@ -57,7 +57,7 @@ class Attempt:
         emit("attempt", start)
         try:
             self.run()
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             emit("stop", crash())
         self.read_reviews = bool(files.opened)
 

@@ -91,7 +91,7 @@ def drain() -> None:
     for stream in (sys.stdout, sys.stderr):
         try:  # noqa: SIM105
             stream.flush()
-        except (AttributeError, ValueError, EnvironmentError):
+        except AttributeError, ValueError, EnvironmentError:
             pass
     printed.seek(0)
     text = printed.read()
