@@ -38,7 +38,7 @@ class Cause(Enum):
         "See the readme, and run it by hand.",
     )
     FORBIDDEN_LIBRARY = (
-        "{file} uses {library}, and the handout forbids a classification library.",
+        "{file} uses {library}, which the assignment forbids.",
         BY_HAND,
     )
 
@@ -48,6 +48,12 @@ class Cause(Enum):
         "If that is the student's own file, ask for it. If it is a library that students may use, "
         "add its package to `packages` under [python] in a rubric (`nbexact rubric {assignment} > "
         "rubric.toml` writes one), and run nbexact again with `--rubric rubric.toml`.",
+    )
+    MISSING_FROM_FILE = (
+        "The program needs {name}, which is missing where it was run.",
+        "If that is the student's own file, ask for it. If it is a library that students may use, "
+        "list its package, with the others, in `packages` under [python] in the assignment file, "
+        "and run nbexact again.",
     )
     MISSING_IN_GIVEN_PYTHON = (
         "The program needs {name}, which is missing where it was run.",

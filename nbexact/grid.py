@@ -214,7 +214,7 @@ def _attribute(line: str, path: object, number: int) -> Attribute:
         raise InputError(path, "expected @attribute, a name, and a type or {values}", number)
     name, values, kind = parts.groups()
     is_numeric = (kind or "").lower() in _ARFF_NUMBERS
-    return Attribute(_unquoted(name), None if kind else _arff_cells(values), is_numeric)
+    return Attribute(unquoted(name), None if kind else _arff_cells(values), is_numeric)
 
 
 def _arff_row(line: str, attributes: list[Attribute], path: object, number: int) -> list[str]:
@@ -223,12 +223,12 @@ def _arff_row(line: str, attributes: list[Attribute], path: object, number: int)
             raise InputError(path, "a row with a weight; expected rows that count once", number)
         cells = _arff_cells(line)
         is_spaced = len(cells) == 1 < len(attributes)
-        return [*map(_unquoted, re.findall(_ARFF_WORD, line))] if is_spaced else cells
+        return [*map(unquoted, re.findall(_ARFF_WORD, line))] if is_spaced else cells
     cells = [attribute.values[0] if attribute.values else "0" for attribute in attributes]
     for index, value in re.findall(rf"(\d{{1,9}})\s+({_ARFF_WORD})", line):
         if int(index) >= len(cells):
             raise InputError(path, f"index {index}; expected one below {len(cells)}", number)
-        cells[int(index)] = _unquoted(value)
+        cells[int(index)] = unquoted(value)
     return cells
 
 
@@ -236,9 +236,9 @@ def _arff_cells(text: str) -> list[str]:
     if not re.search("""['"%]""", text):
         return [cell.strip() for cell in text.split(",")]
     without_comment = re.sub(r"""\s%[^'"]*$""", "", text)
-    return [_unquoted(cell.strip()) for cell in _ARFF_CELL.findall(without_comment)]
+    return [unquoted(cell.strip()) for cell in _ARFF_CELL.findall(without_comment)]
 
 
-def _unquoted(word: str) -> str:
+def unquoted(word: str) -> str:
     is_quoted = len(word) > 1 and word[0] == word[-1] and word[0] in "'\""
     return re.sub(r"\\(.)", r"\1", word[1:-1]) if is_quoted else word

@@ -18,26 +18,29 @@ from nbexact.model.examples import Cells, CountColumns, Examples, Numbers
 MAX_PARAMETERS = 10_000_000
 
 
+def read_training(settings: Settings, path: StrPath) -> Table:
+    target = settings["data"]["class"]
+    is_named = isinstance(target, str) and not target.lstrip("-").isdigit()
+    table = read_table(path, settings["data"]["header"], [target] if is_named else [], True)
+    if not table.lines:
+        raise InputError(path, "a header and no rows; expected training rows below it")
+    return table
+
+
 class Columns:
     """A training table under an assignment's settings. It reads test tables to match."""
 
-    def __init__(self, settings: Settings, path: StrPath, names: Mapping[str, str] = {}) -> None:
+    def __init__(self, settings: Settings, table: Table, names: Mapping[str, str] = {}) -> None:
         """`names` says what messages call a setting, if not by its key."""
         self._settings, self._names, self._data = settings, names, settings["data"]
-        target = self._data["class"]
-        is_named = isinstance(target, str) and not target.lstrip("-").isdigit()
-        self.table = table = read_table(
-            path, self._data["header"], [target] if is_named else [], True
-        )
-        if not table.lines:
-            raise InputError(path, "a header and no rows; expected training rows below it")
-        self._target = self._find("data.class", target)
+        self.table = table
+        self.target = self._find("data.class", self._data["class"])
         self.kinds = self._kinds()
         """By the index of each column that is a feature."""
         self._has_spaces = table.separator == " " or len(self.kinds) > 1
-        self._spellings = {index: self._declared(index) for index in [self._target, *self.kinds]}
+        self.spellings = {index: self._declared(index) for index in [self.target, *self.kinds]}
         labels = self._labels()
-        spellings = self._spellings[self._target]
+        spellings = self.spellings[self.target]
         classes = list(spellings.values) if spellings.is_declared else in_order(spellings.values)
         self._groups = Groups(labels, classes)
         self.counts = Counts(
@@ -66,11 +69,11 @@ class Columns:
             problem = f"{quoted(table.names[index])} is both Gaussian and categorical; expected one"
             raise InputError(self._settings["path"], problem)
         kinds |= dict.fromkeys(gaussian, "gaussian") | dict.fromkeys(categorical, "categorical")
-        ignored = {self._target, *(self._find("data.ignore", c) for c in self._data["ignore"])}
+        ignored = {self.target, *(self._find("data.ignore", c) for c in self._data["ignore"])}
         return {i: "flag" if k == "bernoulli" else k for i, k in kinds.items() if i not in ignored}
 
     def _declared(self, index: int) -> Spellings:
-        declared = self._data["classes" if index == self._target else "categories"]
+        declared = self._data["classes" if index == self.target else "categories"]
         if isinstance(declared, dict):
             declared = {self._find("data.categories", c): v for c, v in declared.items()}.get(index)
         if declared is None and self.table.attributes:
@@ -86,8 +89,8 @@ class Columns:
 
     def _learnt(self, index: int) -> Cells:
         """Read a training column of categories."""
-        cells, spellings = self.table.columns[index], self._spellings[index]
-        may_be_other = self._settings["model"]["unseen"] == "bucket" and index != self._target
+        cells, spellings = self.table.columns[index], self.spellings[index]
+        may_be_other = self._settings["model"]["unseen"] == "bucket" and index != self.target
 
         def refuse(cell: str, problem: str) -> InputError:
             return self._refusal(self.table, index, cells.index(cell), problem)
@@ -104,14 +107,14 @@ class Columns:
         return Cells(codes, meanings)
 
     def _labels(self) -> list[Any]:
-        table, (codes, meanings) = self.table, self._learnt(self._target)
+        table, (codes, meanings) = self.table, self._learnt(self.target)
         labels = list(map(meanings.__getitem__, codes))
         if None in labels:
             raise self._refusal(
-                table, self._target, labels.index(None), "is unknown; expected a class"
+                table, self.target, labels.index(None), "is unknown; expected a class"
             )
         if len(meanings) > MAX_CLASSES:
-            name = quoted(table.names[self._target])
+            name = quoted(table.names[self.target])
             raise LimitError(f"{table.path}: {name} has over the limit of {MAX_CLASSES:,} classes")
         if self._data["header"] and not table.attributes and self._header_is_data():
             setting = self._names.get("data.header", "header = false")
@@ -119,14 +122,14 @@ class Columns:
         return labels
 
     def _header_is_data(self) -> bool:
-        classes, heading = self._spellings[self._target], self.table.names[self._target]
+        classes, heading = self.spellings[self.target], self.table.names[self.target]
         return classes.meaning(heading) in classes.values and self.table.has_data_for_header()
 
     def _numbers(self, table: Table, position: int, index: int) -> Numbers:
         def refuse(row: int, problem: str) -> InputError:
             return self._refusal(table, position, row, f"is {problem}")
 
-        numbers = table.columns[position].numbers(self._spellings[index].unknown, refuse)
+        numbers = table.columns[position].numbers(self.spellings[index].unknown, refuse)
         if self.kinds[index] == "gaussian":
             return numbers
         counts = list(map(int, numbers.integers))
@@ -149,7 +152,7 @@ class Columns:
             else:
                 cells = self._training_cells(index)
                 values: list[Any] = (
-                    [True, False] if kind == "flag" else [*self._spellings[index].values]
+                    [True, False] if kind == "flag" else [*self.spellings[index].values]
                 )
                 if kind != "flag" and self._settings["model"]["unseen"] == "bucket":
                     values.append(BUCKET)
@@ -177,10 +180,10 @@ class Columns:
 
     def _cells(self, table: Table, position: int, index: int) -> Cells:
         codes, texts = table.columns[position].coded
-        cells = Cells(codes, [self._spellings[index].meaning(text) for text in texts])
+        cells = Cells(codes, [self.spellings[index].meaning(text) for text in texts])
         if self.kinds.get(index) != "flag":
             return cells
-        flags = [value and _is_present(value) for value in cells.meanings]
+        flags = [value and is_present(value) for value in cells.meanings]
         for code, value in enumerate(cells.meanings):
             if value is not None and not isinstance(flags[code], bool):
                 problem = f"is {quoted(value)}; expected a count, true or false"
@@ -194,7 +197,7 @@ class Columns:
         """
         stated = {self.table.find(name) for name in self._settings["model"]["categorical"]}
         undeclared = (
-            i for i in self.kinds if i not in stated and not self._spellings[i].is_declared
+            i for i in self.kinds if i not in stated and not self.spellings[i].is_declared
         )
         names = {self.table.names[index] for index in undeclared}
         columns = (c for c in self.counts.columns if c.kind == "categorical" and c.name in names)
@@ -205,11 +208,14 @@ class Columns:
         return [self.table.names[index] for index in self.kinds]
 
     def read_test(self, path: StrPath) -> Examples:
+        return self.examples(self.test_table(path))
+
+    def test_table(self, path: StrPath) -> Table:
         """A test table may lack the class. With a header it may reorder, omit or add columns."""
         names = self.table.names
         table = read_table(path, self._data["header"], self.feature_names, self._has_spaces)
         if not self._data["header"] and not (table.attributes and self.table.attributes):
-            unlabelled = [name for index, name in enumerate(names) if index != self._target]
+            unlabelled = [name for index, name in enumerate(names) if index != self.target]
             if len(table.names) not in (len(names), len(unlabelled)):
                 problem = (
                     f"{len(table.names)} columns; expected {len(names)}, or one fewer with no class"
@@ -221,7 +227,7 @@ class Columns:
         if absent and (strange := [name for name in table.names if key_of(name) not in known]):
             problem = f"no column {quoted(strange[0])} in training; expected {listed(absent)}"
             raise InputError(path, problem)
-        return self.examples(table)
+        return table
 
     def examples(self, table: Table) -> Examples:
         """A column that the table lacks is unknown."""
@@ -248,8 +254,8 @@ class Columns:
             else:
                 columns.append(column)
         actual: list[str | None] = []
-        if (position := positions.get(key_of(self.table.names[self._target]))) is not None:
-            codes, meanings = self._cells(table, position, self._target)
+        if (position := positions.get(key_of(self.table.names[self.target]))) is not None:
+            codes, meanings = self._cells(table, position, self.target)
             actual = list(map(meanings.__getitem__, codes))
         places = [(table.path, line) for line in table.lines]
         return Examples([*columns, *([CountColumns(counted)] if counted else [])], places, actual)
@@ -267,7 +273,7 @@ def _tally(counts: Mapping[int, int], cells: Cells, values: Sequence[Any]) -> di
     return tally
 
 
-def _is_present(value: str) -> bool | None:
+def is_present(value: str) -> bool | None:
     if NUMBER.fullmatch(value) and not value.startswith("-"):
         return bool(value.lower().partition("e")[0].strip("+0."))
     return {"true": True, "false": False}.get(value.casefold())

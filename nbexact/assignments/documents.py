@@ -14,7 +14,7 @@ from nbexact.errors import InputError, quoted
 from nbexact.files import StrPath, entries, read_text
 from nbexact.grid import SAMPLE_LINES
 from nbexact.model.counts import BUCKET, Column, Counts
-from nbexact.model.examples import Documents, Examples
+from nbexact.model.examples import Documents, Examples, LazyList
 from nbexact.model.features import Memo
 
 _FEW_CLASSES = 4
@@ -31,19 +31,6 @@ class Text(NamedTuple):
     text: str
     path: object
     line: int | None = None
-
-
-class _Lazy(Sequence[list[str]]):
-    """Documents whose tokens are made when asked for. Keeping them all takes more time and room."""
-
-    def __init__(self, tokens: Callable[[Any], list[str]], sources: Sequence[Any]) -> None:
-        self._tokens, self._sources = tokens, sources
-
-    def __len__(self) -> int:
-        return len(self._sources)
-
-    def __getitem__(self, row: Any) -> Any:
-        return self._tokens(self._sources[row])
 
 
 def read_folders(path: StrPath, has_class: bool) -> list[Text]:
@@ -82,9 +69,7 @@ def read_lines(path: StrPath, has_class: bool) -> list[Text]:
     return [Text(label, "".join(rest), path, number) for number, (label, *rest) in parts]
 
 
-def word_column(
-    kind: str, by_label: Sequence[Sequence[Any]], words: Sequence[Hashable], name: str = "words"
-) -> Column:
+def word_column(kind: str, by_label: Sequence[Sequence[Any]], words: Sequence[Hashable]) -> Column:
     """Tally each class's documents, which are lists of tokens or counts by word."""
     tallies = []
     for documents in by_label:
@@ -94,88 +79,133 @@ def word_column(
                 document = [word for word, count in document.items() if count]
             tally.update(set(document) if kind == "bernoulli" else document)
         tallies.append(tally)
-    return Column(name, kind, tallies, words)
+    return Column("words", kind, tallies, words)
+
+
+def read_documents(settings: Settings, path: StrPath) -> tuple[list[Text], list[str]]:
+    """Return the training documents, each class being spelt one way, and the classes in order."""
+    data = settings["data"]
+    texts = (read_folders if data["layout"] == "folders" else read_lines)(path, True)
+    if not texts:
+        raise InputError(path, "no documents; expected some for each class")
+    spellings = Spellings(declared=data["classes"])
+    firsts = {text.label: text for text in reversed(texts)}
+    meanings = Memo(lambda label: _class_of(firsts[label], spellings))
+    texts = [Text(meanings[label], text, file, line) for label, text, file, line in texts]
+    if len(spellings.values) > MAX_CLASSES:
+        raise InputError(texts[0].path, f"over the limit of {MAX_CLASSES:,} classes")
+    if spellings.is_declared:
+        return texts, list(spellings.values)
+    _check_classes(texts)
+    return texts, in_order(spellings.values)
+
+
+def _class_of(text: Text, spellings: Spellings) -> str:
+    def refuse(problem: str) -> InputError:
+        return InputError(text.path, f"the class {problem}", text.line)
+
+    name = spellings.learn(text.label or "", refuse) or ""
+    if name not in spellings.values:
+        raise refuse(f"is {quoted(name)}; expected {listed(list(spellings.values))}")
+    return name
+
+
+def _check_classes(texts: list[Text]) -> None:
+    """Refuse classes that look like a misreading of the file."""
+    sizes, (label, _, path, line) = Counter(text.label for text in texts), texts[0]
+    if len(sizes) == 1:
+        problem = f"every document has the class {quoted(label or '')}; expected two or more"
+        raise InputError(path, problem)
+    shared = sum(size > 1 for size in sizes.values())
+    if line and not shared and len(sizes) > _FEW_CLASSES:
+        problem = "every line has a class of its own; expected the class first, then the text"
+        raise InputError(path, problem, line)
+    is_mostly_shared = shared > 1 or 2 * len(sizes) <= len(texts)
+    if line and sizes[label] == 1 and is_mostly_shared:
+        problem = f"only this line has the class {quoted(label or '')}, so it may be a heading"
+        raise InputError(path, f"{problem}; remove it, or list the classes", line)
+
+
+def read_test_documents(settings: Settings, path: StrPath, classes: Sequence[str]) -> list[Text]:
+    """Lines have their classes unless the file says otherwise, or the first is a word:count."""
+    layout, has_class = settings["data"]["layout"], settings["data"]["test_has_class"]
+    if layout == "folders":
+        texts = read_folders(path, False)
+        if not texts:
+            problem = "no documents; expected files, or a folder of them for each class"
+            raise InputError(path, problem)
+    else:
+        if has_class is None:
+            first = read_text(path).split(None, 1)[:1] if layout == "counts" else []
+            has_class = not (first and _PAIR.fullmatch(first[0]))
+        texts = read_lines(path, has_class)
+    if not texts or texts[0].label is None:
+        return texts
+    meanings = Memo(Spellings(declared=classes).meaning)
+    texts = [Text(meanings[label], text, file, line) for label, text, file, line in texts]
+    order: dict[str | None, int] = {name: index for index, name in enumerate(classes)}
+    for text in texts:
+        if text.label not in order:
+            hint = "" if text.line is None else ", or test_has_class = false"
+            problem = f"the class is {quoted(text.label or '')}; expected {listed(classes)}{hint}"
+            raise InputError(text.path, problem, text.line)
+    return sorted(texts, key=lambda text: order[text.label]) if layout == "folders" else texts
+
+
+def with_word_lists(settings: Settings) -> Settings:
+    """Return the settings with the words of each file that [text] names, in place of its name."""
+    text = dict(settings["text"])
+    if isinstance(text["stop_words"], str):
+        words = read_words(beside(settings, text["stop_words"]), may_repeat=True)
+        text["stop_words"] = frozenset(map(tidy, words))
+    choice = text["vocabulary"]
+    if isinstance(choice, str) and choice.lower().startswith("top:") and not _TOP.fullmatch(choice):
+        wanted = '"top:K", as in "top:100"'
+        raise bad_value(settings["path"], "text.vocabulary", choice, [], wanted)
+    if names_vocabulary_file(settings):
+        text["vocabulary"] = list(map(tidy, read_words(beside(settings, choice))))
+    return settings | {"text": text}
+
+
+def names_vocabulary_file(settings: Settings) -> bool:
+    choice = settings["text"]["vocabulary"]
+    return isinstance(choice, str) and choice != "all" and not _TOP.fullmatch(choice)
 
 
 class Corpus:
     """Training documents under an assignment's settings. It reads test documents to match."""
 
-    def __init__(self, settings: Settings, path: StrPath) -> None:
-        self._settings, self._data, self._text = settings, settings["data"], settings["text"]
+    def __init__(self, settings: Settings, texts: Sequence[Text], classes: Sequence[str]) -> None:
+        self._settings = settings = with_word_lists(settings)
+        self._data, self._text = settings["data"], settings["text"]
         kind = settings["model"]["kind"]
         if kind not in ("multinomial", "bernoulli"):
             raise bad_value(settings["path"], "model.kind", kind, ["multinomial", "bernoulli"])
-        self._read = read_folders if self._data["layout"] == "folders" else read_lines
         self._normal = self._normaliser()
-        self._spellings = Spellings(declared=self._data["classes"])
-        texts = self._read(path, True)
-        if not texts:
-            raise InputError(path, "no documents; expected some for each class")
-        labels = self._labels(texts)
-        classes = list(self._spellings.values)
-        classes = classes if self._spellings.is_declared else in_order(classes)
+        labels: list[Any] = [text.label for text in texts]
         groups = [pick(texts) for pick in by_class(labels, classes)]
-        self._listed = self._word_list()
+        choice = self._text["vocabulary"]
+        self._listed: Sequence[str] = () if isinstance(choice, str) else choice
         self._has_bucket = BUCKET in self._listed or settings["model"]["unseen"] == "bucket"
         has_cut_off = self._text["min_count"] > 1 or self._text["min_documents"] > 1
         if self._text["vocabulary"] == "all" and not has_cut_off and not self._has_bucket:
-            column = word_column(kind, [_Lazy(self._document, own) for own in groups], ())
+            column = word_column(kind, [LazyList(self._document, own) for own in groups], ())
             self._words = dict.fromkeys(sorted(set().union(*column.tallies)))
         else:
             by_label = [list(map(self._tokens, own)) for own in groups]
             words = self._vocabulary(list(chain.from_iterable(by_label)))
             self._words = dict.fromkeys([*words, *([BUCKET] if self._has_bucket else [])])
-            column = word_column(kind, [_Lazy(self._counted, own) for own in by_label], ())
+            column = word_column(kind, [LazyList(self._counted, own) for own in by_label], ())
         if not self._words:
-            raise InputError(path, "no word is left in the vocabulary; expected some")
+            raise InputError(settings["path"], "no word is left in the vocabulary; expected some")
         column = column._replace(words=list(self._words))
-        met = classes if self._read is read_folders else list(dict.fromkeys(labels))
+        met = classes if self._data["layout"] == "folders" else list(dict.fromkeys(labels))
         self.counts = Counts(classes, list(map(len, groups)), [column], met)
-
-    def _labels(self, texts: list[Text]) -> list[str]:
-        firsts = {text.label: text for text in reversed(texts)}
-        meanings = Memo(lambda label: self._class_of(firsts[label]))
-        labels = [meanings[text.label] for text in texts]
-        sizes = Counter(labels)
-        if len(sizes) > MAX_CLASSES:
-            raise InputError(texts[0].path, f"over the limit of {MAX_CLASSES:,} classes")
-        if len(sizes) == 1 and not self._data["classes"]:
-            problem = f"every document has the class {quoted(labels[0])}; expected two or more"
-            raise InputError(texts[0].path, problem)
-        shared = sum(size > 1 for size in sizes.values())
-        if texts[0].line and not shared and len(sizes) > _FEW_CLASSES and not self._data["classes"]:
-            problem = "every line has a class of its own; expected the class first, then the text"
-            raise InputError(texts[0].path, problem, texts[0].line)
-        is_mostly_shared = shared > 1 or 2 * len(sizes) <= len(labels)
-        if (
-            texts[0].line
-            and sizes[labels[0]] == 1
-            and is_mostly_shared
-            and not self._data["classes"]
-        ):
-            problem = f"only this line has the class {quoted(labels[0])}, so it may be a heading"
-            raise InputError(
-                texts[0].path, f"{problem}; remove it, or list the classes", texts[0].line
-            )
-        return labels
-
-    def _class_of(self, text: Text) -> str:
-        def refuse(problem: str) -> InputError:
-            return InputError(text.path, f"the class {problem}", text.line)
-
-        name = self._spellings.learn(text.label or "", refuse) or ""
-        if name not in self._spellings.values:
-            raise refuse(f"is {quoted(name)}; expected {listed(list(self._spellings.values))}")
-        return name
 
     def _normaliser(self) -> Callable[[str], str] | None:
         """Return what a token becomes by aliases, stop words and stems, with "" for nothing."""
         text = self._text
-        stops = set[str]()
-        if text["stop_words"]:
-            stops = set(
-                map(tidy, read_words(beside(self._settings, text["stop_words"]), may_repeat=True))
-            )
+        stops = text["stop_words"] or ()
 
         def normal(token: str) -> str:
             word = text["aliases"].get(token, token)
@@ -186,22 +216,10 @@ class Corpus:
     def _tokens(self, text: Text) -> list[str]:
         content = tidy(text.text.lower() if self._text["lowercase"] else text.text)
         if self._data["layout"] == "counts":
-            tokens = _counted_tokens(content, text)
+            tokens = counted_tokens(content, text)
         else:
             tokens = _WORD.findall(content) if self._text["tokens"] == "words" else content.split()
         return list(filter(None, map(self._normal, tokens))) if self._normal else tokens
-
-    def _word_list(self) -> Sequence[str]:
-        """Return the vocabulary, if the assignment lists it or names a file."""
-        choice = self._text["vocabulary"]
-        if isinstance(choice, list):
-            return choice
-        if choice == "all" or _TOP.fullmatch(choice):
-            return ()
-        if choice.lower().startswith("top:"):
-            wanted = '"top:K", as in "top:100"'
-            raise bad_value(self._settings["path"], "text.vocabulary", choice, [], wanted)
-        return list(map(tidy, read_words(beside(self._settings, choice))))
 
     def _vocabulary(self, documents: list[list[str]]) -> list[str]:
         least, least_documents = self._text["min_count"], self._text["min_documents"]
@@ -231,35 +249,15 @@ class Corpus:
         return list(filter(self._words.__contains__, self._bucketed(tokens)))
 
     def read_test(self, path: StrPath) -> Examples:
-        """Lines have their classes unless the file says otherwise, or the first is a word:count."""
-        has_class = self._data["test_has_class"]
-        if self._read is read_folders:
-            has_class = False
-        elif has_class is None:
-            first = read_text(path).split(None, 1)[:1] if self._data["layout"] == "counts" else []
-            has_class = not (first and _PAIR.fullmatch(first[0]))
-        texts = self._read(path, has_class)
-        if self._read is read_folders and not texts:
-            raise InputError(
-                path, "no documents; expected files, or a folder of them for each class"
-            )
-        classes = {name: index for index, name in enumerate(self.counts.classes)}
-        actual = [self._spellings.meaning(text.label) for text in texts if text.label is not None]
-        for text, name in zip(texts, actual, strict=False):
-            if name not in classes:
-                hint = "" if text.line is None else ", or test_has_class = false"
-                problem = (
-                    f"the class is {quoted(name or '')}; expected {listed(list(classes))}{hint}"
-                )
-                raise InputError(text.path, problem, text.line)
-        if actual and self._read is read_folders:
-            order = sorted(range(len(texts)), key=lambda row: classes[actual[row] or ""])
-            texts, actual = [texts[row] for row in order], [actual[row] for row in order]
-        documents = _Lazy(self._document, texts)
+        return self.examples(read_test_documents(self._settings, path, self.counts.classes))
+
+    def examples(self, texts: Sequence[Text]) -> Examples:
+        actual = [text.label for text in texts if text.label is not None]
+        documents = LazyList(self._document, texts)
         return Examples([Documents(documents)], [(text.path, text.line) for text in texts], actual)
 
 
-def _counted_tokens(content: str, text: Text) -> list[str]:
+def counted_tokens(content: str, text: Text) -> list[str]:
     tokens: list[str] = []
     for cell in content.split():
         pair = _PAIR.fullmatch(cell)

@@ -1,17 +1,17 @@
 """An assignment file and its data become a classifier and the rows to classify."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from nbexact.assignments.classes import Spellings
-from nbexact.assignments.columns import Columns
-from nbexact.assignments.documents import Corpus
+from nbexact.assignments.columns import Columns, read_training
+from nbexact.assignments.documents import Corpus, read_documents
 from nbexact.assignments.numbers import has_fraction
 from nbexact.assignments.settings import KEYS, Settings, bad_value, beside, readings
 from nbexact.errors import InputError, quoted
 from nbexact.files import StrPath
 from nbexact.model.classifier import Classifier
-from nbexact.model.counts import Counts
 from nbexact.model.examples import Examples
 from nbexact.model.explain import plain_number
 from nbexact.model.rules import Rules
@@ -32,26 +32,46 @@ def prepare(
     settings: Settings, train: StrPath | None = None, test: StrPath | None = None
 ) -> Exercise:
     """Use the file's own data, unless other data is given."""
-    for key, given in ("train", train), ("test", test):
-        if not given and not settings["data"][key]:
-            problem = f"data.{key} is not set; expected it, or TRAIN and TEST after the assignment"
-            raise InputError(settings["path"], problem)
-    reader = Columns if settings["data"]["layout"] == "table" else Corpus
-    training = reader(settings, train or beside(settings, settings["data"]["train"]))
-    if isinstance(training, Columns) and not settings["has_kind"]:
-        for column in training.doubtful_columns():
-            if has_fraction(column.tallies[0]):
-                problem = f"{quoted(column.name)} holds numbers; expected model.kind, or that"
-                raise InputError(settings["path"], f"{problem} column in gaussian or categorical")
-    rules = [_for_classes(own, training.counts, settings) for own in readings(settings)]
-    line, summary = (_template(settings, key, training.counts) for key in ("line", "summary"))
-    examples = training.read_test(test or beside(settings, settings["data"]["test"]))
-    return Exercise(Classifier(training.counts, rules[0]), examples, line, summary)
+    train, test = train or data_path(settings, "train"), test or data_path(settings, "test")
+    if not train or not test:
+        problem = "is not set; expected it, or TRAIN and TEST after the assignment"
+        raise InputError(settings["path"], f"data.{'test' if train else 'train'} {problem}")
+    training: Columns | Corpus
+    if settings["data"]["layout"] == "table":
+        training = read_columns(settings, train)
+    else:
+        training = Corpus(settings, *read_documents(settings, train))
+    classes = training.counts.classes
+    classifier = Classifier(training.counts, rules_for(settings, classes)[0])
+    line, summary = templates(settings, classes)
+    return Exercise(classifier, training.read_test(test), line, summary)
 
 
-def _for_classes(rules: Rules, counts: Counts, settings: Settings) -> Rules:
+def data_path(settings: Settings, key: str) -> str | None:
+    return beside(settings, settings["data"][key]) if settings["data"][key] else None
+
+
+def read_columns(settings: Settings, train: StrPath) -> Columns:
+    columns = Columns(settings, read_training(settings, train))
+    for column in [] if "kind" in settings["stated"] else columns.doubtful_columns():
+        if has_fraction(column.tallies[0]):
+            problem = f"{quoted(column.name)} holds numbers; expected model.kind, or that"
+            raise InputError(settings["path"], f"{problem} column in gaussian or categorical")
+    return columns
+
+
+def rules_for(settings: Settings, classes: Sequence[str]) -> list[Rules]:
+    """Return the assignment's own rules, and then each other reading that it accepts."""
+    return [_for_classes(rules, classes, settings) for rules in readings(settings)]
+
+
+def templates(settings: Settings, classes: Sequence[str]) -> tuple[Template, Template]:
+    return _template(settings, "line", classes), _template(settings, "summary", classes)
+
+
+def _for_classes(rules: Rules, classes: Sequence[str], settings: Settings) -> Rules:
     """Check the classes that the rules name, and spell them as the data does."""
-    path, classes, spellings = settings["path"], counts.classes, Spellings(declared=counts.classes)
+    path, spellings = settings["path"], Spellings(declared=classes)
     words = KEYS["model"]["tie"].words
     if rules.tie not in words:
         if (name := spellings.meaning(rules.tie)) not in classes or name is None:
@@ -71,12 +91,10 @@ def _for_classes(rules: Rules, counts: Counts, settings: Settings) -> Rules:
     return rules._replace(prior=prior)
 
 
-def _template(settings: Settings, key: str, counts: Counts) -> Template:
-    spellings = Spellings(declared=counts.classes)
+def _template(settings: Settings, key: str, classes: Sequence[str]) -> Template:
+    spellings = Spellings(declared=classes)
     try:
-        return Template(
-            settings["program"][key], counts.classes, spellings.meaning, key == "summary"
-        )
+        return Template(settings["program"][key], classes, spellings.meaning, key == "summary")
     except TemplateError as error:
         found, words, other = error.args
         raise bad_value(settings["path"], f"a part of program.{key}", found, words, other) from None

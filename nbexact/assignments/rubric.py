@@ -3,14 +3,15 @@
 import os
 import re
 import tomllib
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from nbexact.assignments import settings
 from nbexact.errors import InputError, quoted
-from nbexact.files import read_text
+from nbexact.files import StrPath, read_text
 
 RANGES = {
     "tolerance": (0, 1),
@@ -22,6 +23,8 @@ RANGES = {
 OTHER_RANGE = (0, 10_000)
 RESOURCE = r"\w[\w.-]*"
 REQUIREMENT = RESOURCE + r"(\[[\w ,.-]+\])? *([<>=!~][\w <>=!~,.*+]+)?"
+OPEN_TABLES = ("manual", "deductions")
+"""These take any names."""
 WHOLE = {"limits.megabytes", "late.days"}
 
 
@@ -38,10 +41,16 @@ class Rubric:
     """A percentage."""
     manual: dict[str, float] = field(default_factory=dict)
     """The most that people can give for each part that is not code."""
+    deductions: dict[str, float] = field(default_factory=dict)
+    """The price of each mistake that has one, in points for code."""
+    dictionary_name: str = ""
+    """As the rubric gives it."""
     dictionary: Path | None = None
     packages: tuple[str, ...] = ()
     older_packages: tuple[str, ...] = ()
     nltk_data: tuple[str, ...] = ()
+    file: settings.Settings = field(default_factory=dict, compare=False)
+    """The assignment file that it is part of."""
 
     @property
     def max_score(self) -> float:
@@ -53,53 +62,56 @@ def default_text(assignment: str) -> str:
     return f"{settings.built_in_text(assignment)}\n{settings.built_in_text('python')}"
 
 
-def load_rubric(assignment: str, path: Path | None = None, words: Path | None = None) -> Rubric:
-    """Return the assignment's default rubric, with whatever the file changes.
+def load_rubric(
+    assignment: StrPath, path: Path | None = None, moved: Mapping[str, str] = {}
+) -> Rubric:
+    """Return the rubric of votes, reviews or an assignment file, with whatever `path` changes.
 
-    `words` is where the dictionary now is, if the file names one that has since been moved.
+    `moved` says where the files that they name now are, if they have been copied elsewhere.
 
     >>> load_rubric("reviews").max_score
     42
     """
-    handout = settings.built_in(assignment)
+    file: settings.Settings = {**settings.load(assignment), "moved": moved}
     if not path:
-        return rubric_of(handout)
-    changed = settings.changed(handout, settings.parse(read_text(path), path), path)
-    if changed["assignment"] != assignment:
-        raise settings.bad_value(path, "assignment", changed["assignment"], [assignment])
-    differences = [] if changed["accept"] == handout["accept"] else ["accept"]
-    for table, keys in settings.KEYS.items():
-        differences += [
-            f"{table}.{key}" for key in keys if changed[table][key] != handout[table][key]
-        ]
-    for key in differences:
-        if key not in ("data.train", "data.test"):
-            problem = f"{key} differs from the handout's; only `nbexact key` takes such a change"
-            raise InputError(path, problem)
-    return rubric_of(changed, words)
+        return rubric_of(file)
+    changes = settings.parse(read_text(path), path)
+    changed = settings.changed(file, changes, path)
+    if changed.get("assignment") != file.get("assignment"):
+        names = [file["assignment"]] if "assignment" in file else []
+        raise settings.bad_value(
+            path, "assignment", changed["assignment"], names, "" if names else "no such key"
+        )
+    if assignment in settings.BUILT_IN:
+        return rubric_of(changed)
+    for key in changes.keys() & {*settings.KEYS, "accept"}:
+        raise InputError(path, f"has [{key}]; expected that only in {assignment}")
+    return rubric_of(file, changed)
 
 
-def check_rubric(file: settings.Settings) -> None:
-    """Check the points in an assignment file, where [manual] and [deductions] take any names."""
-    changes = dict(file["rubric"])
-    for table in "manual", "deductions":
-        if table in changes:
-            own = changes.pop(table)
-            names = dict.fromkeys(own, 0) if isinstance(own, dict) else {}
-            _overlay({table: names}, {table: own}, file["path"])
-    rubric_of(file | {"rubric": changes})
+def rubric_of(file: settings.Settings, *overlays: settings.Settings) -> Rubric:
+    path = file["path"]
+    for key in settings.departures(file) if file.get("assignment") == "reviews" else ():
+        problem = (
+            f"{key} differs from the reviews handout's; only `nbexact key` takes such a change"
+        )
+        raise InputError(path, problem)
+    return replace(read_points(file, *overlays), file=file)
 
 
-def rubric_of(file: settings.Settings, words: Path | None = None) -> Rubric:
+def read_points(file: settings.Settings, *overlays: settings.Settings) -> Rubric:
     assignment, path = file.get("assignment", "blank"), Path(file["path"])
     defaults = tomllib.loads(default_text(assignment))
     values = {key: defaults[key] for key in settings.RUBRIC_KEYS if key in defaults}
-    _overlay(values, file["rubric"], path)
+    values = {table: {} for table in OPEN_TABLES} | values
+    for own in file, *overlays:
+        _overlay(values, own["rubric"], Path(own["path"]))
     if not sum(values["points"].values()):
         raise InputError(path, "[points] adds up to 0; expected some points")
     dictionary = None
+    named_in = [file, *(own for own in overlays if "dictionary" in own["rubric"])][-1]
     if values.get("dictionary"):
-        dictionary = words or (path.parent / values["dictionary"]).absolute()
+        dictionary = Path(settings.beside(named_in, values["dictionary"])).absolute()
         if not os.path.isfile(dictionary):
             raise InputError(path, f"the dictionary {dictionary} is not a file")
     return Rubric(
@@ -111,7 +123,9 @@ def rubric_of(file: settings.Settings, words: Path | None = None) -> Rubric:
         late_percent_per_day=values["late"]["percent_per_day"],
         late_days=values["late"]["days"],
         readme_penalty=values.get("readme_penalty", 0),
-        manual=values.get("manual", {}),
+        manual=values["manual"],
+        deductions=values["deductions"],
+        dictionary_name=values.get("dictionary", ""),
         dictionary=dictionary,
         packages=tuple(values["python"]["packages"]),
         older_packages=tuple(values["python"]["older_packages"]),
@@ -122,6 +136,8 @@ def rubric_of(file: settings.Settings, words: Path | None = None) -> Rubric:
 def _overlay(values: dict[str, Any], changes: dict[str, Any], path: Path, table: str = "") -> None:
     for key, value in changes.items():
         name = table + key
+        if key not in values and table.rstrip(".") in OPEN_TABLES:
+            values[key] = 0
         if key not in values:
             raise settings.unknown_key(path, name, value, [table + known for known in values])
         value = float(value) if isinstance(value, Decimal) else value

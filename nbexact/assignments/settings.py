@@ -25,7 +25,8 @@ _NUMBER = r"\d{1,400}/0*[1-9]\d{0,400}|(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][
 Settings = dict[str, Any]
 """A file's tables, with every key of KEYS filled in.
 
-"path" is the file itself, and "has_kind" says whether it states the model's kind.
+"path" is the file itself, "stated" holds the [model] keys that it gives, and "moved" says where
+the files that it names are, if they have been copied elsewhere.
 """
 
 
@@ -166,9 +167,8 @@ def built_in_text(name: str) -> str:
 def built_in(name: str) -> Settings:
     """Return a built-in assignment, or what others start from, which is called "blank"."""
     defaults = {table: {k: key.default for k, key in keys.items()} for table, keys in KEYS.items()}
-    return changed(
-        {**defaults, "accept": [], "has_kind": False}, parse(built_in_text(name), name), name
-    )
+    start = {**defaults, "accept": [], "stated": frozenset(), "moved": {}}
+    return changed(start, parse(built_in_text(name), name), name)
 
 
 def load(path: StrPath) -> Settings:
@@ -202,7 +202,7 @@ def changed(base: Settings, changes: dict[str, Any], path: object) -> Settings:
     for name, value in changes.items():
         if name in KEYS:
             settings[name] = _merged(name, base[name], value, path)
-            settings["has_kind"] |= name == "model" and "kind" in value
+            settings["stated"] |= frozenset(value if name == "model" else ())
         elif name == "accept":
             if value != "none" and not isinstance(value, list):
                 raise InputError(path, f"accept is {shown(value)}; expected [[accept]] tables")
@@ -284,6 +284,14 @@ def shown(value: Any) -> str:
     return quoted(re.sub(r"Decimal\('(.*?)'\)", r"\1", str(value)))
 
 
+def departures(settings: Settings) -> list[str]:
+    """Return the keys that differ from the built-in file's, other than where the data is."""
+    base = built_in(settings.get("assignment", "blank"))
+    keys = [(table, key) for table in KEYS for key in KEYS[table] if key not in ("train", "test")]
+    names = [f"{table}.{key}" for table, key in keys if settings[table][key] != base[table][key]]
+    return names + ([] if settings["accept"] == base["accept"] else ["accept"])
+
+
 def readings(settings: Settings) -> list[Rules]:
     """Return the assignment's own rules, and then each other reading that it accepts."""
     models = [settings["model"], *(settings["model"] | own for own in settings["accept"])]
@@ -292,4 +300,5 @@ def readings(settings: Settings) -> list[Rules]:
 
 def beside(settings: Settings, name: str) -> str:
     """Return the path of a file that the assignment file names."""
-    return os.path.join(os.path.dirname(settings["path"]), name)
+    place: str = settings["moved"].get(name, name)
+    return os.path.join(os.path.dirname(settings["path"]), place)

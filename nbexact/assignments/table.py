@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nbexact.assignments import settings, tables
 from nbexact.assignments.classes import key_of, listed
-from nbexact.assignments.columns import Columns
+from nbexact.assignments.columns import Columns, read_training
 from nbexact.assignments.conventions import CONVENTIONS
 from nbexact.assignments.texts import Texts
 from nbexact.errors import InputError, NbexactError, quoted
@@ -48,7 +48,7 @@ class Table:
         changes = {"data": data, "model": CONVENTIONS[convention]["model"] | kinds}
         file = settings.changed(settings.built_in("blank"), changes, train)
         file["data"]["class"] = target
-        self._columns = columns = Columns(file, train, _OPTIONS)
+        self._columns = columns = Columns(file, read_training(file, train), _OPTIONS)
         for column in columns.doubtful_columns():
             name = column.name if re.fullmatch(r"[\w.-]+", column.name) else quoted(column.name)
             wanted = f"--gaussian {name} for measurements, or --categorical {name} for labels"
@@ -59,6 +59,8 @@ class Table:
             counts = counts._replace(met=counts.classes)
         order = sorted(range(len(counts.classes)), key=counts.classes.__getitem__)
         self._classifier = Classifier(counts.in_order(order), rules)
+        self.settings = file | {"data": file["data"] | {"classes": self._classifier.classes}}
+        self.settings["stated"] |= {"kind"}
 
     def test(self, path: StrPath) -> Answers:
         return self._answers(self._columns.read_test(path))

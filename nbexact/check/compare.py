@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import expm1, fsum, inf, isfinite, log, sqrt
 from typing import NamedTuple, SupportsFloat
 
-from nbexact.kernel.score import Factor
-
 UNIT = 2.0**-53
 """The relative error of one float64 operation."""
 SMALLEST_NORMAL = 2.0**-1022
@@ -19,6 +17,8 @@ FAULTS = {
     "underflow": "underflow",
     "sum": "sum far from 1",
     "error": "error beyond rounding",
+    "wrong-field": "wrong row number, name or true class",
+    "wrong-summary": "wrong summary",
 }
 """What fails a check, worst first. So do bad-format and a program's failure to run."""
 ROUNDING = {
@@ -31,7 +31,7 @@ ROUNDING = {
 class Answer(NamedTuple):
     label: str
     probabilities: Mapping[str, float]
-    """By class: one of them, or all."""
+    """By class: any of them, or none."""
 
 
 class Expected(NamedTuple):
@@ -44,6 +44,15 @@ class Expected(NamedTuple):
     """Another label passes if its probability is within this, or within the loss, of the best."""
     firm: bool = False
     """Whether the label is required even so, as the rule for a tie is part of the task."""
+    logs: Mapping[str, float] = {}
+    """Every class's ln(prior × likelihood), if the output has any."""
+    given: Mapping[str, str | float] = {}
+    """What a line may repeat from the input: the row's number, its name and its true class."""
+
+    def accepts(self, label: str) -> bool:
+        best = self.probabilities[self.label]
+        gap = best - self.probabilities.get(label, -inf)
+        return label == self.label or (not self.firm and gap <= max(self.margin, best * self.loss))
 
 
 class Tolerance(NamedTuple):
@@ -118,11 +127,17 @@ def judge_value(exact: float, actual: float, allowed: float) -> Judgement:
     return Judgement(kind, exact, actual)
 
 
+def worst_of(judgements: Sequence[Judgement]) -> Judgement:
+    if len(judgements) == 1:
+        return judgements[0]
+    return max(judgements, key=lambda own: own.severity, default=Judgement("exact", 1, 1))
+
+
 def judge(expected: Expected, answer: Answer, tolerance: Tolerance) -> Judgement:
     exact, given = expected.probabilities, answer.probabilities
     allowed = {name: tolerance.allowed(exact[name], expected.loss) for name in given}
     values = [judge_value(exact[name], given[name], allowed[name]) for name in given]
-    worst = values[0] if len(values) == 1 else max(values, key=lambda value: value.severity)
+    worst = worst_of(values)
     if worst.kind == "nan":
         return worst
     # Losses in the scores move probability between classes; they do not change the sum.
@@ -130,9 +145,7 @@ def judge(expected: Expected, answer: Answer, tolerance: Tolerance) -> Judgement
     if len(given) == len(exact) > 1 and abs(fsum(given.values()) - 1) > slack + UNIT:
         return worst._replace(kind="sum" if any(given.values()) else "underflow")
     if answer.label != expected.label:
-        best = exact[expected.label]
-        gap = best - exact.get(answer.label, -inf)
-        if expected.firm or not gap <= max(expected.margin, best * expected.loss):
+        if not expected.accepts(answer.label):
             return worst._replace(kind="wrong-label")
         if worst.passed:
             return worst._replace(kind="near-tie")
@@ -160,11 +173,4 @@ def normal_loss(x: SupportsFloat, mean: SupportsFloat, variance: SupportsFloat, 
     distance, spread = abs(float(x) - float(mean)), float(variance)
     return (
         abs(log(spread)) + rows * distance * (distance + abs(float(mean)) + sqrt(spread)) / spread
-    )
-
-
-def factors_loss(classes: Iterable[Sequence[Factor]]) -> float:
-    """Return `float_loss` for what a model's `factors` gives."""
-    return float_loss(
-        [(log(value) if value else -inf, float(power)) for value, power in own] for own in classes
     )

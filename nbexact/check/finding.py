@@ -34,6 +34,8 @@ class Finding:
     crash: Crash | None = None
     blocker: Blocker | None = None
     """Why a person must judge it instead."""
+    rivals: tuple[str, ...] = ()
+    """Those of the mistakes that are not certain, since another fits as well."""
     explained: bool = False
     """Whether its reason is plain without a named mistake, as when the wrong data are passed on."""
 

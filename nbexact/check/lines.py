@@ -1,34 +1,61 @@
-"""Output of the form `class,probability`, a line a test row, and what each line should say."""
+"""Read a program's output field by field, whatever its spacing. The students' kit holds this."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import NamedTuple
+from math import inf
+from typing import Any, NamedTuple
 
-from nbexact.check.compare import (
-    Answer,
-    Expected,
-    Judgement,
-    Tolerance,
-    float_loss,
-    judge,
-    normal_loss,
-)
-from nbexact.check.report import errors
 from nbexact.errors import quoted
-from nbexact.kernel.posterior import nearest_double
-from nbexact.model.classifier import Classifier, Row
-from nbexact.model.features import Measurement
 
 _DECIMAL = re.compile(r"[-+]?(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,9}))?", re.I | re.A)
 _FRACTION = re.compile(r"(\d{1,400000})/(?=0*[1-9])(\d{1,400000})", re.A)
 _NOT_FINITE = re.compile(r"[-+]?(nan(\(\w*\))?|na|inf|infinity)", re.I | re.A)
+_UNSIGNED = r"(?>\d++\.?+\d*+|\.\d++)(?:e[-+]?\d++)?+|nan(?:\(\w*\))?|na|inf\w*"
+NUMBER = rf"(?ai:\d++/\d++|[-+]?+(?:{_UNSIGNED}))"
+_FORMAT = re.compile(r".*?(?:\.(\d+))?([feg%])")
+CLASS_FIELDS, MEASURED_FIELDS = ("class", "actual"), ("probability", "log")
+
+Line = Mapping[str, Any]
+"""A line's values, by the keys of its fields. A class or a name is text; the rest are floats."""
+
+
+class Slot(NamedTuple):
+    """A field of the line or the summary, such as `{probability[spam]:.4f}`."""
+
+    name: str
+    label: str | None = None
+    spec: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.name if self.label is None else f"{self.name}[{self.label}]"
+
+    def unit(self, value: float) -> float:
+        """Return a unit in the last place that the field's format prints."""
+        if not (parts := _FORMAT.fullmatch(self.spec)):
+            return 0
+        places, kind = int(parts[1] or 6), parts[2]
+        if kind in "f%":
+            return 10.0 ** -(places + 2 if kind == "%" else places)
+        exponent = int(f"{value:e}".partition("e")[2]) if 0 < abs(value) < inf else -400
+        return 10.0 ** (exponent - (places if kind == "e" else max(places, 1) - 1))
+
+    def write(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        if self.name in ("row", "correct", "total"):
+            return format(int(value), self.spec)
+        return format(value, self.spec) if self.spec else repr(value)
 
 
 class Printed(NamedTuple):
     """What a program printed. There are either answers or a problem."""
 
-    answers: Sequence[Answer] = ()
+    lines: Sequence[Line] = ()
+    summary: Line = {}
+    texts: Sequence[str] = ()
+    """The lines and the summary as they were printed."""
     decimals: int = 0
     significant: int = 0
     problem: str = ""
@@ -36,27 +63,21 @@ class Printed(NamedTuple):
     """The kind of the problem."""
     met_zero: bool = False
     """Whether the program crashed on a logarithm of zero, or a division by it."""
-    other_form: Printed | None = None
+    other_form: "Printed | None" = None
     """The answers, if they can be found in output that has the wrong form."""
 
 
-def expected_answer(classifier: Classifier, row: Row) -> Expected:
-    posterior, classes = classifier.posterior(row), classifier.classes
-    return Expected(
-        classes[classifier.choose(posterior.winners)],
-        {name: posterior.double(index) for index, name in enumerate(classes)},
-        float_loss(_terms(classifier, row)),
-    )
+class Digits:
+    """The most decimal places, and significant digits, of the numbers that it has read."""
 
+    def __init__(self) -> None:
+        self.decimals = self.significant = 0
 
-def _terms(classifier: Classifier, row: Row) -> list[list[tuple[float, float]]]:
-    """A mean and a variance are sums of rows, so a measurement adds a term for their errors."""
-    terms = [[(log, float(power)) for log, power in own] for own in classifier.log_terms(row)]
-    for index, value in classifier.observed(row):
-        if isinstance(feature := classifier.features[index], Measurement):
-            for own, normal in zip(terms, feature.normals, strict=True):
-                own.append((normal_loss(value, *normal, sum(classifier.counts.rows)), 1))
-    return terms
+    def read(self, text: str, is_percentage: bool = False) -> float:
+        value, decimals, significant = read_number(text) or (float("nan"), 0, 0)
+        self.decimals = max(self.decimals, decimals + 2 if is_percentage else decimals)
+        self.significant = max(self.significant, significant)
+        return value / 100 if is_percentage else value
 
 
 def read_number(text: str) -> tuple[float, int, int] | None:
@@ -69,52 +90,104 @@ def read_number(text: str) -> tuple[float, int, int] | None:
         whole, part, exponent = found.groups("")
         return float(text), max(len(part) - int(exponent or 0), 0), len((whole + part).lstrip("0"))
     if found := _FRACTION.fullmatch(text):
-        return nearest_double(int(Decimal(found[1])), int(Decimal(found[2]))), 400, 400
-    return (float("nan"), 0, 0) if _NOT_FINITE.fullmatch(text) else None
+        above, below = int(Decimal(found[1])), int(Decimal(found[2]))
+        return above / below if above.bit_length() < below.bit_length() + 1000 else inf, 400, 400
+    if not _NOT_FINITE.fullmatch(text):
+        return None
+    return float(text if "inf" in text.lower() else "nan"), 0, 0
 
 
-def read_output(text: str, classes: Mapping[str, str], rows: int) -> Printed:
-    """Read a line a row. `classes` maps each accepted spelling to its class.
+class Pattern:
+    """One kind of line: literal text, and fields."""
 
-    Blank lines, and white space around a value, are passed over.
-    """
-    answers, decimals, significant = [], 0, 0
-    for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip():
-            continue
-        label, _, value = line.rpartition(",")
-        label, read = label.strip(), read_number(value.strip())
-        if label not in classes or not read:
-            shape = f"{' or '.join([*dict.fromkeys(classes.values())][:5])}, a comma and a number"
-            return Printed(problem=f"line {number} is {quoted(line, 80)}; expected {shape}")
-        answers.append(Answer(classes[label], {classes[label]: read[0]}))
-        decimals, significant = max(decimals, read[1]), max(significant, read[2])
-    if len(answers) != rows:
-        return Printed(problem=f"the output has {len(answers)} lines; expected {rows}, one a row")
-    return Printed(answers, decimals, significant)
+    def __init__(self, parts: Iterable[str | Sequence[Any]], classes: Sequence[str]) -> None:
+        self.parts = [part if isinstance(part, str) else Slot(*part) for part in parts]
+        self.slots = [part for part in self.parts if isinstance(part, Slot)]
+        self._classes = classes
+        numbers = {name: read_number(name) for name in classes}
+        self._by_value = {number[0]: name for name, number in numbers.items() if number}
+        """A class that is a number may be printed as 1, +1 or 1.0."""
+        literal = "".join(part if isinstance(part, str) else "x" for part in self.parts)
+        self.height = len([line for line in literal.split("\n") if line.strip()])
+        self._regex = re.compile("".join(map(self._piece, self.parts)))
+
+    def _piece(self, part: str | Slot) -> str:
+        if isinstance(part, str):
+            words = list(map(re.escape, re.findall(r"\w+|\S", part)))
+            return r"\s*+".join(["", *words, ""]) if words else r"(?:\s++|$|^)" if part else ""
+        if part.name in CLASS_FIELDS:
+            names = sorted(self._classes, key=len, reverse=True)
+            spellings = [*([NUMBER] if self._by_value else []), *map(re.escape, names)]
+            return rf"\s*+({'|'.join(spellings)})"
+        if part.name == "name":
+            return r"\s*+(\S.{0,255}?)"
+        return rf"\s*+({NUMBER})" + (r"\s*+%" if part.spec.endswith("%") else "")
+
+    def class_of(self, text: str) -> str | None:
+        if text in self._classes:
+            return text
+        return self._by_value.get(number[0]) if (number := read_number(text)) else None
+
+    def read(self, text: str, digits: Digits) -> Line | None:
+        if not (found := self._regex.fullmatch(text.strip())):
+            return None
+        line: dict[str, Any] = {}
+        for slot, cell in zip(self.slots, found.groups(), strict=True):
+            if slot.name in CLASS_FIELDS:
+                line[slot.key] = self.class_of(cell)
+            elif slot.name == "name":
+                line[slot.key] = cell
+            elif read_number(cell):
+                reader = digits if slot.name in MEASURED_FIELDS else Digits()
+                line[slot.key] = reader.read(cell, slot.spec.endswith("%"))
+            else:
+                return None
+        return None if None in line.values() else line
+
+    def write(self, line: Line) -> str:
+        return "".join(p if isinstance(p, str) else p.write(line[p.key]) for p in self.parts)
+
+    @property
+    def example(self) -> str:
+        values = {"probability": 0.75, "log": -12.5, "accuracy": 0.75, "percent": 75.0}
+        samples = {**values, "name": "1.txt", **dict.fromkeys(CLASS_FIELDS, self._classes[0])}
+        return self.write({slot.key: samples.get(slot.name, 1) for slot in self.slots})
 
 
-def tolerance_for(outputs: Sequence[Printed], fixed: float | None) -> Tolerance:
-    """Judge the digits over the whole output, since one short number such as 0.5 may be exact."""
-    decimals = max(output.decimals for output in outputs)
-    return Tolerance(fixed, decimals, max(output.significant for output in outputs))
+class Shape:
+    """The output that an assignment asks for: a line for each test row, and then a summary."""
+
+    def __init__(self, line: Iterable[Any], summary: Iterable[Any], classes: Sequence[str]) -> None:
+        self.line, self.summary = Pattern(line, classes), Pattern(summary, classes)
+        self.classes = classes
+        self.measured = [slot for slot in self.line.slots if slot.name in MEASURED_FIELDS]
+        self.has_label = any(slot.name == "class" for slot in self.line.slots)
+        self.has_score = any(slot.name != "total" for slot in self.summary.slots)
+
+    def read(self, text: str, rows: int) -> Printed:
+        """Blank lines are passed over."""
+        filled = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+        patterns = [self.line] * (rows if self.line.height else 0)
+        patterns += [self.summary] if self.summary.height else []
+        wanted = sum(pattern.height for pattern in patterns)
+        lines, texts, digits, start = [], [], Digits(), 0
+        for pattern in patterns:
+            if not (own := filled[start : start + pattern.height]):
+                break
+            start += pattern.height
+            texts.append("\n".join(line.rstrip() for _, line in own))
+            if (line := pattern.read(texts[-1], digits)) is None:
+                if len(filled) != wanted and self.summary.read(texts[-1], digits):
+                    break
+                found, example = quoted(texts[-1], 80), quoted(pattern.example, 120)
+                return Printed(problem=f"line {own[0][0]} is {found}; expected one like {example}")
+            lines.append(line)
+        if len(filled) != wanted:
+            return Printed(problem=f"the output has {len(filled)} lines; expected {wanted}")
+        summary = lines.pop() if self.summary.height else {}
+        return Printed(lines, summary, texts, digits.decimals, digits.significant)
 
 
-def judge_output(
-    key: Sequence[Expected], printed: Printed, tolerance: Tolerance
-) -> tuple[str, list[Judgement], int]:
-    """Return the worst fault or "passed", each row's judgement, and the worst row."""
-    judgements = [judge(*pair, tolerance) for pair in zip(key, printed.answers, strict=True)]
-    failed = [row for row, judgement in enumerate(judgements) if not judgement.passed]
-    row = max(failed, key=lambda row: judgements[row].severity, default=0)
-    return judgements[row].kind if failed else "passed", judgements, row
-
-
-def difference(row: int, expected: Expected, printed: Printed, judgement: Judgement) -> str:
-    actual = printed.answers[row]
-    sizes = errors(judgement) if expected.label == actual.label else ""
-    return f"row {row + 1} should be {line_text(expected)}, not {line_text(actual)}{sizes}"
-
-
-def line_text(answer: Answer | Expected) -> str:
-    return f"{answer.label},{answer.probabilities[answer.label]!r}"
+def summary_of(correct: float, total: int) -> Line:
+    share = correct / max(total, 1)
+    return {"correct": correct, "total": total, "accuracy": share, "percent": 100 * share}

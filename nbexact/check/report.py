@@ -11,6 +11,7 @@ from textwrap import indent
 from typing import Any
 
 from nbexact.check.compare import FAULTS, ROUNDING, Judgement
+from nbexact.check.diagnosis import named_lines
 from nbexact.check.finding import Finding
 from nbexact.errors import printable
 
@@ -30,6 +31,8 @@ class Report:
     """Worst first."""
     mistakes: Mapping[str, str] = field(default_factory=dict)
     """The advice for each mistake, by its id."""
+    rivals: Mapping[str, str] = field(default_factory=dict)
+    """The same for mistakes that fit equally well, and that are not guessed between."""
     notes: list[str] = field(default_factory=list)
     example: str = ""
     """A small failing input with its worked calculation."""
@@ -57,7 +60,7 @@ class Report:
             others.append(f"  and {unlisted} more, which --format json lists")
         parts = [
             head,
-            [f"Mistake {name}: {advice}" for name, advice in self.mistakes.items()] + self.notes,
+            [*named_lines(self.mistakes, self.rivals), *self.notes],
             [f"{len(self.judgements)} answers: {tally}.", *self._histogram()] if tally else [],
             ["Also:", *others] if others else [],
             [self.example] if self.example else [],
@@ -82,7 +85,8 @@ class Report:
         record = {
             "agrees": self.agrees,
             "mistakes": list(self.mistakes),
-            "advice": self.mistakes,
+            "rivals": list(self.rivals),
+            "advice": {**self.mistakes, **self.rivals},
             "findings": findings,
             "notes": self.notes,
             "answers": Counter(judgement.kind for judgement in self.judgements),

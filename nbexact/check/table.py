@@ -7,18 +7,18 @@ from fractions import Fraction
 from nbexact.assignments.classes import key_of
 from nbexact.assignments.conventions import CONVENTIONS
 from nbexact.assignments.table import Question, Table
-from nbexact.check.compare import Expected, judge
+from nbexact.check.compare import Expected
+from nbexact.check.diagnosis import Diagnosis, fewest
+from nbexact.check.expected import expected_answer
 from nbexact.check.finding import Finding
-from nbexact.check.lines import (
-    Printed,
-    difference,
-    expected_answer,
-    judge_output,
-    read_number,
-    read_output,
-    tolerance_for,
-)
-from nbexact.check.report import Report, titled
+from nbexact.check.lines import Printed, Shape, Slot, read_number
+from nbexact.check.marks import Marks
+from nbexact.check.outputs import judge_output, tolerance_for
+from nbexact.check.program.assignment import Assignment
+from nbexact.check.program.keys import CaseKey
+from nbexact.check.report import Report, errors, titled
+from nbexact.check.variants.variant import Variant
+from nbexact.corpus.case import NO_CHANGES
 from nbexact.errors import InputError
 from nbexact.files import StrPath
 from nbexact.grid import read_grid
@@ -33,16 +33,17 @@ def check_table(
 ) -> Report:
     """Judge `class,probability` lines under one convention, and try the others if they fail."""
 
-    def followed() -> list[str]:
-        names = []
-        for name in CONVENTIONS:
-            with suppress(InputError):
-                if _follows(
-                    Table(question._replace(convention=name)).test(test), output, tolerance
-                ):
-                    names.append(name)
-        return names
+    def fits(convention: Variant) -> bool:
+        with suppress(InputError):
+            answers = Table(question._replace(convention=convention.reading)).test(test)
+            return _judge(answers, test, output, tolerance).agrees
+        return False
 
+    def followed() -> list[str]:
+        conventions = [Variant((name,), name, NO_CHANGES) for name in CONVENTIONS]
+        return list(Diagnosis.of(fewest([conventions], fits)).names)
+
+    table = None
     try:
         table = Table(question)
         report = _judge(table.test(test), test, output, tolerance)
@@ -56,45 +57,63 @@ def check_table(
         report.notes += [
             f"It follows --convention {name}, which {CONVENTIONS[name]['summary']}."
             for name in names
-        ] or ["No known convention reproduces this output."]
+        ]
+        if table and not names:
+            _name_mistakes(report, table, (question.train, test), output, tolerance)
     return report
+
+
+def _name_mistakes(
+    report: Report,
+    table: Table,
+    files: tuple[StrPath, StrPath],
+    output: StrPath,
+    fixed: float | None,
+) -> None:
+    assignment = Assignment(table.settings, files)
+    assert assignment.given
+    printed = _read(output, assignment.shape, len(assignment.given.test))
+    marks = Marks(assignment, [(CaseKey(assignment, assignment.given), printed)], fixed)
+    report.mistakes, report.rivals = marks.mistakes, marks.rivals
+    if not marks.diagnosis.names:
+        report.notes.append("No known convention or mistake reproduces this output.")
 
 
 def _key(answers: Answers) -> Iterator[Expected]:
     for row in answers.rows:
-        with answers.answering(row):
-            yield expected_answer(answers.classifier, answers.examples.row(row))
-
-
-def _follows(answers: Answers, output: StrPath, fixed: float | None) -> bool:
-    printed = _read(output, answers)
-    tolerance = tolerance_for([printed], fixed)
-    pairs = zip(_key(answers), printed.answers, strict=True)
-    return not printed.problem and all(judge(*pair, tolerance).passed for pair in pairs)
+        posterior = answers.posterior(row)
+        yield expected_answer(answers.classifier, answers.examples.row(row), posterior)
 
 
 def _judge(answers: Answers, test: StrPath, output: StrPath, fixed: float | None) -> Report:
     classifier, examples = answers.classifier, answers.examples
-    key, printed = [*_key(answers)], _read(output, answers)
+    shape = Shape([Slot("class"), ",", Slot("probability")], [], classifier.classes)
+    key, printed = [*_key(answers)], _read(output, shape, len(answers.rows))
     if printed.problem:
         finding = Finding(printed.failure, str(output), printed.problem, {"test": str(test)})
         return Report(str(output), findings=[finding])
 
-    _, judgements, worst = judge_output(key, printed, tolerance_for([printed], fixed))
+    def difference(row: int) -> str:
+        label, shares, *_ = key[row]
+        sizes = errors(judgements[row]) if judgements[row].kind == "error" else ""
+        return f"row {row + 1} should be {label},{shares[label]!r}, not {printed.texts[row]}{sizes}"
+
+    judgements = judge_output(shape, key, printed, tolerance_for([printed], fixed))
     failed = [number for number, judgement in enumerate(judgements) if not judgement.passed]
+    failed.sort(key=lambda n: judgements[n].severity, reverse=True)
     names = [column.name for column in classifier.counts.columns]
     findings = [
         Finding(
             judgements[n].kind,
             f"{test}:{examples.places[n][1]}",
-            difference(n, key[n], printed, judgements[n]),
+            difference(n),
             dict(zip(names, map(_cell, examples.row(n)), strict=True)),
             judgements[n],
         )
-        for n in sorted(failed, key=lambda n: judgements[n].severity, reverse=True)
+        for n in failed
     ]
     report = Report(str(output), judgements, findings)
-    if findings:
+    for worst in failed[:1]:
         worked = explain_row(classifier, examples.row(worst))
         report.example = titled(f"The calculation for row {worst + 1}:", worked)
     return report
@@ -104,9 +123,9 @@ def _cell(value: str | Fraction | None) -> str:
     return plain_number(value) if isinstance(value, Fraction) else value or UNKNOWN
 
 
-def _read(path: StrPath, answers: Answers) -> Printed:
+def _read(path: StrPath, shape: Shape, rows: int) -> Printed:
     """Read the answers as R, pandas or a spreadsheet saves them, below any title and header."""
-    classes, grid = answers.classifier.classes, read_grid(path)
+    classes, grid = shape.classes, read_grid(path)
     names = {key_of(spelling): c for c in classes for spelling in (c, class_text(c))}
     lines: list[str] = []
     started = False
@@ -120,4 +139,4 @@ def _read(path: StrPath, answers: Answers) -> Printed:
         lines += [""] * (line - 1 - len(lines))
         if started and cells:
             lines.append(f"{label or cells[0]},{' '.join(cells[1:])}")
-    return read_output("\n".join(lines), {name: name for name in classes}, len(answers.rows))
+    return shape.read("\n".join(lines), rows)

@@ -43,6 +43,7 @@ COMMANDS = [
     "regrade",
     "rubric",
     "bundle",
+    "kit",
 ]
 
 

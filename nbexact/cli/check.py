@@ -1,15 +1,38 @@
+import os
+
 import click
 
 from nbexact.cli import LazyGroup
 
-NAMES = ["votes", "reviews", "table", "estimator"]
+MODULES = {
+    "votes": "check_program",
+    "reviews": "check_reviews",
+    "table": "check_table",
+    "estimator": "check_estimator",
+}
+EXAMPLES = """\b
+Examples:
+  nbexact check votes -- java NaiveBayesClassifier
+  nbexact check spam.toml -- python spam.py
+"""
+
+
+class _Checks(LazyGroup):
+    """An assignment file may stand in place of `votes`."""
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        is_file = cmd_name.lower().endswith(".toml") or os.path.isfile(cmd_name)
+        return super().get_command(
+            ctx, "votes" if is_file and cmd_name not in MODULES else cmd_name
+        )
 
 
 @click.group(
     "check",
-    cls=LazyGroup,
-    modules={name: f"check_{name}" for name in NAMES},
-    epilog="Example: nbexact check votes -- java NaiveBayesClassifier",
+    cls=_Checks,
+    modules=MODULES,
+    epilog=EXAMPLES,
+    subcommand_metavar="FILE.toml|COMMAND [ARGS]...",
 )
 def command() -> None:
     """Cross-check a float implementation, and name its mistakes.

@@ -25,7 +25,7 @@ EXAMPLE = "Example: nbexact check estimator sklearn.naive_bayes:GaussianNB --mod
 def command(
     name: str, model: str, tolerance: float | None, seed: int, timeout: float, format: str
 ) -> int:
-    """Check a class that has fit, predict and predict_proba.
+    """Check a class that has fit and predict, and perhaps predict_proba.
 
     MODULE is an installed module, one in this folder, or the path of a .py file.
     """

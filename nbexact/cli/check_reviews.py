@@ -21,12 +21,7 @@ from nbexact.corpus.reviews import generate, write_corpus
 )
 @options.rubric
 @options.seed
-@click.option(
-    "--timeout",
-    type=options.Number(0.01, 86_400),
-    metavar="SECONDS",
-    help="The time for one run of the program.  [default: the rubric's]",
-)
+@options.rubrics_timeout
 @options.save
 @options.report_format
 def command(data_dir: str | None, module: Path | None, format: str, **chosen: Any) -> int:

@@ -3,8 +3,12 @@ from pathlib import Path
 
 import click
 
+from nbexact.assignments.rubric import load_rubric
+from nbexact.assignments.settings import BUILT_IN, departures
+from nbexact.cli.options import assignment_name
 from nbexact.corpus import golden
 from nbexact.errors import printable
+from nbexact.process import tell
 
 _folder = click.argument("folder", required=False, default=golden.ROOT, type=Path, metavar="[DIR]")
 
@@ -43,10 +47,27 @@ def verify(folder: Path) -> int:
 @command.command(epilog="Example: nbexact golden export suite --seed 7")
 @click.argument("folder", type=Path, metavar="DIR")
 @click.option("--seed", type=int, help="The same seed gives the same suite.  [default: random]")
-def export(folder: Path, seed: int | None) -> None:
+@click.option(
+    "--assignment",
+    type=assignment_name,
+    metavar="FILE",
+    help="Write the cases that `grade` runs for this assignment.  [default: both handouts']",
+)
+def export(folder: Path, seed: int | None, assignment: str | None) -> None:
     """Write a fresh suite with its expected outputs."""
+    from nbexact.check.program.assignment import Assignment
+    from nbexact.check.program.suite import Suite
+    from nbexact.corpus.export import export_cases, export_handouts
+
     seed = secrets.randbelow(10**9) if seed is None else seed
-    cases = golden.export(folder, seed)
+    rubric = load_rubric(assignment) if assignment else None
+    if not rubric or (rubric.assignment in BUILT_IN and not departures(rubric.file)):
+        cases = export_handouts(folder, seed, [rubric.assignment] if rubric else BUILT_IN)
+    else:
+        suite = Suite(Assignment(rubric.file), rubric.tolerance, seed)
+        cases = export_cases(folder, seed, rubric.file, suite)
+        for notice in suite.exposure.notes:
+            tell(notice)
     print(printable(f"Wrote {len(cases)} cases to {folder}, with seed {seed}."))
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nbexact.cli.options import FILE, Number, choice
+from nbexact.cli.options import FILE, Number, assignment_argument, choice
 from nbexact.errors import NbexactError, printable, quoted
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ CLEARED = object()
 EXAMPLES = """\b
 Examples:
   nbexact grade votes submissions/* --out grades
+  nbexact grade spam.toml submissions/*
   nbexact grade reviews --from canvas submissions.zip --gradebook gradebook.csv --out grades
 """
 
@@ -60,7 +61,6 @@ def _one_of(*values: str) -> click.Choice[str]:
     return click.Choice(values, case_sensitive=False)
 
 
-assignment = click.argument("assignment", type=_one_of("votes", "reviews"))
 SITES = ("canvas", "moodle", "sakai", "gradescope")
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 REMEMBERED = [
@@ -128,22 +128,24 @@ def class_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @click.command("grade", epilog=EXAMPLES)
-@assignment
+@assignment_argument
 @click.argument("paths", metavar="SUBMISSION...", nargs=-1, required=True)
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="The folder for the results.  [default: votes-grades or reviews-grades]",
+    help="The folder for the results.  [default: the assignment's name, and -grades]",
 )
 @class_options
 def command(assignment: str, paths: tuple[str, ...], out: Path | None, **options: Any) -> None:
     """Grade submissions, each one student's folder, archive or file.
 
+    ASSIGNMENT is votes, reviews or an assignment file.
+
     The --out folder remembers the options from --seed to --adjust; the value `none` clears one.
     Running again marks only what changed or needed review.
     """
-    run(out or Path(f"{assignment}-grades"), assignment, paths, options)
+    run(out or Path(f"{Path(assignment).stem}-grades"), assignment, paths, options)
 
 
 def run(
@@ -209,7 +211,7 @@ def _print_table(grades: list[Grade]) -> None:
         failed = Counter(case.verdict for case in grade.code.cases if case.verdict != "passed")
         failures = ", ".join(f"{count} {verdict}" for verdict, count in failed.items())
         remarks = [*(blocker.words for blocker in grade.review)]
-        remarks += [", ".join(grade.code.mistakes), failures, *grade.notes]
+        remarks += [grade.code.diagnosis, failures, *grade.notes]
         remark = next(filter(None, remarks), "")
         score = f"{points(grade.score)} / {points(grade.max_score)}"
         style: dict[str, Any] = {"fg": "green"} if grade.score == grade.max_score else {}

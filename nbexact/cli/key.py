@@ -36,9 +36,9 @@ def command(assignment: str, train: str | None, test: str | None, **chosen: Any)
         raise click.UsageError(f"--arithmetic log and --format {style.format} do not go together.")
     file = settings.load(assignment)
     if file["rubric"]:
-        from nbexact.assignments.rubric import check_rubric
+        from nbexact.assignments.rubric import read_points
 
-        check_rubric(file)
+        read_points(file)
     exercise = prepare(file, train, test)
     answers = Answers(exercise.classifier, exercise.examples, style.arithmetic, HINT)
     if style.explain:

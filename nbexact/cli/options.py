@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from nbexact.assignments.conventions import CONVENTIONS
+from nbexact.assignments.settings import BUILT_IN
+from nbexact.errors import quoted
 from nbexact.kernel.posterior import MAX_DIGITS
 from nbexact.model.output import Style
 
@@ -30,6 +33,16 @@ def choice[Function: Callable[..., Any]](
     return click.option(flag, type=kind, default=values[0], show_default=True, help=help)
 
 
+def assignment_name(text: str) -> str:
+    """Return votes, reviews or the path of an assignment file."""
+    if text.lower() in BUILT_IN:
+        return text.lower()
+    if not os.path.isfile(text):
+        raise click.BadParameter(f"{quoted(text)} is not votes, reviews or an assignment file.")
+    return text
+
+
+assignment_argument = click.argument("assignment", type=assignment_name)
 digits = click.option(
     "--digits",
     type=click.IntRange(1, MAX_DIGITS),
@@ -64,7 +77,8 @@ tolerance = click.option(
     "--tolerance",
     type=Number(0, 1),
     metavar="X",
-    help="The absolute error to allow.  [default: what float64 and the printed digits explain]",
+    help="The absolute error to allow.  [default: an assignment file's, or else what float64 "
+    "and the printed digits explain]",
 )
 seed = click.option("--seed", default=0, show_default=True, help="Picks the generated inputs.")
 timeout = click.option(
@@ -74,6 +88,12 @@ timeout = click.option(
     show_default=True,
     metavar="SECONDS",
     help="The time for one run of the program.",
+)
+rubrics_timeout = click.option(
+    "--timeout",
+    type=Number(0.01, 86_400),
+    metavar="SECONDS",
+    help="The time for one run of the program.  [default: the rubric's]",
 )
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 rubric = click.option(

@@ -2,11 +2,11 @@
 
 import click
 
-from nbexact.cli import grade
+from nbexact.assignments.settings import BUILT_IN
 
 
 @click.command("rubric", epilog="Example: nbexact rubric votes > rubric.toml")
-@grade.assignment
+@click.argument("assignment", type=click.Choice(BUILT_IN, case_sensitive=False))
 def command(assignment: str) -> None:
     """Print a built-in assignment file, to edit and pass to `key` or `grade --rubric`."""
     from nbexact.assignments.rubric import default_text

@@ -14,11 +14,9 @@ from nbexact.assignments.reviews.report import Experiment
 from nbexact.assignments.reviews.vocabulary import Vocabulary
 from nbexact.assignments.table import Question, Table
 from nbexact.assignments.votes.model import READINGS
-from nbexact.corpus.reviews import generate as generate_reviews
-from nbexact.corpus.reviews import write_corpus
-from nbexact.corpus.votes import TEST, TRAINING, VotesCase, generate
+from nbexact.corpus.votes import TEST, TRAINING, VotesCase
 from nbexact.errors import InputError
-from nbexact.files import make_empty_folder, read_text
+from nbexact.files import read_text
 from nbexact.kernel.posterior import Posterior
 from nbexact.model.answers import Answers
 from nbexact.model.classifier import Classifier
@@ -27,6 +25,7 @@ from nbexact.model.output import Style
 from nbexact.model.solution import solution
 
 FORMAT = 1
+ASSIGNMENT_FILE = "assignment.toml"
 _PACKAGE = Path(__file__).parent.parent
 ROOT = _PACKAGE / "_golden" if (_PACKAGE / "_golden").is_dir() else _PACKAGE.parent / "golden"
 
@@ -88,7 +87,7 @@ def _reviews(case: Golden) -> dict[str, Solution]:
 
 
 def _example(case: Golden) -> dict[str, Solution]:
-    exercise = prepare(settings.load(case.folder / "assignment.toml"))
+    exercise = prepare(settings.load(case.folder / ASSIGNMENT_FILE))
     answers = Answers(exercise.classifier, exercise.examples)
     files = {
         "expected.txt": answers.lines(exercise.line, exercise.summary),
@@ -98,12 +97,29 @@ def _example(case: Golden) -> dict[str, Solution]:
     return {"key": Solution(exercise.classifier.classes, posteriors, files)}
 
 
+def _exported(case: Golden) -> dict[str, Solution]:
+    """A case that was drawn for an assignment file. Each accepted reading has an output too."""
+    record, file = case.record, settings.load(case.folder / ASSIGNMENT_FILE)
+    data = file["data"] | {"classes": record["classes"]}
+    files = {}
+    readings: list[dict[str, Any]] = [{}, *file["accept"]]
+    for number, changes in enumerate(readings):
+        own = file | {"data": data, "model": file["model"] | changes, "moved": record["moved"]}
+        exercise = prepare(own, case.folder / record["train"], case.folder / record["test"])
+        answers = Answers(exercise.classifier, exercise.examples)
+        name = f"expected.accept-{number}.txt" if number else "expected.txt"
+        files[name] = answers.lines(exercise.line, exercise.summary)
+    return {"key": Solution(record["classes"], (), files)}
+
+
 KINDS: dict[str, Callable[[Golden], dict[str, Solution]]] = {
     "votes": _votes,
     "table": _table,
     "reviews": _reviews,
     "examples": _example,
+    "cases": _exported,
 }
+_NEEDED = {"table": ["target", "conventions"], "cases": ["train", "test", "classes", "moved"]}
 
 
 def load(root: Path = ROOT, kinds: Sequence[str] = tuple(KINDS)) -> list[Golden]:
@@ -114,7 +130,7 @@ def load(root: Path = ROOT, kinds: Sequence[str] = tuple(KINDS)) -> list[Golden]
             record = json.loads(read_text(path))
         except (json.JSONDecodeError, RecursionError) as error:
             raise InputError(path, f"expected JSON: {error}") from None
-        needed = ["why", "target", "conventions"] if folder.parent.name == "table" else ["why"]
+        needed = ["why", *_NEEDED.get(folder.parent.name, [])]
         if not isinstance(record, dict) or record.get("format") != FORMAT or {*needed} - {*record}:
             raise InputError(path, f'expected "format": {FORMAT}, and {", ".join(needed)}')
         cases.append(Golden(folder, record))
@@ -164,31 +180,3 @@ def update(case: Golden) -> list[str]:
             path.write_bytes(text.encode())
             changed.append(f"{case.name}/{name}")
     return changed
-
-
-def votes_suite(seed: int) -> list[VotesCase]:
-    """Return the cases for checking and grading: a few golden ones, and the rest from the seed."""
-    cases = {case.folder.name: case for case in load(kinds=["votes"])}
-    public = [case.votes() for case in cases.values() if case.record.get("graded")]
-    return public + generate(seed, cases["real-records"].votes().training)
-
-
-def export(root: Path, seed: int) -> list[Golden]:
-    """Write a fresh suite with its expected outputs."""
-    make_empty_folder(root)
-    for case in votes_suite(seed):
-        folder = root / "votes" / case.name
-        case.write(folder)
-        _describe(folder, case.why, seed)
-    folder = root / "reviews" / "generated"
-    write_corpus(generate_reviews(seed, training=20, test=10), folder)
-    _describe(folder, "Generated reviews, some long enough to underflow a product.", seed)
-    cases = load(root)
-    for golden in cases:
-        update(golden)
-    return cases
-
-
-def _describe(folder: Path, why: str, seed: int) -> None:
-    record = {"format": FORMAT, "why": why, "seed": seed}
-    (folder / "case.json").write_bytes(json.dumps(record, indent=2).encode() + b"\n")

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
-from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
@@ -28,7 +27,6 @@ class VotesCase:
     training: Sequence[tuple[str, str]]
     """Each row's party and votes."""
     test: Sequence[str]
-    secret: bool = False
 
     @classmethod
     def read(cls, name: str, why: str, train: StrPath, test: StrPath) -> VotesCase:
@@ -39,20 +37,6 @@ class VotesCase:
     @cached_property
     def counts(self) -> Counts:
         return count([[party + row for party, row in self.training]], len(self.training[0][1]))
-
-    @cached_property
-    def files(self) -> dict[str, str]:
-        """The text of the two files, by name."""
-        return {
-            TRAINING: "".join(f"{party},{','.join(row)}\n" for party, row in self.training),
-            TEST: "".join(f"{','.join(row)}\n" for row in self.test),
-        }
-
-    def write(self, folder: Path) -> list[Path]:
-        folder.mkdir(parents=True, exist_ok=True)
-        for name, text in self.files.items():
-            (folder / name).write_bytes(text.encode())
-        return [folder / name for name in self.files]
 
 
 class Recipe(NamedTuple):
@@ -104,7 +88,7 @@ class Split(NamedTuple):
 SPLITS = {"real-records-few": Split(25, 30, True), "real-records-many": Split(300, 40, False)}
 
 
-def generate(seed: int, records: Sequence[tuple[str, str]]) -> list[VotesCase]:
+def generate(seed: int | str, records: Sequence[tuple[str, str]]) -> list[VotesCase]:
     """Draw each case until it is telling, so that the seed decides no known mistake's score."""
     cases = []
     for name in (*RECIPES, *SPLITS):
@@ -126,7 +110,7 @@ def generate(seed: int, records: Sequence[tuple[str, str]]) -> list[VotesCase]:
 def _split(name: str, records: Sequence[tuple[str, str]], random: Random) -> VotesCase:
     rows = sorted(records, key=lambda _: random.random())
     test = [row for _, row in rows[-SPLITS[name].tests :]]
-    return VotesCase(name, "A split of the 1984 records.", rows[: SPLITS[name].rows], test, True)
+    return VotesCase(name, "A split of the 1984 records.", rows[: SPLITS[name].rows], test)
 
 
 def _shuffled(case: VotesCase, random: Random) -> VotesCase:
@@ -159,4 +143,4 @@ def _follow(name: str, recipe: Recipe, random: Random) -> VotesCase:
     test = [draw([0.5] * WIDTH, recipe.unknown_in_test) for _ in range(recipe.tests)]
     if len(test) > 1:  # A row and its opposite meet every zero count.
         test[1] = test[0].translate(str.maketrans(VOTES, VOTES[::-1]))
-    return VotesCase(name, recipe.why, training, test, secret=True)
+    return VotesCase(name, recipe.why, training, test)

@@ -117,7 +117,9 @@ def _may_be_rounded(given: Any, converted: Array) -> bool:
         types = set(given.dtypes if hasattr(given, "iloc") else (c.dtype for c in _columns(given)))
     else:
         types = {np.asarray(given).dtype}
-    if any(kind.kind not in "biuf" or kind == np.dtype(np.longdouble) != np.float64 for kind in types):
+    if any(
+        kind.kind not in "biuf" or kind == np.dtype(np.longdouble) != np.float64 for kind in types
+    ):
         return True
     return any(kind.kind in "iu" for kind in types) and not largest(stored(converted)) < 2**53
 

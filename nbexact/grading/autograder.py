@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from nbexact.assignments.rubric import Rubric, load_rubric
+from nbexact.assignments.settings import BUILT_IN
 from nbexact.causes import Cause
+from nbexact.check.diagnosis import named_lines
 from nbexact.errors import NbexactError, describe
 from nbexact.grading.feedback import example_text, shown
 from nbexact.grading.marking import mark_safely, new_marker
@@ -30,8 +32,9 @@ UNFINISHED = "Grading did not finish in the time allowed."
 
 def _settings(source: Path) -> tuple[dict[str, Any], Rubric]:
     chosen = json.loads((source / "settings.json").read_bytes())
-    words = source / "dictionary.txt"
-    return chosen, load_rubric(chosen["assignment"], source / "rubric.toml", words)
+    name = chosen["assignment"]
+    assignment = name if name in BUILT_IN else source / name
+    return chosen, load_rubric(assignment, source / "rubric.toml", chosen["moved"])
 
 
 def prepare(root: Path) -> None:
@@ -72,10 +75,11 @@ def main(root: Path) -> None:
         level = _isolate(root)
         # A program can quote its input in any message. So what a student reads at once comes from
         # an earlier run, with another seed, in which it meets nothing secret.
-        if rehearsal := mark(Settings(rubric, int(not seed), level, public_only=True)):
+        real = Settings(rubric, seed, level, cases=chosen["cases"])
+        if rehearsal := mark(replace(real, seed=int(not seed), public_only=True)):
             public = rehearsal
             save(tuple(case for case in public.cases if not case.secret))
-            result = mark(Settings(rubric, seed, level, on_case=save)) or result
+            result = mark(replace(real, on_case=save)) or result
     except (NbexactError, OSError) as error:
         failure = Cause.NOT_RUN.blocker(problem=describe(error))
         public = result = replace(result, notes=()).blocked_by(failure)
@@ -123,8 +127,8 @@ def report(result: Result, public: Result) -> dict[str, Any]:
     tests = [] if graded else [test("Needs review", REVIEW, False, status="failed")]
     if _words(result) not in ("", _words(public)):
         tests.append(test("Notes", _words(result), True))
-    if result.mistakes:
-        advice = "\n".join(f"{name}: {text}" for name, text in result.mistakes.items())
+    if result.mistakes or result.rivals:
+        advice = "\n".join(named_lines(result.mistakes, result.rivals))
         hidden = all(case.secret or case.verdict == "passed" for case in result.cases)
         tests.append(test("Mistakes", advice, hidden, status="failed"))
     if result.example:

@@ -5,44 +5,65 @@ from importlib.metadata import requires
 from pathlib import Path
 
 import nbexact
+from nbexact.assignments.interface import named_files
 from nbexact.assignments.rubric import default_text, load_rubric
+from nbexact.assignments.settings import BUILT_IN, departures
+from nbexact.check.program.assignment import Assignment
+from nbexact.check.program.suite import Suite
 from nbexact.corpus.golden import ROOT as GOLDEN
 from nbexact.grading.record import FORMAT
 from nbexact.grading.store import write, zipped
 
 PACKAGE = Path(nbexact.__file__).parent
 SCRIPTS = ("setup.sh", "run_autograder")
-TOOLS = {
-    "votes": [
-        "javac openjdk-17-jdk-headless java-17-openjdk-devel",
-        "ruby ruby ruby",
-        "node nodejs nodejs",
-        "gcc gcc gcc",
-        "g++ g++ gcc-c++",
-    ],
-    "reviews": [],
-}
+TOOLS = (
+    "javac openjdk-17-jdk-headless java-17-openjdk-devel",
+    "ruby ruby ruby",
+    "node nodejs nodejs",
+    "gcc gcc gcc",
+    "g++ g++ gcc-c++",
+)
 """Each program that must exist, with the package that brings it for apt, and for dnf or yum."""
+ASSIGNMENT_FILE, RUBRIC_FILE = "assignment.toml", "rubric.toml"
 
 
 def write_bundle(
     assignment: str, out: Path, seed: int, minutes: float, rubric: Path | None
-) -> None:
+) -> list[str]:
+    """Return what the staff should know of the cases."""
     marks = load_rubric(assignment, rubric)
+    file, is_built_in = marks.file, assignment in BUILT_IN
+    is_python = marks.assignment == "reviews" or file["program"]["driver"]
     libraries = [line for line in requires("nbexact") or [] if "extra ==" not in line]
-    settings = {"format": FORMAT, "assignment": assignment, "seed": seed, "minutes": minutes}
     files: dict[str, Path | str] = {name: PACKAGE / "grading/templates" / name for name in SCRIPTS}
     files |= {
-        "settings.json": json.dumps(settings) + "\n",
-        "rubric.toml": rubric or default_text(assignment),
-        "tools.txt": "".join(f"{line}\n" for line in TOOLS[assignment]),
+        RUBRIC_FILE: rubric or (default_text(assignment) if is_built_in else ""),
+        "tools.txt": "".join(f"{line}\n" for line in ([] if is_python else TOOLS)),
         "requirements.txt": "\n".join([*libraries, ""]),
     }
+    if not is_built_in:
+        files[ASSIGNMENT_FILE] = Path(assignment)
+    named = named_files(file) if departures(file) else {}
     if marks.dictionary:
-        files["dictionary.txt"] = marks.dictionary
+        named[marks.dictionary_name] = str(marks.dictionary)
+    folders = list(dict.fromkeys(Path(path).absolute().parent for path in named.values()))
+    moved = {}
+    for name, path in zip(named, map(Path, named.values()), strict=True):
+        moved[name] = place = f"files/{folders.index(path.absolute().parent)}/{path.name}"
+        inside = sorted(filter(Path.is_file, path.rglob("*")))
+        files |= {f"{place}/{own.relative_to(path)}": own for own in inside} or {place: path}
+
+    cases, notices = [], []
+    if marks.assignment != "reviews":  # The cases are drawn here, once for the whole class.
+        suite = Suite(Assignment(file), marks.tolerance, seed)
+        cases, notices = [case.to_json() for case in suite], suite.exposure.notes
+    name = assignment if is_built_in else ASSIGNMENT_FILE
+    settings = {"format": FORMAT, "assignment": name, "seed": seed, "minutes": minutes}
+    files["settings.json"] = json.dumps(settings | {"moved": moved, "cases": cases}) + "\n"
     for folder, place in ((PACKAGE, "nbexact"), (GOLDEN, "nbexact/_golden")):
         for path in sorted(folder.rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:
                 files[f"package/{place}/{path.relative_to(folder)}"] = path
     contents = {n: f.encode() if isinstance(f, str) else f.read_bytes() for n, f in files.items()}
     write(out, zipped(contents))
+    return notices

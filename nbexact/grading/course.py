@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nbexact import __version__
 from nbexact.assignments.rubric import load_rubric
+from nbexact.assignments.settings import BUILT_IN
 from nbexact.causes import Cause
 from nbexact.errors import InputError, NbexactError
 from nbexact.grading import history, migration, selection
@@ -30,6 +31,9 @@ from nbexact.process import cores
 
 if TYPE_CHECKING:
     from nbexact.grading.sites.export import Export
+
+FROM_A_FILE = "file"
+"""What the store calls an assignment that is not built in."""
 
 
 @dataclass(frozen=True)
@@ -74,13 +78,17 @@ class _Run:
         if not self._is_new:
             stack.enter_context(self._store.locked())
         self._given, self._arguments = _with_download(job)
+        if job.assignment and job.assignment not in BUILT_IN:
+            self._given["file"] = Path(job.assignment)
         self._state = self._store.recall()
         self._old = migration.OldFolder(self._state, job.out) if "seed" in self._state else None
         if self._old:
             self._state = self._old.state(self._given)
         self._assignment = self._choose_assignment()
         self._options = options = self._choose_options()
-        rubric = load_rubric(self._assignment, options.rubric)
+        rubric = load_rubric(options.file or self._assignment, options.rubric)
+        if options.data and rubric.assignment != "reviews":
+            raise NbexactError("--data is for the reviews assignment only")
         rubric = replace(rubric, seconds=options.timeout or rubric.seconds)
         python = options.python and options.python.absolute()
         assert options.seed is not None
@@ -94,16 +102,20 @@ class _Run:
 
     def _choose_assignment(self) -> str:
         stored: str | None = self._state.get("assignment")
-        if stored and self._job.assignment not in (None, stored):
-            raise InputError(self._job.out, f"holds {stored} grades; use another --out")
-        if not (assignment := self._job.assignment or stored):
+        wanted = FROM_A_FILE if "file" in self._given else self._job.assignment
+        earlier = Options.from_json(self._state.get("options", {}), self._job.out).file
+        file = self._given.get("file")
+        is_other_file = file and earlier and earlier.exists() and not earlier.samefile(file)
+        if stored and (wanted not in (None, stored) or is_other_file):
+            raise InputError(self._job.out, f"holds {earlier or stored} grades; use another --out")
+        if not (assignment := wanted or stored):
             raise InputError(self._job.out, "holds no grades; expected a folder that `grade` wrote")
         return assignment
 
     def _choose_options(self) -> Options:
         out = self._job.out
         options = Options.from_json(self._state.get("options", {}), out).updated(self._given)
-        options.check(self._given, self._assignment)
+        options.check(self._given)
         for path in filter(None, [options.adjust, options.gradebook]):
             if any(path.resolve().is_relative_to(out.resolve() / name) for name in OUTPUTS):
                 raise InputError(path, "would be overwritten by the results; use a copy of it")
@@ -237,9 +249,12 @@ class _Run:
         unsettled = {s for s, entry in self._entries.items() if entry.result.score is None}
         forced = forced | {student for student in unsettled if not self._policy.settles(student)}
         jobs = self._job.jobs or cores()
-        mark_changed(
+        of_the_cases = mark_changed(
             work, self._entries, self._settings, marked_with, self._store, forced, jobs, progress
         )
+        if of_the_cases is not None:
+            self._state["notices"] = of_the_cases
+        self._notices += self._state.get("notices", [])
         in_hand = {offer.submission.student for offer in offers}
         for student in self._entries.keys() - in_hand:
             entry, site = self._entries[student], self._roster.on_site.get(student)
@@ -303,7 +318,8 @@ class _Run:
         causes = {blocker.cause for grade in grades for blocker in grade.review}
         if not self._export and len(grades) == 1 and Cause.SEVERAL_PROGRAMS in causes:
             notices.append("If this is a whole class, give --from SITE or name each submission.")
-        summary = Summary(self._assignment, self._settings.seed, policy.max_score, grades, notices)
+        title = options.file.stem if options.file else self._assignment
+        summary = Summary(title, self._settings.seed, policy.max_score, grades, notices)
         publish(summary, out)
         bases = {g.student: history.basis_of(g, self._entries[g.student], policy) for g in grades}
         earlier = [history.Change(*row) for row in self._state.get("history", [])]
@@ -314,7 +330,7 @@ class _Run:
         remembered = [
             f"{flag(name)} {as_typed(value)}"
             for name, value in options.in_force().items()
-            if name not in (*self._given, "seed", "download")
+            if name not in (*self._given, "seed", "download", "file")
         ]
         return Report(summary, changes, remembered)
 

@@ -15,7 +15,8 @@ def sections(grade: Grade) -> list[tuple[str, str]]:
     parts = {
         "Needs review": "\n".join(blocker.words for blocker in grade.review),
         "Comment": grade.comment,
-        "Mistakes": "\n".join(f"{name}: {advice}" for name, advice in code.mistakes.items()),
+        "Mistakes": _named(code.mistakes),
+        "One of these, which your output fits equally well": _named(code.rivals),
         "An input that shows the problem": example_text(code.example) if code.example else "",
         "Notes": "\n".join(grade.notes),
         "Not passed": "\n".join(
@@ -25,6 +26,10 @@ def sections(grade: Grade) -> list[tuple[str, str]]:
         "Your readme": code.readme or "",
     }
     return [(heading, shown(text)) for heading, text in parts.items() if text.strip()]
+
+
+def _named(mistakes: dict[str, str]) -> str:
+    return "\n".join(f"{name}: {advice}" for name, advice in mistakes.items())
 
 
 def shown(text: str) -> str:

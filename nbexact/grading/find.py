@@ -9,6 +9,7 @@ from nbexact.causes import Blocked, Blocker, Cause
 from nbexact.errors import InputError, LimitError, quoted
 from nbexact.grading.record import Submission
 from nbexact.runner.archives import Unpacker
+from nbexact.runner.inside import PREFIX
 from nbexact.runner.sources import MAX_SOURCE_BYTES, NOTEBOOK, read_source, repair
 
 COPY_NUMBER = r"(?:-\d{1,2}| ?\(\d+\))*"
@@ -75,7 +76,9 @@ def find_program(folder: Path, stem: str, signs: Mapping[str, str]) -> tuple[Pat
     files = files_in(folder)
     sources = {path: read_source(path) for path in files if path.suffix in signs}
     mains = [path for path, text in sources.items() if re.search(signs[path.suffix], text, re.M)]
-    named = [p for p in sources if re.fullmatch(stem + COPY_NUMBER, p.stem, re.IGNORECASE)]
+    named = [
+        p for p in sources if re.fullmatch(re.escape(stem) + COPY_NUMBER, p.stem, re.IGNORECASE)
+    ]
     tiers = (
         [path for path in mains if path in named],
         [path for path in mains if "test" not in path.stem.lower()],
@@ -84,7 +87,7 @@ def find_program(folder: Path, stem: str, signs: Mapping[str, str]) -> tuple[Pat
         list(sources),
     )
     found = next(filter(None, tiers), [])
-    found = [p for p in found if stem.lower() in re.sub(r"[\W_]", "", p.stem.lower())] or found
+    found = [p for p in found if _letters(stem) in _letters(p.stem)] or found
     found = [
         p for p in found if BACKUPS.isdisjoint(map(str.lower, p.relative_to(folder).parts))
     ] or found
@@ -99,7 +102,7 @@ def find_program(folder: Path, stem: str, signs: Mapping[str, str]) -> tuple[Pat
         suffixes = ", ".join([*signs, NOTEBOOK])
         raise Blocked(Cause.NO_PROGRAM.blocker(suffixes=suffixes, files=_listed(files, folder)))
     program = distinct[0]
-    as_asked = program.stem == stem and program.parent == folder
+    as_asked = stem in ("", program.stem) and program.parent == folder
     return program, [] if as_asked else [f"Found the program at {_listed(distinct, folder)}."]
 
 
@@ -111,12 +114,16 @@ def overlooked_program(folder: Path, main: Path, stem: str) -> Blocker | None:
         for path in files_in(folder)
         if path.with_suffix("") != main.with_suffix("")
         and path.suffix.lower() not in NOT_PROGRAMS
-        and not path.name.lower().startswith(("readme", "."))
+        and not path.name.lower().startswith(("readme", ".", PREFIX))
         and path.stem not in mentioned - {stem}
     ]
     if main.stem.lower() == stem.lower() or not others:
         return None
     return Cause.OTHER_PROGRAM.blocker(main=quoted(main.name), other=quoted(others[0].name))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
 
 
 def _listed(paths: list[Path], folder: Path) -> str:

@@ -1,11 +1,13 @@
-"""The classification libraries that the votes handout forbids. Their use goes to a person."""
+"""The libraries that an assignment forbids. Their use goes to a person."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from nbexact.assignments.settings import Settings
 from nbexact.causes import Blocker, Cause
 from nbexact.errors import quoted
+from nbexact.runner.inside import PREFIX
 
 CLASSIFIERS = re.compile(
     r"""
@@ -23,12 +25,26 @@ CLASSIFIERS = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
+"""Those that are forbidden unless the file lists others."""
+IMPORTED_AS = {"scikit-learn": "sklearn", "pytorch": "torch"}
 
 
-def forbidden_library(sources: Mapping[Path, str]) -> Blocker | None:
-    own = {path.stem for path in sources}
+def _imports_of(libraries: Sequence[str]) -> re.Pattern[str]:
+    """Match a statement, in any language, that brings in one of the libraries."""
+    names = (IMPORTED_AS.get(name.lower(), name) for name in libraries)
+    dotted = "|".join(
+        re.escape(name).replace(r"\.", r"(?:[./]|\s+import\b.{0,200}?\b)") for name in names
+    )
+    start = r"""^(?:\s*\#\s*include|[^#/*"'\n]{0,80}\b(?:import|from|require))\b"""
+    before = r"""[ \t(<"']*(?:static\s+)?(?:[\w.]+(?:\s+as\s+\w+)?\s*,\s*){0,20}"""
+    return re.compile(rf"{start}{before}({dotted or '(?!)'})(?![\w-])", re.MULTILINE)
+
+
+def forbidden_library(sources: Mapping[Path, str], file: Settings) -> Blocker | None:
+    own, listed = {path.stem for path in sources}, file["program"]["forbidden"]
+    pattern = CLASSIFIERS if listed is None else _imports_of(listed)
     for path, text in sources.items():
-        for match in CLASSIFIERS.finditer(text):
+        for match in () if path.name.startswith(PREFIX) else pattern.finditer(text):
             if (library := match[match.lastindex or 0]) not in own:
                 names = {"file": quoted(path.name), "library": quoted(library)}
                 return Cause.FORBIDDEN_LIBRARY.blocker(**names)

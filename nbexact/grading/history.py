@@ -10,6 +10,7 @@ from nbexact.grading.store import Entry
 
 Basis = dict[str, Any]
 """A grade and all that it follows from, as JSON holds it. A missing key was not recorded."""
+OF_THE_FILE = {"file": "the assignment file", "file's data": "the assignment's data or driver"}
 
 
 class Change(NamedTuple):
@@ -82,8 +83,10 @@ def _causes(old: Basis, new: Basis, row: str) -> Iterator[str]:
         return bool(old.get(key, new[key]) != new[key])
 
     def settings(key: str) -> list[str]:
-        names = [name for name, value in old.get(key, {}).items() if new[key].get(name) != value]
-        return [_setting(name, old[key][name], new[key].get(name)) for name in names]
+        before, after = old.get(key, {}), new[key]
+        known = [*before, *(name for name in OF_THE_FILE if before and name not in before)]
+        names = [name for name in known if before.get(name) != after.get(name)]
+        return [_setting(name, before.get(name), after.get(name)) for name in names]
 
     if old.get("work") and differs("work"):
         yield "new work"
@@ -107,6 +110,8 @@ def _causes(old: Basis, new: Basis, row: str) -> Iterator[str]:
 
 
 def _setting(name: str, old: object, new: object) -> str:
+    if name in OF_THE_FILE:
+        return OF_THE_FILE[name]
     name = f"option {name}" if name.startswith("--") else f"rubric key {name}"
     if name in ("option --data", "rubric key dictionary"):  # Their values are digests.
         return name

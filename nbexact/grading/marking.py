@@ -5,9 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
+from nbexact.assignments import settings as assignment_file
+from nbexact.assignments.interface import named_files
 from nbexact.causes import Cause
 from nbexact.errors import NbexactError, describe
 from nbexact.grading.record import Marker, Result, Settings, Submission
@@ -19,7 +23,8 @@ Progress = Callable[[Iterable[Future[Result]], int], Iterable[Future[Result]]]
 
 
 def new_marker(settings: Settings) -> Marker:
-    module = importlib.import_module(f"nbexact.grading.{settings.rubric.assignment}")
+    name = "reviews" if settings.rubric.assignment == "reviews" else "programs"
+    module = importlib.import_module(f"nbexact.grading.{name}")
     marker: Marker = module.Marker(settings)
     return marker
 
@@ -47,7 +52,17 @@ def code_settings(settings: Settings) -> dict[str, Any]:
         "dictionary": rubric.dictionary and digest(rubric.dictionary.read_bytes()),
         "--seed": settings.seed,
         "--data": settings.data and digest_files([settings.data]),
+        **_file_settings(rubric.file),
     }
+
+
+def _file_settings(file: assignment_file.Settings) -> dict[str, Any]:
+    """Return how the file departs from the built-in one, and digests of the files that it names."""
+    if not (departures := assignment_file.departures(file)):
+        return {}
+    values = {key: str(reduce(getitem, key.split("."), file)) for key in departures}
+    named = {name: digest_files([Path(path)]) for name, path in named_files(file).items()}
+    return {"file": values, "file's data": digest(sorted(named.values()))}
 
 
 def mark_changed(
@@ -59,8 +74,11 @@ def mark_changed(
     forced: set[str],
     jobs: int,
     progress: Progress,
-) -> None:
-    """Bring the entries and the store up to date for this work, each with its digest."""
+) -> list[str] | None:
+    """Bring the entries and the store up to date for this work, each with its digest.
+
+    Return the marker's notices, if there was anything to mark.
+    """
     max_score = settings.rubric.max_score
     environments = Environments(settings.rubric, settings.python)
 
@@ -93,7 +111,7 @@ def mark_changed(
         else:
             pending[submission.paths].append((submission, files))
     if not pending:
-        return
+        return None
 
     pool, marker = ThreadPoolExecutor(jobs), new_marker(settings)
     try:
@@ -107,3 +125,4 @@ def mark_changed(
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         marker.close()
+    return marker.notices

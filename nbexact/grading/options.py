@@ -10,7 +10,7 @@ from typing import Any
 
 from nbexact.errors import InputError, NbexactError
 
-PATHS = ("python", "data", "rubric", "download", "gradebook", "adjust")
+PATHS = ("file", "python", "data", "rubric", "download", "gradebook", "adjust")
 OF_THE_SITE = ("download", "gradebook", "column", "late_by")
 FLAGS = {"site": "--from", "download": "--from"}
 
@@ -46,6 +46,8 @@ def path_at(place: str, out: Path) -> Path:
 class Options:
     """The help of `nbexact grade` describes them. None is an option that is not in force."""
 
+    file: Path | None = None
+    """The assignment file, unless the assignment is a built-in one."""
     seed: int | None = None
     timeout: float | None = None
     python: Path | None = None
@@ -70,7 +72,10 @@ class Options:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if value is not None}
 
-    def check(self, given: Mapping[str, Any], assignment: str) -> None:
+    def check(self, given: Mapping[str, Any]) -> None:
+        if self.file and "file" not in given and not self.file.exists():
+            advice = "Put it back, or give its new place to `nbexact grade`"
+            raise InputError(self.file, f"is this folder's assignment, and has gone. {advice}")
         for name, path in self.in_force().items():
             if name in PATHS and name not in given and not path.exists():
                 advice = f"Put it back, give {flag(name)} again, or clear it with {flag(name)} none"
@@ -79,8 +84,6 @@ class Options:
             raise NbexactError("--gradebook, --column and --late-by need --from, to name the site")
         if self.site and not self.download:
             raise NbexactError(f"--from {self.site} needs the site's download")
-        if self.data and assignment != "reviews":
-            raise NbexactError("--data is for the reviews assignment only")
         if self.late_by == "canvas" and self.site != "canvas":
             raise NbexactError("--late-by canvas needs --from canvas")
         if self.site == "canvas" and self.due and not self.late_by:

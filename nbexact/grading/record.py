@@ -1,7 +1,7 @@
 """What grading passes around: a submission goes into a marker, and a result comes out."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -77,11 +77,18 @@ class Result:
     blockers: tuple[Blocker, ...] = ()
     stamps: dict[str, str] = field(default_factory=dict, compare=False)
     """What it depends on among the Python environments; see `Environments.stamp`."""
+    rivals: dict[str, str] = field(default_factory=dict)
+    """The advice for mistakes that fit equally well, and that are not guessed between."""
 
     def blocked_by(self, *blockers: Blocker) -> Result:
         if not blockers:
             return self
         return replace(self, score=None, blockers=(*dict.fromkeys([*self.blockers, *blockers]),))
+
+    @property
+    def diagnosis(self) -> str:
+        """The mistakes' ids in a line."""
+        return ", ".join(filter(None, [*self.mistakes, " or ".join(self.rivals)]))
 
     @property
     def status(self) -> str:
@@ -93,7 +100,8 @@ class Result:
             "score": self.score,
             "max_score": self.max_score,
             "mistakes": list(self.mistakes),
-            "advice": self.mistakes,
+            "rivals": list(self.rivals),
+            "advice": self.mistakes | self.rivals,
             "notes": list(self.notes),
             "cases": [vars(case) for case in self.cases],
             "example": self.example and asdict(self.example),
@@ -112,7 +120,8 @@ class Result:
             score=entry["score"],
             max_score=entry["max_score"],
             cases=tuple(Case(**case) for case in entry["cases"]),
-            mistakes=entry["advice"],
+            mistakes={name: entry["advice"][name] for name in entry["mistakes"]},
+            rivals={name: entry["advice"][name] for name in entry.get("rivals", [])},
             notes=notes,
             example=entry["example"] and Example(**entry["example"]),
             readme=entry["readme"],
@@ -141,9 +150,11 @@ class Settings:
     say: Callable[[str], None] = tell
     """Told of whatever takes time, such as building an environment."""
     public_only: bool = False
-    """Leave out the secret votes cases."""
+    """Leave out the secret cases."""
     on_case: Callable[[tuple[Case, ...]], None] | None = None
-    """Told the votes cases as each finishes, those still to come being skipped."""
+    """Told the cases as each finishes, those still to come being skipped."""
+    cases: Sequence[dict[str, Any]] = ()
+    """The cases for this seed, as `Case.to_json` gives them, if they were drawn beforehand."""
 
 
 def new_seed() -> int:
@@ -151,7 +162,7 @@ def new_seed() -> int:
 
 
 class Marker(Protocol):
-    """What `nbexact.grading.votes` and `nbexact.grading.reviews` each offer as `Marker`.
+    """What `nbexact.grading.programs` and `nbexact.grading.reviews` each offer as `Marker`.
 
     It is built once a run, and only if there is something to mark. Settings that cannot work
     raise NbexactError there. An exception from `mark` makes that submission needs-review.
@@ -159,6 +170,8 @@ class Marker(Protocol):
 
     isolation: str
     """The mechanism in use, never "auto"."""
+    notices: list[str]
+    """What the staff should know of the cases."""
 
     def __init__(self, settings: Settings) -> None: ...
 

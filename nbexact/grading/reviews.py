@@ -25,6 +25,7 @@ class Marker:
             settings.say,
         )
         self.isolation = self._assessor.runner.isolation
+        self.notices: list[str] = []
 
     def close(self) -> None:
         self._assessor.close()
@@ -56,6 +57,7 @@ class Marker:
             (*notes, *repairs, *found.notes),
             example,
             stamps=found.stamps,
+            rivals=found.rivals,
         )
         return result.blocked_by(*found.blockers, *filter(None, [overlooked]))
 

@@ -22,7 +22,7 @@ Row = Sequence[Any]
 class Classifier:
     def __init__(self, counts: Counts, rules: Rules) -> None:
         self.counts, self.rules, self.classes = counts, rules, counts.classes
-        self.priors = _priors(counts, rules)
+        self.priors = class_priors(counts, rules)
         priors = [prior.value for prior in self.priors]
         self.features: list[Any] = [
             KINDS[column.kind](column, counts, rules, priors) for column in counts.columns
@@ -96,7 +96,7 @@ def choose(
     return classes.index(tie) if tie != "first" and tie in names else winners[0]
 
 
-def _priors(counts: Counts, rules: Rules) -> list[Estimate]:
+def class_priors(counts: Counts, rules: Rules) -> list[Estimate]:
     classes = counts.classes
     if not isinstance(rules.prior, str):
         return [Estimate(*rules.prior[name].as_integer_ratio()) for name in classes]

@@ -24,6 +24,11 @@ class Estimate(NamedTuple):
     def value(self) -> Fraction:
         return Fraction(self.matches + self.added, self.total + self.added_to_total)
 
+    @property
+    def double(self) -> float:
+        """The nearest double to the value, with no Fraction made where the counts are whole."""
+        return float((self.matches + self.added) / (self.total + self.added_to_total))
+
     def __str__(self) -> str:
         sums = [(self.matches, self.added), (self.total, self.added_to_total)]
         return "/".join(_sum_text(count, added) for count, added in sums)

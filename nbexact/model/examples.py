@@ -1,10 +1,24 @@
 """Rows to classify, kept by column so that many can be scored at once."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple
+
+
+class LazyList[Item](Sequence[Item]):
+    """Items that are made when they are asked for. Keeping them all takes more time and room."""
+
+    def __init__(self, make: Callable[[Any], Item], sources: Sequence[Any]) -> None:
+        self._make, self._sources = make, sources
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    def __getitem__(self, index: Any) -> Any:
+        source = self._sources[index]
+        return list(map(self._make, source)) if isinstance(index, slice) else self._make(source)
 
 
 class Cells(NamedTuple):
@@ -71,3 +85,6 @@ class Examples(NamedTuple):
 
     def row(self, index: int) -> list[Any]:
         return [column.value(index) for column in self.columns]
+
+    def rows(self) -> list[list[Any]]:
+        return list(map(self.row, range(len(self.places))))

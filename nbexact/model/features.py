@@ -75,11 +75,12 @@ class Counted(Feature):
         return likelihood(label, value).value
 
     def _smoothed(self, label: int, matches: Rational) -> Estimate:
-        total, size = self._totals[label]
+        total, size = self.totals[label]
         return Estimate(matches, total, self.rules.alpha, self.rules.alpha * size)
 
     @cached_property
-    def _totals(self) -> Memo:
+    def totals(self) -> Memo:
+        """By class: what a count is divided by, and how many values it is smoothed over."""
         return Memo(lambda label: (self.total(label), self.size(label)))
 
     def total(self, label: int) -> Rational:
@@ -130,6 +131,11 @@ def _with_unknown(feature: Counted, label: int) -> int:
     return len(feature.vocabulary) + int(has_unknown)
 
 
+def _in_training(feature: Counted, label: int) -> int:
+    tallies = feature.column.tallies
+    return len({value for tally in tallies for value, count in tally.items() if count})
+
+
 def known_cells(counts: Counts, label: int) -> Rational:
     return sum(sum(column.tallies[label].values()) for column in counts.columns)
 
@@ -144,6 +150,7 @@ TOTALS: dict[str, Callable[[Counted, int], Rational]] = {
     "all": lambda feature, _: len(feature.vocabulary),
     "per-class": lambda feature, label: sum(map(bool, feature.column.tallies[label].values())),
     "with-unknown": _with_unknown,
+    "in-training": _in_training,
 }
 """What can be divided by, or smoothed over. Only mistaken programs use some of these."""
 
@@ -175,7 +182,7 @@ class Flag(Categories):
 
     def likelihood(self, label: int, value: Hashable) -> Estimate:
         present = self.column.tallies[label][True]
-        return self.estimate(label, present if value else self._totals[label][0] - present)
+        return self.estimate(label, present if value else self.totals[label][0] - present)
 
 
 class WordCounts(Counted):

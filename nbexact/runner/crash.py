@@ -50,13 +50,13 @@ class Crash(NamedTuple):
     """The exit status, or minus the number of the signal."""
 
     @classmethod
-    def from_facts(cls, facts: dict[str, Any]) -> Crash:
+    def from_facts(cls, facts: dict[str, Any]) -> "Crash":
         line, errno = (facts.get(key) and int(facts[key]) for key in ("line", "errno"))
         known = {key: str(facts[key]) for key in facts.keys() - {"line", "errno", "types"}}
         fields: dict[str, Any] = known | {"line": line, "errno": errno}
         return cls(**fields, signs=_signs(known["text"]), types=tuple(facts["types"]))
 
-    def is_like(self, other: Crash | None) -> bool:
+    def is_like(self, other: "Crash | None") -> bool:
         return other is not None and (self.kind, self.line) == (other.kind, other.line)
 
     def __str__(self) -> str:
@@ -78,7 +78,7 @@ def read_errors(stderr: str, status: int) -> tuple[str, Crash | None, dict[str, 
                 reported = Crash.from_facts(facts)
             else:
                 absent[str(facts[0])] = absent.get(str(facts[0]), False) or bool(facts[1])
-        except ValueError, TypeError, LookupError, AttributeError, RecursionError:
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
             continue  # The program wrote this line itself, or over it.
     stderr = re.sub(f"{MARK}.*\n", "", stderr)
     if reported or not status:

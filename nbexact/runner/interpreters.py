@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sys
-import threading
 import warnings
 from functools import cache
 from glob import escape, glob
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 from nbexact.errors import InputError
 from nbexact.runner.inside import for_any_python, survey
 from nbexact.runner.process import Limits, run
+from nbexact.runner.sources import COMPILING
 from nbexact.runner.versions import REMOVED_MODULES
 
 OWN_PYTHON = os.path.abspath(sys.executable)
@@ -32,9 +32,6 @@ prefixes = [getattr(sys, name, sys.prefix) for name in ("prefix", "base_prefix",
 libraries = [path for path in sys.path if path.endswith("-packages")]
 print(json.dumps([sys.executable, prefixes, libraries, site.getuserbase(), sys.version_info[:2]]))
 """
-
-COMPILING = threading.Lock()
-"""Held while the warnings that a student's code raises are switched off."""
 
 
 class Python(NamedTuple):

@@ -1,4 +1,4 @@
-"""The languages that the votes handout allows, one row each."""
+"""The languages in which a program may be written, one row each."""
 
 from typing import NamedTuple
 

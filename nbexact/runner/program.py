@@ -10,12 +10,19 @@ from pathlib import Path
 from nbexact.runner import inside
 from nbexact.runner.interpreters import OWN_PYTHON
 from nbexact.runner.languages import BY_SUFFIX, HEADERS, JAVA, JAVASCRIPT, LIBRARY_PATHS, PYTHON
-from nbexact.runner.process import Limits, Outcome
+from nbexact.runner.launch import Interface
+from nbexact.runner.outcome import Outcome
+from nbexact.runner.process import Limits
 from nbexact.runner.sandbox import Sandbox, SandboxError
-from nbexact.runner.sources import read_source
+from nbexact.runner.sources import as_script, read_source
 
 BUILD_LIMITS = Limits(seconds=60, megabytes=2048)
 MAX_MISSING = 12
+PLAIN = Interface()
+LAUNCHER, DRIVER, IMPORTS = (
+    f"{inside.PREFIX}{name}.py" for name in ("driving", "driver", "imports")
+)
+OUTPUT_FILE = f"{inside.PREFIX}output.txt"
 PACKAGE = re.compile(r"\bpackage\s+([\w.]+)\s*;")
 NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?""")
 
@@ -24,14 +31,19 @@ class Program:
     """A main file among a submission's files, which lie in the sandbox's scratch folder."""
 
     def __init__(
-        self, sandbox: Sandbox, main: Path, files: list[Path], forks: bool = False
+        self,
+        sandbox: Sandbox,
+        main: Path,
+        files: list[Path],
+        forks: bool = False,
+        interface: Interface = PLAIN,
     ) -> None:
         """With `forks`, nbexact's own Python runs a script in a fork of the sandbox's warden."""
         self.language = BY_SUFFIX[main.suffix]
         self.missing: list[str] = []
         """The libraries that it asks for and that are not installed. Python reports its own."""
         self._python = sandbox.python.python.executable
-        self._sandbox, self._main = sandbox, main
+        self._sandbox, self._main, self._interface = sandbox, main, interface
         self._build = sandbox.scratch / ".build"
         self._build.mkdir(exist_ok=True)
         self._jars = [path for path in files if path.suffix == ".jar"]
@@ -93,16 +105,31 @@ class Program:
         launch: int = 0,
         meanwhile: Callable[[], object] | None = None,
     ) -> Outcome:
-        """Run a fresh copy of it on files with these names and texts, which are its arguments.
+        """Run a fresh copy of it on files with these paths and texts: training's, then the test's.
 
         Starting Python is most of a case's time, so it is forked unless `launch` numbers a real
         launch. Each number gives Python 3 another order for its sets, as each start does for users.
         """
-        arguments = [self._sandbox.write(name, text) for name, text in inputs.items()]
+        interface, output = self._interface, self._sandbox.scratch / OUTPUT_FILE
+        data = self._sandbox.write_all(inputs)
+        arguments = interface.filled(data[0], data[1], output) if data else []
+        outcome = self._start(arguments, limits, launch, meanwhile)
+        return outcome.with_output(output, limits.output) if interface.writes_a_file else outcome
+
+    def _start(
+        self,
+        arguments: list[str],
+        limits: Limits,
+        launch: int,
+        meanwhile: Callable[[], object] | None,
+    ) -> Outcome:
+        if self._interface.driver:
+            driver, name = self._main.with_name(DRIVER), self._interface.name
+            arguments = [str(driver), name, str(self._main), str(self._main), *arguments]
         self._hash_seed = launch if self._sandbox.python.python.version >= (3, 0) else 0
         if self._forks and not launch:
             self._sandbox.restore()
-            command = [Path(self._python), self._main, *arguments]
+            command = [self._python, str(self._script), *arguments]
             outcome = self._sandbox.run(command, limits, self._main.parent, {}, True, meanwhile)
             kind = outcome.crash.kind if outcome.crash else ""
             self._forks = kind not in ("ImportError", "ModuleNotFoundError")
@@ -110,12 +137,16 @@ class Program:
                 return outcome
         return self._run(self.language.run, arguments, limits)
 
+    @property
+    def _script(self) -> Path:
+        return self._main.with_name(LAUNCHER) if self._interface.driver else self._main
+
     def _run(
-        self, template: str, arguments: Sequence[Path], limits: Limits, sources: Sequence[Path] = ()
+        self, template: str, arguments: Sequence[str], limits: Limits, sources: Sequence[Path] = ()
     ) -> Outcome:
         values = {
             "python": self._python,
-            "main": self._main,
+            "main": self._script,
             "entry": self._entry,
             "build": self._build,
             "megabytes": limits.megabytes,
@@ -135,7 +166,7 @@ class Program:
         repairable = bool(sources) == bool(self.language.builds)
         while True:
             self._sandbox.restore()
-            command = [found, *words, *map(str, arguments)]
+            command = [found, *words, *arguments]
             outcome = self._sandbox.run(command, limits, self._main.parent, self._variables())
             if not (repairable and outcome.verdict == "crashed" and self._supply(outcome.stderr)):
                 return outcome
@@ -182,6 +213,14 @@ class Program:
             if path.suffix == ".java" and not named.exists():
                 self._texts[path.rename(named)] = self._texts.pop(path)
                 self._main = named if path == self._main else self._main
+
+
+def add_driver(main: Path, driver: Path) -> Path:
+    """Put a driver beside a student's module. Return a file that imports both, for a survey."""
+    main.with_name(DRIVER).write_bytes(as_script(driver))
+    main.with_name(LAUNCHER).write_text(inside.for_any_python(f"{inside.__name__}.driving"))
+    (imports := main.with_name(IMPORTS)).write_text(f"import {Path(DRIVER).stem}, {main.stem}\n")
+    return imports
 
 
 def _outer_types(code: str) -> Iterator[re.Match[str]]:

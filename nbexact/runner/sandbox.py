@@ -17,7 +17,8 @@ from nbexact.files import StrPath
 from nbexact.runner import warden
 from nbexact.runner.environments import Environment
 from nbexact.runner.interpreters import OWN_PYTHON
-from nbexact.runner.process import Limits, Outcome
+from nbexact.runner.outcome import Outcome
+from nbexact.runner.process import Limits, outcome_of
 from nbexact.runner.view import View
 
 LONG_AGO = 1_000_000_000
@@ -80,6 +81,15 @@ class Sandbox:
         path.write_bytes(text.encode())
         path.chmod(0o644)
         return path
+
+    def write_all(self, files: Mapping[str, str]) -> list[Path]:
+        """Write files, and return the outermost paths. A folder keeps none of its earlier files."""
+        tops = [self.inputs / top for top in dict.fromkeys(name.split("/")[0] for name in files)]
+        for top in filter(Path.is_dir, tops):
+            remove(top)
+        for name, text in files.items():
+            self.write(name, text)
+        return tops
 
     def fill(self, folder: Path, place: str = "") -> None:
         """Copy a folder's contents to that place in the scratch folder."""
@@ -152,7 +162,7 @@ class Sandbox:
             raise SandboxError(f"the sandbox stopped: {self.tidy(reason)}") from None
         if isinstance(reply, str):
             raise SandboxError(self.tidy(f"{command[0]} could not be started: {reply}"))
-        return Outcome.from_report(reply, self.tidy)
+        return outcome_of(reply, self.tidy)
 
     def stop(self) -> None:
         """End whatever is running. Any thread may call this."""

@@ -4,19 +4,21 @@ import ast
 import json
 import re
 import textwrap
+import threading
 import warnings
 from contextlib import suppress
 from pathlib import Path
 
 from nbexact.errors import InputError, quoted
 from nbexact.files import decode
-from nbexact.runner.interpreters import COMPILING
 from nbexact.runner.versions import NEWER_SYNTAX, PYTHON_2_SYNTAX
 
 NOTEBOOK = ".ipynb"
 MAX_SOURCE_BYTES = 1_000_000
 MAX_NOTEBOOK_BYTES = 50_000_000
 """Its outputs may hold pictures."""
+COMPILING = threading.Lock()
+"""Held while the warnings that a student's code raises are switched off."""
 CODING = re.compile(r"\A((?:.*\n)?[ \t]*#.*?)coding[:=]")
 PIECES = re.compile(
     r"""\#.*|"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}"""
@@ -83,7 +85,7 @@ def _cells(path: Path) -> list[str]:
         cells = notebook["cells"] if "cells" in notebook else notebook["worksheets"][0]["cells"]
         code = [cell for cell in cells if cell["cell_type"] == "code"]
         texts = ["".join(cell.get("source", cell.get("input"))) for cell in code]
-    except ValueError, TypeError, LookupError, RecursionError:
+    except (ValueError, TypeError, LookupError, RecursionError):
         expected = f"expected a Jupyter notebook of at most {MAX_NOTEBOOK_BYTES // 10**6} MB"
         raise InputError(path.name, expected) from None
     for index, text in enumerate(texts):
@@ -102,7 +104,7 @@ def _is_python(cell: str) -> bool:
         line = (error.text or "").strip()
         is_old = isinstance(error, TabError) or PYTHON_2_SYNTAX.search(line)
         return bool(is_old or NEWER_SYNTAX.search(line))
-    except ValueError, MemoryError, RecursionError:
+    except (ValueError, MemoryError, RecursionError):
         return False
     return True
 

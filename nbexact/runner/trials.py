@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from nbexact.assignments.settings import BUILT_IN
 from nbexact.causes import Blocker, Cause
 from nbexact.errors import quoted
 from nbexact.runner import environments as parts
@@ -225,7 +226,8 @@ class Trials[Marks]:
             return Cause.MISSING_IN_GIVEN_PYTHON.blocker(name=quoted(name), python=python)
         if need.lack is Lack.MODULE:
             assignment = environments.rubric.assignment
-            return Cause.MISSING_PACKAGE.blocker(name=quoted(name), assignment=assignment)
+            cause = Cause.MISSING_PACKAGE if assignment in BUILT_IN else Cause.MISSING_FROM_FILE
+            return cause.blocker(name=quoted(name), assignment=assignment)
         if need.lack is Lack.NLTK_DATA:
             having = (tried.environment.python for tried in self._tried)
             python = next((p for p in having if p.has(["nltk"])), environments.base).executable

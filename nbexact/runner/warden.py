@@ -46,7 +46,8 @@ def watch(
 ) -> Report:
     """Follow a process group until its leader ends or it breaks a limit, then kill the group.
 
-    A warden passes the descriptor of its `requests`, which closes when the grader has gone.
+    `requests` is a pipe that closes when the caller has gone. A warden gives the `disk` to watch,
+    and all its children count.
     """
     stdout, stderr = pipes
     received = {stdout: bytearray(), stderr: bytearray()}
@@ -79,7 +80,7 @@ def watch(
             if len(received[stdout]) > output:
                 breach = "output-limit"
             elif not ended and now - sampled >= TICK:
-                tree = [pid] if requests is None else _children(os.getpid())
+                tree = _children(os.getpid()) if disk else [pid]
                 threads, resident, processor, runnable = _usage(tree)
                 # Time counts while the program computes or sleeps, not while it queues for a
                 # processor, so that a verdict does not depend on what else the machine does.

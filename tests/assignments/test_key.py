@@ -85,9 +85,9 @@ def test_the_built_in_reviews_file_gives_the_multinomial_accuracy(cli, course_da
 
 
 def test_grading_refuses_a_model_that_it_would_ignore(cli, write):
-    rubric = write("r.toml", "model.alpha = 1")
-    run = cli("bundle", "votes", "out.zip", "--rubric", rubric)
-    assert "model.alpha differs from the handout's" in run.refusal
+    rubric = write("r.toml", "model.alpha = 2")
+    run = cli("bundle", "reviews", "out.zip", "--rubric", rubric)
+    assert "model.alpha differs from the reviews handout's" in run.refusal
 
 
 def test_a_class_name_stays_text_in_every_format(cli, write, tmp_path):

@@ -22,6 +22,12 @@ TEST = "n,y,?\ny,?,n\n"
 ANSWER = f"republican,{10 / 13}\ndemocrat,{5 / 6}\n"
 
 
+def written(case):
+    Path("training").write_text("".join(f"{p},{','.join(row)}\n" for p, row in case.training))
+    Path("test").write_text("".join(f"{','.join(row)}\n" for row in case.test))
+    return "training", "test"
+
+
 @st.composite
 def cases(draw):
     width = draw(st.integers(1, 20))
@@ -33,7 +39,7 @@ def cases(draw):
 @given(case=cases(), reading=st.sampled_from(["class-rows", "known-votes"]))
 def test_every_format_agrees_with_the_oracle(cli, case, reading):
     exact = [textbook.votes(case.training, row, reading == "known-votes") for row in case.test]
-    command = ["votes", *case.write(Path()), "--missing", reading]
+    command = ["votes", *written(case), "--missing", reading]
     assert cli(*command).out == "".join(f"{label},{float(p)!r}\n" for label, p in exact)
     assert cli(*command, "--format", "fraction").out == "".join(f"{a},{p}\n" for a, p in exact)
     records = cli(*command, "--format", "json", "--digits", 30).json
@@ -57,7 +63,7 @@ def test_the_shipped_records_are_the_published_ones(course_data):
 def test_a_row_of_3000_votes(cli):
     training = [("democrat", "yn" * 1500), ("democrat", "yy" * 1500), ("republican", "n" * 3000)]
     case = VotesCase("", "", training, ["nnn?yy" * 500, "y" * 3000])
-    paths, exact = case.write(Path()), [textbook.votes(training, row) for row in case.test]
+    paths, exact = written(case), [textbook.votes(training, row) for row in case.test]
     assert cli("votes", *paths).out == "".join(f"{label},{float(p)!r}\n" for label, p in exact)
 
 
@@ -65,7 +71,7 @@ def test_a_fraction_longer_than_python_will_print(cli):
     case = VotesCase(
         "", "", [("democrat", "y" * 15000), ("republican", "n" * 15000)], ["y" * 15000]
     )
-    above, below = cli("votes", *case.write(Path()), "--format", "fraction").out[9:-1].split("/")
+    above, below = cli("votes", *written(case), "--format", "fraction").out[9:-1].split("/")
     assert len(above) == 4516 and int(above[-9:]) == pow(2, 15000, 10**9) == int(below[-9:]) - 1
 
 

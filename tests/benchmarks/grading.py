@@ -19,9 +19,9 @@ from pathlib import Path
 
 import psutil
 
-from nbexact.check.votes.mistakes import MISTAKES
-from nbexact.corpus.golden import export
+from nbexact.corpus.export import export_handouts
 from tests.samples import reviews_program
+from tests.samples.votes_mistakes import MISTAKES
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 MAIN = "NaiveBayesClassifier.py"
@@ -104,7 +104,7 @@ def each(students, commands):
 
 
 def whole_class(folder):
-    cases = [case.folder for case in export(folder / "suite", SEED) if "votes/" in case.name]
+    cases = [case.folder for case in export_handouts(folder / "suite", SEED, ["votes"])]
     os.environ["CASES"] = str(cases[0].parent)
     (folder / "test_votes.py").write_text(PYTEST)
     (folder / "checks").mkdir()

@@ -5,9 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbexact.check.compare import Answer, Expected, Judgement, Tolerance, factors_loss, judge
-from nbexact.check.lines import read_number, read_output, tolerance_for
+from nbexact.check.compare import Answer, Expected, Judgement, Tolerance, judge
+from nbexact.check.expected import factors_loss
+from nbexact.check.lines import Shape, Slot, read_number
+from nbexact.check.outputs import tolerance_for
 from nbexact.check.shrink import Budget, shrink
+
+SHAPE = Shape([Slot("class"), ",", Slot("probability")], [], ["a"])
 
 CLEAR = Expected("a", {"a": 0.75, "b": 0.25}, loss=1e-12)
 NEAR = Expected("a", {"a": 0.5 + 1e-13, "b": 0.5 - 1e-13}, loss=1e-12)
@@ -104,7 +108,7 @@ def test_the_worst_fault_is_the_largest_and_the_worst_rounding_is_relative():
     ],
 )
 def test_printed_digits_are_judged_over_the_whole_output(numbers, value, allowed):
-    outputs = [read_output(f"a,{number}", {"a": "a"}, 1) for number in numbers]
+    outputs = [SHAPE.read(f"a,{number}", 1) for number in numbers]
     found = tolerance_for(outputs, None).allowed(value, 0)
     assert found == pytest.approx(allowed, rel=1e-9, abs=1e-300)
 
@@ -139,8 +143,8 @@ def test_any_ordinary_spelling_is_read_by_value(value, form):
 
 @given(st.text("a,01./e-+\n\r _%nif٣\0"), st.integers(0, 2))
 def test_any_output_gives_answers_or_a_problem(text, rows):
-    printed = read_output("a," + text, {"a": "a"}, rows)
-    assert "expected" in printed.problem or len(printed.answers) == rows
+    printed = SHAPE.read("a," + text, rows)
+    assert "expected" in printed.problem or len(printed.lines) == rows
 
 
 @pytest.mark.parametrize("text", ["", ".", "1_0", "٣", "1/0", "0x1", "1e", "1e" + "9" * 99, "0,5"])

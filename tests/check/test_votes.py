@@ -6,17 +6,20 @@ from pathlib import Path
 import pytest
 
 from nbexact import testing
-from nbexact.assignments.votes.model import tallies
+from nbexact.assignments.settings import built_in
+from nbexact.check.marks import Marks
+from nbexact.check.program.assignment import Assignment
+from nbexact.check.program.example import small_example
+from nbexact.check.program.keys import CaseKey
+from nbexact.check.program.outcomes import read_run
 from nbexact.check.shrink import Budget
-from nbexact.check.votes.case import Key
-from nbexact.check.votes.diagnose import variants
-from nbexact.check.votes.example import small_example
-from nbexact.check.votes.marks import Marks
-from nbexact.check.votes.mistakes import MISTAKES
 from nbexact.corpus import golden
+from nbexact.corpus.votes_suite import read_case, votes_suite
 from nbexact.runner import Outcome
 from tests.samples import votes_program
+from tests.samples.votes_mistakes import MISTAKES
 
+HANDOUT = Assignment(built_in("votes"))
 SAMPLE = [sys.executable, "-S", votes_program.__file__]
 
 
@@ -26,7 +29,7 @@ def files(name):
 
 @cache
 def keys(seed):
-    return [Key(case) for case in golden.votes_suite(seed) if len(case.training) < 1000]
+    return [CaseKey(HANDOUT, case) for case in votes_suite(seed) if len(case.training) < 1000]
 
 
 def sample(options):
@@ -42,7 +45,15 @@ def sample(options):
 
 
 def marked(run, seed=0, tolerance=None):
-    return Marks(keys(seed), [run(key.case) for key in keys(seed)], tolerance)
+    return marks_on(keys(seed), run, tolerance)
+
+
+def marks_on(keys, run, tolerance=None):
+    return Marks(HANDOUT, [(key, read_run(key, run(key.case))) for key in keys], tolerance)
+
+
+def shrunk(marks, run):
+    return small_example(marks, lambda key: read_run(key, run(key.case)), Budget(200)).key
 
 
 @pytest.mark.parametrize("reading", ["class-rows", "known-votes"])
@@ -58,9 +69,9 @@ def test_each_mistake_gets_its_name_and_a_small_input(name, style):
     run = sample(f"{name} {style}")
     marks = marked(run)
     assert [*marks.mistakes] == [name]
-    small = small_example(marks, run, Budget(200)).key.case
-    assert len(small.training) <= 12 and len(small.test) == 1 and len(small.test[0]) == 16
-    assert Marks([Key(small)], [run(small)]).failed
+    small = (key := shrunk(marks, run)).case
+    assert len(small.training) <= 12 and len(small.test) == 1 and len(small.test[0].cells) == 16
+    assert marks_on([key], run).failed
 
 
 @pytest.mark.parametrize(
@@ -74,7 +85,7 @@ def test_each_mistake_gets_its_name_and_a_small_input(name, style):
     ],
 )
 def test_two_mistakes_at_once(names):
-    assert [*marked(sample(names)).mistakes] == names.split()
+    assert set(marked(sample(names)).mistakes) == set(names.split())
 
 
 def test_the_fewest_mistakes_win():
@@ -86,7 +97,7 @@ def test_an_unlisted_bug_fails_with_no_name_and_a_small_input(bug):
     marks = marked(sample(bug))
     assert marks.failed and not marks.mistakes
     assert marks.notes == ["No known mistake reproduces this output."]
-    assert len(small_example(marks, sample(bug), Budget(200)).key.case.training) <= 5
+    assert len(shrunk(marks, sample(bug)).case.training) <= 5
 
 
 @pytest.mark.parametrize("line", ["republican,0.5", "democrat,1.0", "republican,NaN", "democrat,0"])
@@ -111,7 +122,8 @@ def test_trouble_in_the_smoothing_branch_is_not_called_no_smoothing(stderr):
     broken = Outcome.of(int(bool(stderr)), "smoothing\n", stderr)
 
     def run(case):
-        zero = any(0 in tally.values() for own in tallies(case.counts) for tally in own)
+        columns = case.form.learn(case.training, frozendict()).counts.columns
+        zero = any(0 in tally.values() for column in columns for tally in column.tallies)
         return broken if zero else sample("")(case)
 
     assert marked(run).failed and not marked(run).mistakes
@@ -168,30 +180,33 @@ def test_wrong_answers_in_another_form_get_no_name():
 
 def test_one_reading_must_hold_throughout():
     marks = marked(lambda case: sample("known-votes" * ("real" in case.name))(case))
-    assert marks.failed and "mixes the two readings" in marks.notes[0]
+    assert marks.failed and "mixes two readings" in marks.notes[0]
 
 
 @pytest.mark.parametrize("seed", range(1, 4))
 def test_the_secret_cases_alone_expose_every_mistake(seed):
     secret = [key for key in keys(seed) if key.case.secret and "real" not in key.case.name]
     for name in MISTAKES:
-        marks = (Marks([key], [sample(name)(key.case)], 1e-4) for key in secret)
+        marks = (marks_on([key], sample(name), 1e-4) for key in secret)
         assert any(own.failed for own in marks), name
 
 
 def test_each_witness_separates_its_mistake_from_all_the_others():
     witnesses = {
-        c.record["catches"][0]: c.votes()
+        c.record["catches"][0]: read_case("", c.folder / "training.data", c.folder / "test.data")
         for c in golden.load(kinds=["votes"])
         if "catches" in c.record
     }
-    assert witnesses.keys() == MISTAKES.keys()
+    assert witnesses.keys() == set(MISTAKES)
     for name, case in witnesses.items():
         printed = [line.split(",") for line in sample(name)(case).stdout.split()]
-        for other in [v for v in (*variants(0), *variants(1)) if v.mistakes != (name,)]:
-            pairs = zip(other.output(case).answers, printed, strict=True)
-            assert any(
-                abs(a.probabilities.get(label, 9) - float(p)) >= 0.01 for a, (label, p) in pairs
+        key = CaseKey(HANDOUT, case)
+        for other in HANDOUT.variants(0) + HANDOUT.catalogue.usual_variants:
+            pairs = zip(key.output(other).lines, printed, strict=True)
+            least = 0.001 if other.mistakes else 0.01
+            assert other.mistakes == (name,) or not all(
+                line["class"] == label and abs(line["probability"] - float(p)) < least
+                for line, (label, p) in pairs
             )
 
 
@@ -218,9 +233,9 @@ def test_a_saved_output(cli, write):
         text = "\ufeff" + cli("votes", *paths, *options).out.replace("\n", "\r\n")
         assert cli(*command, write("out", text)).json["agrees"]
     write("out", cli("votes", *paths, "--digits", 2).out)
-    assert "Print at least six digits" in cli(*command, "out").json["notes"][0]
+    assert "Print more digits" in cli(*command, "out").json["notes"][0]
     assert cli(*command, "out", "--tolerance", 0.01).status == 0
-    write("out", sample("laplace")(golden.VotesCase.read("", "", *paths)).stdout)
+    write("out", sample("laplace")(read_case("", *paths)).stdout)
     record = cli(*command, "out").json
     assert record["mistakes"] == ["laplace"] and record["findings"][0]["input"]["training"]
     with pytest.raises(AssertionError, match="Mistake laplace"):

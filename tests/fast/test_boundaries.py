@@ -26,7 +26,7 @@ class Case(NamedTuple):
     X: list
     y: list
     make_row: object
-    options: dict = {}  # noqa: RUF012
+    options: dict = {}
     is_sparse: bool = False
 
 

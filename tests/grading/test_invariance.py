@@ -18,15 +18,16 @@ from hypothesis import strategies as st
 from nbexact.assignments.rubric import load_rubric
 from nbexact.assignments.votes.model import READINGS
 from nbexact.check.compare import Tolerance
-from nbexact.check.votes.case import Key, mark_case
-from nbexact.check.votes.diagnose import variants
-from nbexact.check.votes.mistakes import MISTAKES
-from nbexact.corpus.golden import votes_suite
+from nbexact.check.marks import mark_case
+from nbexact.check.program.keys import CaseKey
+from nbexact.corpus.votes_suite import votes_suite
 from nbexact.grading.marking import new_marker
 from nbexact.grading.record import Settings, Submission
 from nbexact.runner.interpreters import installed_pythons
 from tests.check.reviews.conftest import LIBRARIES
+from tests.check.test_votes import HANDOUT
 from tests.samples import reviews_program
+from tests.samples.votes_mistakes import MISTAKES
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 VOTES = (SAMPLES / "votes_program.py").read_text()
@@ -121,12 +122,13 @@ def test_no_samples_grade_moves(assignment, comments, names, seed, jobs):
 @cache
 def passes(seed):
     """For each form of each votes mistake, under each reading, the secret cases that it passes."""
-    keys = [Key(case) for case in votes_suite(seed) if case.secret]
+    keys = [CaseKey(HANDOUT, case) for case in votes_suite(seed) if case.secret]
     return [
-        [mark_case(key, output, own, Tolerance(1e-4)).kind == "passed" for own in READINGS]
-        for variant in variants(1)
+        [mark_case(HANDOUT.shape, key, output, own, Tolerance(1e-4)).failed for own in READINGS]
+        for variant in HANDOUT.catalogue.usual_variants
+        if variant.mistakes[0] in MISTAKES
         for key in keys
-        for output in [variant.output(key.case)]
+        for output in [key.output(variant)]
     ]
 
 

@@ -11,14 +11,14 @@ import pytest
 
 from nbexact.assignments.rubric import load_rubric
 from nbexact.causes import Cause
-from nbexact.check.votes.mistakes import MISTAKES
 from nbexact.errors import NbexactError
-from nbexact.grading import votes
+from nbexact.grading import programs
 from nbexact.grading.record import Settings, Submission
 from nbexact.runner import interpreters
 from nbexact.runner.languages import BY_SUFFIX, TOOLS
 from tests.runner.test_archives import tarred, zipped
 from tests.runner.test_sources import notebook
+from tests.samples.votes_mistakes import MISTAKES
 
 SAMPLES = Path(__file__).parents[1] / "samples/votes"
 MAIN = "NaiveBayesClassifier"
@@ -29,7 +29,7 @@ NEEDS = {"java": "javac", "ruby": "ruby", "javascript": "node", "c": "gcc", "cpp
 def new_marker(isolation="auto", cases=None, **rubric):
     """With a number of `cases`, keep only so many: enough where the arithmetic is not at issue."""
     try:
-        marker = votes.Marker(Settings(replace(load_rubric("votes"), **rubric), 7, isolation))
+        marker = programs.Marker(Settings(replace(load_rubric("votes"), **rubric), 7, isolation))
     except NbexactError as error:
         pytest.skip(str(error))
     marker._keys = marker._keys[-(cases or 0) :]
@@ -302,7 +302,7 @@ def test_a_missing_or_broken_compiler_is_not_the_students_fault(
         compiler.write_text(script)
         compiler.chmod(0o755)
     monkeypatch.setenv("PATH", str(compiler.parent), prepend=":")
-    monkeypatch.setattr(votes, "TOOLS", (*TOOLS, compiler.name, str(script)))
+    monkeypatch.setattr(programs, "TOOLS", (*TOOLS, compiler.name, str(script)))
     monkeypatch.setitem(BY_SUFFIX, ".c", BY_SUFFIX[".c"]._replace(builds=(compiler.name,)))
     result = mark(quick, {f"{MAIN}.c": "int main() {}"})
     assert result.score is None

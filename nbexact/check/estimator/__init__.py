@@ -1,1 +1,1 @@
-"""Check any class that has `fit`, `predict` and `predict_proba`."""
+"""Check any class that has `fit` and `predict`, and perhaps `predict_proba`."""

@@ -1,6 +1,7 @@
 """What an estimator is tried on: ordinary data, then the edges at which float programs fail."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
@@ -26,19 +27,32 @@ class Problem(NamedTuple):
     """Added to each label on its way to the class, and taken off again."""
 
 
-def problems(model: str, seed: int) -> Iterator[Problem]:
-    random, gaussian = Random(f"{seed} {model}"), model == "gaussian"
+def _made(
+    model: str, random: Random, name: str, sizes: Sequence[int], width: int = 5, queries: int = 6
+) -> Problem:
+    """Every column holds its greatest value, so that no query has a new category."""
+    gaussian = model == "gaussian"
 
-    def rows(count: int, width: int) -> list[list[float]]:
+    def rows(count: int) -> list[list[float]]:
         cells = [[int(random.random() * MODELS[model]) for _ in range(width)] for _ in range(count)]
         return [[cell / 8 if gaussian else cell for cell in row] for row in cells]
 
-    def made(name: str, sizes: Sequence[int], width: int = 5) -> Problem:
-        """Every column holds its greatest value, so that no query has a new category."""
-        y = [label for label, size in enumerate(sizes) for _ in range(size)]
-        y.sort(key=lambda _: random.random())
-        x = [*rows(len(y) - 1, width), [(MODELS[model] - 1) / (8 if gaussian else 1)] * width]
-        return Problem(name, x if gaussian else _mapped(x, int), y, rows(6, width), ordinary=True)
+    y = [label for label, size in enumerate(sizes) for _ in range(size)]
+    y.sort(key=lambda _: random.random())
+    x = [*rows(len(y) - 1), [(MODELS[model] - 1) / (8 if gaussian else 1)] * width]
+    return Problem(name, x if gaussian else _mapped(x, int), y, rows(queries), ordinary=True)
+
+
+def close_call_problems(model: str, seed: int) -> list[Problem]:
+    """For a class that gives only labels: few rows, and many queries to choose close calls from."""
+    random = Random(f"{seed} {model} close calls")
+    sizes = ([3, 8], [9, 4], [5, 3], [4, 7, 3])
+    return [_made(model, random, "close calls", own, width=8, queries=600) for own in sizes]
+
+
+def problems(model: str, seed: int) -> Iterator[Problem]:
+    random, gaussian = Random(f"{seed} {model}"), model == "gaussian"
+    made = partial(_made, model, random)
 
     def edge(name: str, x: Matrix, queries: Matrix, base: Problem, **more: Any) -> Problem:
         return Problem(name, x, base.y, queries, **more)
@@ -53,6 +67,8 @@ def problems(model: str, seed: int) -> Iterator[Problem]:
     yield Problem("exact ties", mirrored, [0] * len(two.x) + [1] * len(two.x), palindromes)
     wide = made("wide rows", [4, 4], width=1500)
     yield wide._replace(queries=wide.queries[:2], ordinary=False)
+    yield edge("one query", two.x, two.queries[:1], two)
+    yield edge("one column", [row[:1] for row in two.x], [row[:1] for row in two.queries], two)
     yield edge("float32", two.x, two.queries, two, float32=True)
 
     empty = [[*row, 0] for row in two.x]

@@ -16,7 +16,7 @@ from nbexact.check.compare import Answer
 from nbexact.check.estimator.problems import Problem
 from nbexact.errors import InputError, quoted
 
-METHODS = ("fit", "predict", "predict_proba")
+METHODS = ("fit", "predict")
 PARAMETERS = ("alpha", "fit_prior", "var_smoothing")
 IMPORT_SECONDS = 120
 
@@ -37,6 +37,7 @@ class Local:
         declared = {name: parameters[name].default for name in PARAMETERS if name in parameters}
         self.defaults = {k: v for k, v in declared.items() if isinstance(v, int | float)}
         """The usual parameters that it takes."""
+        self.has_probabilities = hasattr(estimator, "predict_proba")
         self.alive = True
 
     def __call__(self, problem: Problem) -> Reply:
@@ -51,16 +52,21 @@ class Local:
             try:
                 model = self._estimator(**problem.parameters)
                 model.fit(x, y)
-                labels, table = model.predict(queries.copy()), model.predict_proba(queries)
+                labels = model.predict(queries.copy())
+                table = model.predict_proba(queries) if self.has_probabilities else None
             except (Exception, SystemExit) as error:
                 if problem.optional and isinstance(error, ValueError | TypeError):
                     return Reply([])
                 return Reply([], "crashed", f"{type(error).__name__}: {quoted(str(error), 200)}")
         try:
             names = [str(int(c) - first) for c in getattr(model, "classes_", numpy.unique(y))]
+            shares: list[dict[str, float]] = [{} for _ in queries]
+            if self.has_probabilities:
+                rows = numpy.asarray(table, float)
+                shares = [dict(zip(names, map(float, row), strict=True)) for row in rows]
             answers = [
-                Answer(str(int(label) - first), dict(zip(names, map(float, row), strict=True)))
-                for label, row, _ in zip(labels, numpy.asarray(table, float), queries, strict=True)
+                Answer(str(int(label) - first), own)
+                for label, own, _ in zip(labels, shares, queries, strict=True)
             ]
             if sorted(names) == sorted({*map(str, problem.y)}):
                 return Reply(answers)
@@ -86,7 +92,8 @@ class Remote:
         if isinstance(loaded, Reply):
             self.close()
             raise InputError(name, f"{loaded.problem}; expected MODULE:CLASS, as Python imports it")
-        self.defaults: dict[str, float] = loaded
+        self.defaults: dict[str, float] = loaded[0]
+        self.has_probabilities: bool = loaded[1]
 
     def __call__(self, problem: Problem) -> Reply:
         self._pipe.send(problem)
@@ -132,6 +139,6 @@ def _serve(name: str, pipe: Connection) -> None:
     except (Exception, SystemExit) as error:
         pipe.send(Reply([], "crashed", f"{type(error).__name__}: {error}"[:200]))
         return
-    pipe.send(subject.defaults)
+    pipe.send((subject.defaults, subject.has_probabilities))
     while True:
         pipe.send(subject(pipe.recv()))

@@ -1,17 +1,25 @@
 """Put an estimator through the problems, name its convention, and shrink what it fails."""
 
 from collections.abc import Sequence
-from itertools import combinations
-from typing import Any, NamedTuple
+from dataclasses import replace
+from math import isnan
+from typing import NamedTuple
 
 from nbexact.check.compare import MOST_HIDDEN, Expected, Judgement, Tolerance, judge
-from nbexact.check.estimator.problems import Problem, problems
-from nbexact.check.estimator.reference import CONVENTIONS, Formulas, answers
+from nbexact.check.diagnosis import MOST_MISTAKES, Diagnosis, fewest
+from nbexact.check.estimator.problems import Problem, close_call_problems, problems
+from nbexact.check.estimator.reference import SETTINGS, Reference, task_for
 from nbexact.check.estimator.subject import Local, Remote, Reply
 from nbexact.check.finding import Finding
+from nbexact.check.program.contrast import SAFE_MARGIN
 from nbexact.check.report import Report, errors, titled
 from nbexact.check.shrink import Budget, shrink
+from nbexact.check.variants.catalogue import Catalogue
+from nbexact.check.variants.simulation import Batch
+from nbexact.check.variants.variant import Same, Variant
 
+CLOSE_CALLS = 60
+FEW_WRONG_LABELS = 5
 SHRINK_TRIALS, SHRINK_SECONDS = 2000, 1.5
 
 
@@ -36,12 +44,16 @@ class Trial(NamedTuple):
 class Examiner:
     def __init__(self, subject: Local | Remote, model: str, tolerance: float | None) -> None:
         self.subject, self.model, self.tolerance = subject, model, tolerance
+        self._catalogue = Catalogue(task_for(model, subject.defaults))
 
     def report(self, seed: int) -> Report:
+        subject, chosen = self.subject, list(problems(self.model, seed))
+        if not subject.has_probabilities:
+            chosen += map(self._with_close_calls, close_call_problems(self.model, seed))
         trials = [
             self._try(problem)
-            for problem in problems(self.model, seed)
-            if self.subject.alive and problem.parameters.keys() <= self.subject.defaults.keys()
+            for problem in chosen
+            if subject.alive and problem.parameters.keys() <= subject.defaults.keys()
         ]
         failed = sorted((trial for trial in trials if trial.fault), key=_severity, reverse=True)
         budget = Budget(SHRINK_TRIALS, SHRINK_SECONDS)
@@ -52,22 +64,27 @@ class Examiner:
             [*map(_finding, small)],
             notes=[f"{len(trials) - len(failed)} of {len(trials)} problems pass."],
         )
-        ordinary = [trial for trial in trials if trial.problem.ordinary]
-        if any(trial.fault for trial in ordinary):
-            names = self._convention(ordinary + [trial for trial in trials if not trial.fault])
-            report.mistakes = {name: CONVENTIONS[name].description for name in names}
-            report.notes.append(
-                "That is a convention other than scikit-learn's, whose formulas this check uses."
-                if names
-                else "No known convention reproduces its answers on ordinary data."
-            )
+        if not subject.has_probabilities:
+            report.notes.append("It has no predict_proba, so only its labels were checked.")
+        if any(trial.fault and trial.judgements for trial in trials):
+            self._name_mistakes(report, [trial for trial in trials if trial.judgements])
         if small:
             report.example = titled("An input that shows it:", self._code(small[0].problem))
         return report
 
-    def _key(self, problem: Problem, **changes: Any) -> list[Expected | None]:
-        settings: dict[str, Any] = {**self.subject.defaults, **changes, **problem.parameters}
-        return answers(self.model, problem, Formulas(**settings))
+    def _reference(self, problem: Problem) -> Reference:
+        return Reference(self.model, problem, self.subject.defaults)
+
+    def _with_close_calls(self, problem: Problem) -> Problem:
+        """Keep the queries whose label a small mistake would change."""
+        batch, [right] = (
+            self._reference(problem).batch(problem.queries),
+            self._catalogue.variants(0),
+        )
+        margins = {tuple(q): batch.guess(right, n).margin for n, q in enumerate(problem.queries)}
+        clear = [query for query, margin in margins.items() if margin > SAFE_MARGIN]
+        closest = sorted(clear, key=margins.__getitem__)[:CLOSE_CALLS]
+        return problem._replace(queries=list(map(list, closest)))
 
     def _judged(self, problem: Problem, key: Sequence[Expected], reply: Reply) -> Trial:
         """A class may work in float32 when it is given float32."""
@@ -79,26 +96,52 @@ class Examiner:
 
     def _try(self, problem: Problem) -> Trial:
         """Ask only the queries that have an answer."""
-        pairs = [pair for pair in zip(problem.queries, self._key(problem), strict=True) if pair[1]]
+        answer = self._reference(problem).answer
+        pairs = [(query, own) for query in problem.queries if (own := answer(query))]
         problem = problem._replace(queries=[query for query, _ in pairs])
         reply = self.subject(problem) if pairs and self.subject.alive else Reply([])
-        return self._judged(problem, [answer for _, answer in pairs if answer], reply)
+        return self._judged(problem, [own for _, own in pairs], reply)
 
-    def _convention(self, trials: Sequence[Trial]) -> Sequence[str]:
-        """Return the fewest conventions under which every trial passes."""
+    def _name_mistakes(self, report: Report, trials: Sequence[Trial]) -> None:
+        """A failure at an edge may have a cause of its own, so ordinary data speaks first."""
+        is_ordinary = any(trial.fault and trial.problem.ordinary for trial in trials)
+        evidence = [t for t in trials if t.problem.ordinary or not (is_ordinary and t.fault)]
+        evidence.sort(key=lambda trial: (not trial.fault, _size(trial)))
+        batches = [self._reference(own.problem).batch(own.problem.queries) for own in evidence]
+        wrong = sum(not j.passed for trial in evidence for j in trial.judgements)
+        is_enough = is_ordinary and (self.subject.has_probabilities or wrong > FEW_WRONG_LABELS)
 
-        def passes(trial: Trial, changes: dict[str, Any]) -> bool:
-            key = self._key(trial.problem, **changes)
-            return (
-                all(key)
-                and not self._judged(trial.problem, [*filter(None, key)], trial.reply).fault
-            )
+        def fits(variant: Variant) -> bool:
+            return all(self._fits(variant, *pair) for pair in zip(evidence, batches, strict=True))
 
-        for names in (*combinations(CONVENTIONS, 1), *combinations(CONVENTIONS, 2)):
-            changes = {k: v for name in names for k, v in CONVENTIONS[name].changes.items()}
-            if all(passes(trial, changes) for trial in trials):
-                return names
-        return ()
+        sizes = range(1 + (MOST_MISTAKES if is_enough else 1))
+        fitting = fewest(map(self._catalogue.variants, sizes), fits)
+        diagnosis = Diagnosis.of(fitting)
+        advice = {
+            name: self._catalogue.advice(name, next(v for v in fitting if name in v.mistakes))
+            for name in diagnosis.names
+        }
+        report.mistakes = {name: advice[name] for name in diagnosis.mistakes}
+        report.rivals = {name: advice[name] for name in diagnosis.rivals}
+        if advice:
+            report.notes.append("This check uses scikit-learn's formulas.")
+        elif is_ordinary:
+            report.notes.append("No known convention reproduces its answers on ordinary data.")
+
+    def _fits(self, variant: Variant, trial: Trial, batch: Batch) -> bool:
+        variant = _under(variant, trial.problem)
+        key, answers = [], []
+        for row, (exact, answer) in enumerate(zip(trial.key, trial.reply.answers, strict=True)):
+            guess = batch.guess(variant, row)
+            is_nan = any(map(isnan, answer.probabilities.values()))
+            if is_nan and (guess.met_zero or batch.simulator.has_zero(variant)):
+                continue
+            shares = {str(label): share for label, share in enumerate(guess.shares)}
+            label = str(guess.winner or 0)
+            key.append(Expected(label, shares, 2 * exact.loss))
+            answers.append(answer)
+        judged = self._judged(trial.problem, key, Reply(answers))
+        return all(own.passed or _is_the_same_sum(own, variant) for own in judged.judgements)
 
     def _shrunk(self, failure: Trial, budget: Budget) -> Trial:
         best, whole = failure, failure.problem
@@ -128,10 +171,31 @@ class Examiner:
         x, queries = (f"numpy.array({part}{dtype})" for part in (problem.x, problem.queries))
         if len(x) > 2000:
             return f"{len(problem.x)} rows of {len(problem.x[0])} columns; --format json holds them"
+        method = "predict_proba" if self.subject.has_probabilities else "predict"
         return (
             f"model = {self.subject.name.rpartition(':')[2]}({arguments})\n"
-            f"model.fit({x}, numpy.array({_labels(problem)}))\nmodel.predict_proba({queries})"
+            f"model.fit({x}, numpy.array({_labels(problem)}))\nmodel.{method}({queries})"
         )
+
+
+def _under(variant: Variant, problem: Problem) -> Variant:
+    """A parameter that a problem gives is obeyed, unless the mistake is in how it is used."""
+    used = {value.key for value in variant.changes.values() if isinstance(value, Same)}
+    given = {SETTINGS[name] for name in problem.parameters} - used
+    kept = {key: value for key, value in variant.changes.items() if key not in given}
+    return (
+        variant if len(kept) == len(variant.changes) else replace(variant, changes=frozendict(kept))
+    )
+
+
+def _is_the_same_sum(judgement: Judgement, variant: Variant) -> bool:
+    """Joint probabilities do not add up to 1, but they can still be the variant's own."""
+    is_joint = judgement.kind == "sum" and not variant.habits.normalised
+    return is_joint and judgement.relative < 1e-9
+
+
+def _size(trial: Trial) -> int:
+    return len(trial.problem.x) * len(trial.problem.x[0])
 
 
 def _labels(problem: Problem) -> list[int]:
@@ -141,7 +205,7 @@ def _labels(problem: Problem) -> list[int]:
 def _severity(trial: Trial) -> tuple[int, int]:
     """Rank by kind, and then put the smaller problem first."""
     rank = trial.judgements[trial.row].severity[0] if trial.judgements else 1
-    return rank, -len(trial.problem.x) * len(trial.problem.x[0])
+    return rank, -_size(trial)
 
 
 def _finding(trial: Trial) -> Finding:
@@ -153,7 +217,8 @@ def _finding(trial: Trial) -> Finding:
         return Finding(trial.fault, where, trial.reply.problem, record)
     worst = trial.judgements[trial.row]
     expected, actual = (
-        f"class {int(label) + problem.first_label} with {[shares[c] for c in sorted(shares)]}"
+        f"class {int(label) + problem.first_label}"
+        + (f" with {[shares[c] for c in sorted(shares)]}" if shares else "")
         for label, shares in (trial.key[trial.row][:2], trial.reply.answers[trial.row])
     )
     sizes = errors(worst) if trial.fault == "error" else ""

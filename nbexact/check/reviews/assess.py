@@ -35,6 +35,7 @@ class Assessment(NamedTuple):
     findings: dict[str, Finding]
     """By stage."""
     mistakes: dict[str, str]
+    rivals: dict[str, str]
     """The advice for each, by its id."""
     notes: list[str]
     blockers: list[Blocker]
@@ -139,8 +140,12 @@ class Assessor:
         }
         failed = [finding for finding in findings.values() if not finding.passed]
         mistakes = {name: ADVICE[name] for name in examination.mistakes}
+        names = (name for finding in findings.values() for name in finding.rivals)
+        rivals = {name: ADVICE[name] for name in names if name not in mistakes}
         return Trial(
-            Assessment(findings, mistakes, examination.notes, examination.blockers, small, {}),
+            Assessment(
+                findings, mistakes, rivals, examination.notes, examination.blockers, small, {}
+            ),
             points=sum(self._rubric.points[s] for s, finding in findings.items() if finding.passed),
             crashes=[*dict.fromkeys(finding.crash for finding in failed if finding.crash)],
             absent=examination.absent,

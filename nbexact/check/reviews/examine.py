@@ -81,7 +81,11 @@ class Examination:
 
     @property
     def mistakes(self) -> list[str]:
-        return [*dict.fromkeys(name for found in self.findings.values() for name in found.mistakes)]
+        """Those that are certain in some stage."""
+        found = self.findings.values()
+        return [
+            *dict.fromkeys(name for own in found for name in own.mistakes if name not in own.rivals)
+        ]
 
     @property
     def notes(self) -> list[str]:
@@ -228,7 +232,8 @@ class Examination:
                 knock_on = failed and (finding.verdict != "wrong" or stage in (RUN, SKLEARN))
                 new = before.passed and not knock_on
                 if new or (before.verdict == finding.verdict and plain and finding.example):
-                    finding = replace(finding, mistakes=before.mistakes or finding.mistakes)
+                    named = before if before.mistakes else finding
+                    finding = replace(finding, mistakes=named.mistakes, rivals=named.rivals)
                     self.evidence[stage] = Evidence(finding, exam, plan)
                 failed = True
         self._given_notes = sorted(notes)

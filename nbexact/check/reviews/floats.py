@@ -8,7 +8,8 @@ from nbexact.assignments.reviews.corpus import CLASSES
 from nbexact.assignments.reviews.model import MODELS, NEG, POS, decide
 from nbexact.assignments.reviews.peer import sparse_matrix
 from nbexact.assignments.reviews.report import Experiment
-from nbexact.check.compare import Answer, Expected, Tolerance, factors_loss, judge
+from nbexact.check.compare import Answer, Expected, Tolerance, judge
+from nbexact.check.expected import factors_loss
 from nbexact.check.finding import Finding
 from nbexact.check.report import Report, errors
 from nbexact.files import StrPath

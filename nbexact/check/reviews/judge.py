@@ -13,7 +13,7 @@ from nbexact.check.reviews.calls import Given, nearest, ranked
 from nbexact.check.reviews.comparison import judge_comparison
 from nbexact.check.reviews.exam import Exam
 from nbexact.check.reviews.loading import Loading, loadings
-from nbexact.check.reviews.mistakes import REUSED, SWAPPED, Names
+from nbexact.check.reviews.mistakes import SWAPPED
 from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, TEST, TRAIN, TRANSFER
 from nbexact.check.reviews.trace import Call, Trace
 from nbexact.check.reviews.values import Array, Data, Mask, Style, scalars, shows
@@ -173,11 +173,12 @@ class Judge:
         if not scoring.can_test(model, x, theta):
             return useless
 
-        thetas: dict[Names, Array] = {(): theta}
+        reused = None
         for other in trained["multinomial"][:1] if model == "bernoulli" else ():
             if scoring.can_test(model, x, other := training.readings(other)[0]):
-                thetas[REUSED,] = other  # Through a global, whatever the arguments were.
-        names = scoring.name_scoring(model, x, thetas, said, self._source)
+                reused = other  # Through a global, whatever the arguments were.
+        diagnosis = scoring.diagnose_scoring(model, x, theta, reused, said, self._source)
+        names = diagnosis.names if diagnosis.explanations else None
         if not scoring.is_telling(model, x, theta):
             if names == () or not self.passes(TRAIN[model]):
                 return useless
@@ -193,7 +194,9 @@ class Judge:
             return wired
         example, counts = scoring.wrong_label(model, x, theta, said, self.style)
         example = example._replace(review=self.loading.review_with(counts))
-        return combined([wired, wrong("Its predictions are wrong.", names or (), example)])
+        rivals = tuple(name for name in names or () if name in diagnosis.rivals)
+        labels = wrong("Its predictions are wrong.", names or (), example, rivals=rivals)
+        return combined([wired, labels])
 
     def prints_exact_accuracy(self, model: str) -> bool:
         """Whether it reads reviews and prints that model's exact accuracy, to three places."""

@@ -1,7 +1,19 @@
-"""The mistakes that have names, with the advice for each."""
+"""The mistakes of a reviews program: the catalogue's, and those of its tokens and wiring."""
+
+from collections.abc import Iterable, Mapping
+
+from nbexact.assignments.reviews.corpus import CLASSES
+from nbexact.assignments.reviews.model import RULES
+from nbexact.check.variants.catalogue import OWN_READING, Catalogue
+from nbexact.check.variants.mistakes import MISTAKES, Form, Mistake
+from nbexact.check.variants.variant import Task
 
 Names = tuple[str, ...]
 SWAPPED, REUSED, LOGS = "thetas-swapped", "multinomial-theta-reused", "logs-as-theta"
+LOG_OF_PRODUCT = "log-of-product"
+TRAINING = ("no-smoothing", "wrong-denominator", "wrong-alpha")
+SCORING = ("absent-words-ignored", "one-minus-log", "probabilities-added", "no-logs")
+"""The catalogue's mistakes that each kind of function can make."""
 
 ADVICE = {
     "love-not-folded": "'loved', 'loves' and 'loving' must all count as 'love'. str.replace "
@@ -32,19 +44,25 @@ ADVICE = {
     "with thetaPos, and the order in which the two thetas are returned and passed on.",
     REUSED: "The Bernoulli model is given the multinomial theta. It needs its "
     "own: the share of a class's reviews that hold each word.",
-    "absent-words-ignored": "The Bernoulli score uses only the words that are present. Add "
-    "log(theta) once for each word that is present, and log(1 - theta) for each that is absent.",
     "word-skipped": "The score leaves out one entry of the vector, most often UNK. Loop over all "
     "of them.",
-    "one-minus-log": "An absent word adds 1 - log(theta). It should add log(1 - theta).",
-    "log-of-product": "The score uses log(theta * count). A word that occurs count times adds "
-    "count * log(theta).",
-    "probabilities-added": "The score adds up probabilities. They multiply, so add up their "
-    "logarithms.",
-    "no-logs": "The product of the probabilities underflows to 0 for both classes on a long "
-    "review. Add up logarithms instead.",
+    **{
+        name: f"{MISTAKES[name].does} {MISTAKES[name].topic}" for name in (*SCORING, LOG_OF_PRODUCT)
+    },
     "wrong-accuracy": "The accuracy does not match the function's own predictions. It is the "
     "number that equal ytest, divided by the number of test reviews.",
     "sklearn-not-run": "An accuracy is reported as scikit-learn's, but MultinomialNB never "
     "produced it. Call its fit on the training data and its score on the test data.",
 }
+
+
+def own_mistake(*forms: Form, rare: Iterable[Form] = ()) -> Mistake:
+    """Return a mistake whose changes only this package reads. ADVICE has its words."""
+    return Mistake(lambda task: forms, "", "", rare=lambda task: rare)
+
+
+def catalogue(
+    model: str, mistakes: Mapping[str, Mistake], readings: Mapping[str, Form] = OWN_READING
+) -> Catalogue:
+    swapped = {SWAPPED: own_mistake({"swapped": True})}
+    return Catalogue(Task(RULES, frozenset([model]), CLASSES), readings, {**mistakes, **swapped})

@@ -45,6 +45,7 @@ def check_module(
         str(module),
         findings=sorted(failed, key=lambda finding: finding.verdict == "skipped"),
         mistakes=found.mistakes,
+        rivals=found.rivals,
         notes=[
             *(f"No known mistake explains {stage}." for stage in unnamed),
             *(blocker.for_author for blocker in found.blockers),

@@ -1,21 +1,25 @@
 """Judge a test function's labels and accuracy against the exact ones for what it received."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import product
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
 
 from nbexact.assignments.reviews.corpus import CLASSES
 from nbexact.assignments.reviews.model import MODELS, NEG, POS, decide
+from nbexact.check.diagnosis import MOST_MISTAKES, Diagnosis, fewest
 from nbexact.check.finding import Counterexample, Finding
 from nbexact.check.reviews.counts import listed
-from nbexact.check.reviews.mistakes import REUSED, SWAPPED, Names
+from nbexact.check.reviews.mistakes import LOG_OF_PRODUCT, REUSED, SCORING, catalogue, own_mistake
 from nbexact.check.reviews.training import documents
 from nbexact.check.reviews.values import Array, Mask, Style, shows
 from nbexact.check.reviews.verdicts import PASSED, wrong
+from nbexact.check.variants import slips
+from nbexact.check.variants.catalogue import Catalogue
+from nbexact.check.variants.mistakes import MISTAKES
+from nbexact.check.variants.variant import Habits, Variant, log_once
 from nbexact.model.explain import aligned
 
 SLACK = 1e-6
@@ -27,62 +31,27 @@ Outside the slack, the label found here is therefore the exact one.
 UNDERFLOW = -700
 """The natural logarithm of a product that is about to leave the normal doubles."""
 MOST_WORDS_TRIED = 200
-
-
-class Scoring(NamedTuple):
-    """A way to score reviews x under one class's θ. Some differ from others only in the source."""
-
-    names: Names
-    score: Callable[[Array, Array], Array]
-    source: str = ""
-
-
-def _present(x: Array) -> Array:
-    return (x > 0).astype(float)
-
-
-def _no_logs(scores: Array) -> Array:
-    return np.where(scores < UNDERFLOW, -np.inf, scores)
-
-
 PRODUCT = r"(?:[^()\n]|\([^()\n]*\))*?(?:\([^()\n]*)?(?:\*|@|dot|multiply)"
-LOG_OF_PRODUCT = (
+TAKES_LOG_OF_PRODUCT = re.compile(
     rf"(?m)^[^#\n]*log\w*\({PRODUCT}|^[ \t]*(\w+) *={PRODUCT}(?:.*\n){{1,4}}.*log\w*\(\1\)"
 )
 """The source takes the logarithm of a product, or of a variable that was just set to one."""
-ADDED, IGNORED = "probabilities-added", "absent-words-ignored"
-SCORINGS = {
-    "multinomial": [
-        Scoring((), lambda x, t: x @ np.log(t)),
-        Scoring(("no-logs",), lambda x, t: _no_logs(x @ np.log(t))),
-        Scoring(("log-of-product",), lambda x, t: _present(x) @ np.log(t), LOG_OF_PRODUCT),
-        Scoring(("log-of-product",), lambda x, t: np.log(x * t).sum(1), LOG_OF_PRODUCT),
-        Scoring(("log-of-product",), lambda x, t: x @ t, LOG_OF_PRODUCT),
-        Scoring((ADDED,), lambda x, t: x @ t),
-        Scoring((ADDED,), lambda x, t: _present(x) @ t),
-        Scoring((ADDED,), lambda x, t: (t**x).sum(1)),
-        Scoring((ADDED,), lambda x, t: (_present(x) * t**x).sum(1)),
-    ],
-    "bernoulli": [
-        Scoring((), lambda x, t: _present(x) @ np.log(t) + (x == 0) @ np.log1p(-t)),
-        Scoring((IGNORED,), lambda x, t: _present(x) @ np.log(t)),
-        Scoring((IGNORED,), lambda x, t: x @ np.log(t)),
-        Scoring((IGNORED,), lambda x, t: _no_logs(x @ np.log(t))),
-        Scoring(
-            ("one-minus-log",), lambda x, t: _present(x) @ np.log(t) + (x == 0) @ (1 - np.log(t))
-        ),
-        Scoring((ADDED,), lambda x, t: _present(x) @ t + (x == 0) @ (1 - t)),
-        Scoring((IGNORED, "log-of-product"), lambda x, t: np.log(x * t).sum(1), LOG_OF_PRODUCT),
-        Scoring((IGNORED, ADDED), lambda x, t: _present(x) @ t),
-        Scoring((IGNORED, ADDED), lambda x, t: x @ t),
-    ],
-}
-"""The right way comes first. Of those that fit, the first is named."""
+RIGHT = Habits()
 
 
-def disagreements(scoring: Scoring, x: Array, theta: Array, said: Mask) -> Mask:
-    """Tell which predictions of pos the scoring rules out. Scores that both vanish tie one way."""
-    pos, neg = (scoring.score(x, own) for own in theta)
+def scores(model: str, x: Array, theta: Array, habits: Habits = RIGHT) -> Array:
+    """Return each review's log score under one class's θ."""
+    present, absent = habits.terms(is_presence=model == "bernoulli")
+    rows, words = np.nonzero(x)
+    total = np.bincount(rows, present(np.log, theta[words], x[rows, words]), len(x))
+    if absent:
+        total = total + np.where(x == 0, absent(np.log, 1 - theta), 0).sum(1)
+    return np.where(total < UNDERFLOW, -np.inf, total) if habits.underflows else total
+
+
+def disagreements(model: str, x: Array, theta: Array, said: Mask, habits: Habits = RIGHT) -> Mask:
+    """Tell which predictions of pos the scores rule out. Scores that both vanish tie one way."""
+    pos, neg = (scores(model, x, own, habits) for own in theta)
     vanished = np.isinf(pos) & np.isinf(neg)
     decided = np.isinf(pos - neg) | (abs(pos - neg) > SLACK * (abs(pos) + abs(neg)))
     ruled_out: Mask = decided & (said != (pos > neg))
@@ -100,41 +69,52 @@ def can_test(model: str, x: Array, theta: Array) -> bool:
 def is_telling(model: str, x: Array, theta: Array) -> bool:
     """Whether both labels are needed, so that no constant answer can pass."""
     constants = (np.full(len(x), label) for label in (True, False))
-    return all(disagreements(SCORINGS[model][0], x, theta, said).any() for said in constants)
+    return all(disagreements(model, x, theta, said).any() for said in constants)
 
 
-def name_scoring(
-    model: str, x: Array, thetas: Mapping[Names, Array], said: Mask, source: str
-) -> Names | None:
-    """Return the fewest mistakes that reproduce the predictions, or None if none do."""
-    fits = [
-        used + scoring.names + swap
-        for (used, theta), scoring in product(thetas.items(), SCORINGS[model])
-        for swap, step in (((), 1), ((SWAPPED,), -1))
-        if not disagreements(scoring, x, theta[::step], said).any()
-        and re.search(scoring.source, source)
-    ]
-    if (REUSED,) in thetas and all(fits):  # The whole multinomial classifier, used again.
-        is_copy = not disagreements(SCORINGS["multinomial"][0], x, thetas[REUSED,], said).any()
-        fits = [(REUSED,)] if is_copy else fits
-    if not fits and any(_skipping(model, x, thetas[()], said)):
-        return ("word-skipped",)
-    return min(fits, key=len, default=None)
+@cache
+def _catalogue(model: str, words: int, can_reuse: bool, shows_log_of_product: bool) -> Catalogue:
+    """Labels cannot tell the logarithm of a product from other mistakes, but the source can."""
+    mistakes = {}
+    if shows_log_of_product:
+        forms = [{"term": slips.log_of_product, "absent_term": slips.log_of_zero}]
+        if model == "multinomial":
+            forms += [{"term": log_once}, {"term": slips.times_count}]
+        mistakes[LOG_OF_PRODUCT] = own_mistake(*forms)
+    if can_reuse:  # The θ alone, or the whole multinomial classifier.
+        mistakes[REUSED] = own_mistake({"reused": True}, {"reused": True, "kind": "multinomial"})
+    mistakes |= {name: MISTAKES[name] for name in SCORING}
+    skipped = range(words) if words <= MOST_WORDS_TRIED else (0, words - 1)
+    mistakes["word-skipped"] = own_mistake(rare=[{"skipped": word} for word in skipped])
+    return catalogue(model, mistakes)
 
 
-def _skipping(model: str, x: Array, theta: Array, said: Mask) -> Iterator[bool]:
-    """Yield, for each word, whether the predictions are those of a score without it."""
-    words = x.shape[1]
-    for word in range(words) if words <= MOST_WORDS_TRIED else (0, words - 1):
-        fewer = np.delete(x, word, 1), np.delete(theta, word, 1)
-        yield not disagreements(SCORINGS[model][0], *fewer, said).any()
+def diagnose_scoring(
+    model: str, x: Array, theta: Array, reused: Array | None, said: Mask, source: str
+) -> Diagnosis:
+    """`reused` is the multinomial θ, if a Bernoulli function could have taken that instead."""
+
+    def fits(variant: Variant) -> bool:
+        changes = variant.changes
+        counts, own = x, reused if "reused" in changes else theta
+        if "skipped" in changes:
+            counts, own = (np.delete(part, changes["skipped"], 1) for part in (x, theta))
+        own = np.asarray(own)[:: -1 if "swapped" in changes else 1]
+        return not disagreements(
+            changes.get("kind", model), counts, own, said, variant.habits
+        ).any()
+
+    shows_it = bool(TAKES_LOG_OF_PRODUCT.search(source))
+    variants = _catalogue(model, x.shape[1], reused is not None, shows_it).variants
+    fitting = fewest(map(variants, range(MOST_MISTAKES + 1)), fits)
+    return Diagnosis.of(fitting)
 
 
 def wrong_label(
     model: str, x: Array, theta: Array, said: Mask, style: Style
 ) -> tuple[Counterexample, Array]:
     """Work through the shortest review that has the wrong label, and return its counts too."""
-    rows = np.flatnonzero(disagreements(SCORINGS[model][0], x, theta, said))
+    rows = np.flatnonzero(disagreements(model, x, theta, said))
     row = rows[x[rows].sum(1).argmin()]
     words, [document] = style.words_for(x.shape[1]), documents(x[[row]])
     exact = [[*map(Fraction, own)] for own in theta.tolist()]
@@ -147,7 +127,7 @@ def wrong_label(
         elif place in document:
             table.append([word, *(f"{x[row, place]:g} log({t:.6g})" for t in theta[:, place])])
     table[20:] = [["..."]] * (len(table) > 20)
-    table.append(["sum", *(f"{SCORINGS[model][0].score(x[[row]], t)[0]:.6g}" for t in theta)])
+    table.append(["sum", *(f"{scores(model, x[[row]], t)[0]:.6g}" for t in theta)])
     counts = listed({words[place]: float(count) for place, count in document.items()})
     expected = f"{CLASSES[decide(posterior)]}, as P(pos) = {posterior.digits(POS, 6)}"
     actual = CLASSES[POS if said[row] else NEG]

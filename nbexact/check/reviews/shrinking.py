@@ -45,7 +45,7 @@ def shrink(examination: Examination) -> Small | None:
     def attempt(candidate: Corpus) -> Finding | None:
         found = examination.run(candidate, plan, examination.style).findings.get(stage)
         if found and (found.verdict, not found.example) == (finding.verdict, not finding.example):
-            return replace(found, mistakes=finding.mistakes)
+            return replace(found, mistakes=finding.mistakes, rivals=finding.rivals)
         return None
 
     for _ in range(ROUNDS):

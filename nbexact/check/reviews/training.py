@@ -4,22 +4,37 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from itertools import product
+from functools import cache
 
 import numpy as np
 
 from nbexact.assignments.reviews.corpus import CLASSES
-from nbexact.assignments.reviews.model import MODELS, NEG, POS
+from nbexact.assignments.reviews.model import MODELS, NEG, POS, RULES
+from nbexact.check.diagnosis import MOST_MISTAKES, Diagnosis, fewest
 from nbexact.check.finding import Counterexample, Finding
 from nbexact.check.reviews.counts import listed
-from nbexact.check.reviews.mistakes import LOGS, REUSED, SWAPPED, Names
+from nbexact.check.reviews.mistakes import (
+    LOGS,
+    REUSED,
+    SWAPPED,
+    TRAINING,
+    Names,
+    catalogue,
+    own_mistake,
+)
 from nbexact.check.reviews.stages import Standard
-from nbexact.check.reviews.values import Array, Data, Style
+from nbexact.check.reviews.values import Array, Data, Mask, Style
 from nbexact.check.reviews.verdicts import PASSED, unjudged, wrong
+from nbexact.check.variants import likelihoods
+from nbexact.check.variants.catalogue import Catalogue
+from nbexact.check.variants.mistakes import MISTAKES, Form
+from nbexact.check.variants.variant import Variant
 from nbexact.kernel.models import SparseRow
+from nbexact.model.classifier import Classifier
+from nbexact.model.counts import Column, Counts
 from nbexact.model.estimate import Estimate
+from nbexact.model.features import Memo
 
-OTHER_ALPHAS = (2, 0.5, 0.1, 0.01, 0.001)
 ROUNDED_PLACES = range(4, 13)
 """A θ that is rounded to so many decimals, or to one digit more, passes if it is the exact one."""
 
@@ -67,68 +82,98 @@ def readings(theta: Array) -> list[Array]:
     return [base**theta for base in (np.e, 2.0, 10.0)] if is_log else [theta]
 
 
-def _formulas(
-    model: str, data: Data, style: Style, right: list[list[Estimate]], words: int
-) -> Iterator[tuple[Names, Array]]:
-    """Yield the right θ, and then that of each wrong formula."""
-    counts = np.array([[each.matches for each in own] for own in right], float)
-    total = np.array([[own[0].total] for own in right], float)
-    added, size = float(right[0][0].added_to_total), counts.shape[1]
-    yield (), floats(right)
-    if model == "multinomial" and size < words:  # transfer has paid for the entries that it lacks.
-        yield (), (counts + 1) / (total + words)
-    for more in (0, added):
-        yield ("no-smoothing",), counts / (total + more)
-    for more in {0, 0.5, 1, 2, size - 1, size, size + 1} - {added}:
-        yield ("wrong-denominator",), (counts + 1) / (total + more)
-    for alpha in OTHER_ALPHAS:
-        yield ("wrong-alpha",), (counts + alpha) / (total + alpha * added)
+class _Tallies:
+    """The counts of some reviews, from which the model gives θ under any variant."""
+
+    def __init__(self, model: str, counts: Array, members: Sequence[Mask]) -> None:
+        table = counts > 0 if model == "bernoulli" else counts
+        self._model, self.rows = model, [int(own.sum()) for own in members]
+        self._sums = [table[own].sum(0).astype(float) for own in members]
+        self._tallies = [documents(own[None])[0] for own in self._sums]
+
+    def theta(self, variant: Variant) -> Array:
+        column = Column("words", self._model, self._tallies, range(len(self._sums[0])))
+        counts = Counts(CLASSES[: len(self.rows)], self.rows, [column])
+        [feature] = Classifier(counts, variant.rules(RULES)._replace(prior="uniform")).features
+        vectors = []
+        for label, sums in enumerate(self._sums):
+            levels, places = np.unique(sums, return_inverse=True)
+            values = [
+                likelihoods.theta(feature, variant.habits, label, Fraction(n))
+                for n in levels.tolist()
+            ]
+            vectors.append(np.array(values)[places])
+        return np.array(vectors)
+
+
+@cache
+def _catalogue(model: str, dictionary: int | None) -> Catalogue:
+    """If transfer has paid for entries that it lacks, θ may be smoothed over the `dictionary`."""
+    mistakes = {name: MISTAKES[name] for name in TRAINING}
+    mistakes["prior-in-theta"] = own_mistake({"scale": 0.5})
+    mistakes["wrong-split"] = own_mistake({"split": True})
     if model == "bernoulli":
-        yield (REUSED,), floats(estimate("multinomial", data, style))
+        mistakes[REUSED] = own_mistake({"kind": "multinomial"})
+    readings: dict[str, Form] = {"own": {}}
+    if dictionary and model == "multinomial":
+        readings["whole dictionary"] = {"values": dictionary}
+    return catalogue(model, mistakes, readings)
 
 
-def _is_split_wrongly(model: str, data: Data, style: Style, found: Array, tolerance: float) -> bool:
+def _is_split_wrongly(
+    model: str, data: Data, style: Style, variant: Variant, found: Array, tolerance: float
+) -> bool:
     """Whether each class's θ is right for its rows, give or take one at either end of its block."""
     positive = data.is_positive(style)
     changes = np.flatnonzero(positive[1:] != positive[:-1])
     if len(changes) != 1:
         return False
-    table = (data.counts > 0) * 1.0 if model == "bernoulli" else data.counts
 
-    def thetas(members: Array) -> Iterator[Array]:
-        own = table[members > 0].sum(0)
-        for row in (None, 0, changes[0], changes[0] + 1, len(table) - 1):
-            sign = 0 if row is None else 1 - 2 * members[row]
-            counts = own + sign * table[row or 0]
-            totals = [counts.sum() + len(counts)]
-            if model == "bernoulli":
-                totals = [members.sum() + sign + 2, members.sum() + 2]
-            yield from ((counts + 1) / total for total in totals)
+    def thetas(members: Mask) -> Iterator[Array]:
+        for row in (None, 0, changes[0], changes[0] + 1, len(members) - 1):
+            tallies = _Tallies(model, data.counts, [members ^ (np.arange(len(members)) == row)])
+            yield tallies.theta(variant)[0]
+            tallies.rows = [int(members.sum())]  # It may still divide by the right number.
+            yield tallies.theta(variant)[0]
 
     return all(
-        any(near(theta, variant, tolerance) for variant in thetas(members.astype(float)))
-        for theta, members in zip(found, (positive, ~positive), strict=True)
+        any(near(own, other, tolerance) for other in thetas(members))
+        for own, members in zip(found, (positive, ~positive), strict=True)
     )
 
 
-def _mistakes(
+def _diagnose(
     model: str, data: Data, style: Style, right: list[list[Estimate]], found: Array, rules: Standard
-) -> Names | None:
-    """Return the mistakes that reproduce θ, or None if none do."""
-    orders: list[tuple[Names, int]] = [((), 1), ((SWAPPED,), -1)]
-    priors: list[tuple[Names, float]] = [((), 1), (("prior-in-theta",), 0.5)]
-    for (swap, step), (prior, share) in product(orders, priors):
-        for names, theta in _formulas(model, data, style, right, len(rules.dictionary)):
-            if near(found, theta[::step] * share, rules.tolerance):
-                return names + prior + swap
-    numerators = np.array([[each.matches + 1 for each in own] for own in right], float)
-    for swap, step in orders:
-        if _is_split_wrongly(model, data, style, found[::step], rules.tolerance):
-            return ("wrong-split", *swap)
-        scaled = numerators[::step] * (found / numerators[::step])[:, :1]
-        if found.all() and near(found, scaled, rules.tolerance):  # Any other denominator.
-            return ("wrong-denominator", *swap)
-    return None
+) -> Diagnosis:
+    positive, words = data.is_positive(style), len(rules.dictionary)
+    tallies = Memo(lambda kind: _Tallies(kind, data.counts, [positive, ~positive]))
+    numerators = np.array([[each.matches + each.added for each in own] for own in right], float)
+
+    def unwired(variant: Variant) -> Array:
+        scale: float = variant.changes.get("scale", 1)
+        return found[:: -1 if "swapped" in variant.changes else 1] / scale
+
+    def fits(variant: Variant) -> bool:
+        if "split" in variant.changes:
+            is_plain = variant.changes.keys() <= {"split", "swapped"}
+            return is_plain and _is_split_wrongly(
+                model, data, style, variant, unwired(variant), rules.tolerance
+            )
+        own = tallies[variant.changes.get("kind", model)].theta(variant)
+        own = own[:: -1 if "swapped" in variant.changes else 1] * variant.changes.get("scale", 1)
+        return near(found, own, rules.tolerance)
+
+    def fits_any_denominator(variant: Variant) -> bool:
+        own = unwired(variant)
+        scaled = numerators * (own / numerators)[:, :1]
+        return bool(found.all()) and near(own, scaled, rules.tolerance)
+
+    variants = _catalogue(model, words if found.shape[1] < words else None).variants
+    if fitting := fewest(map(variants, range(MOST_MISTAKES + 1)), fits):
+        return Diagnosis.of(fitting)
+    swaps = [own for own in variants(1) if own.mistakes == (SWAPPED,)]
+    fitting = fewest([variants(0), swaps], fits_any_denominator)
+    return Diagnosis(tuple(("wrong-denominator", *own.mistakes) for own in fitting))
 
 
 def order_of(theta: Array, model: str, data: Data, style: Style) -> list[str]:
@@ -152,11 +197,12 @@ def judge_training(
         return unjudged(message) if ignores_columns or has_unseen_words else wrong(message)
     logs = (LOGS,) if len(readings(theta)) > 1 else ()
     for found in readings(theta):
-        names = _mistakes(model, data, style, right, found, standard)
-        if names == ():
+        diagnosis = _diagnose(model, data, style, right, found, standard)
+        if diagnosis.names:
+            finding = _wrong_theta(model, style, right, found, diagnosis.names + logs)
+            return replace(finding, rivals=diagnosis.rivals)
+        if diagnosis.explanations:
             return replace(PASSED, mistakes=logs)
-        if names:
-            return _wrong_theta(model, style, right, found, names + logs)
     return _wrong_theta(model, style, right, readings(theta)[0], ())
 
 

@@ -33,5 +33,6 @@ def combined(findings: Iterable[Finding]) -> Finding:
         " ".join(finding.message for finding in shown),
         dict.fromkeys(name for finding in shown for name in finding.mistakes),
         next((finding.example for finding in shown if finding.example), None),
+        rivals=tuple(name for finding in shown for name in finding.rivals),
         explained=any(finding.explained for finding in shown),
     )

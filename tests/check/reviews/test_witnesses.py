@@ -11,7 +11,7 @@ import pytest
 
 from nbexact.assignments.reviews.vocabulary import HANDOUT_WORDS, Vocabulary
 from nbexact.check.reviews.mistakes import ADVICE
-from nbexact.check.reviews.scoring import SCORINGS, name_scoring
+from nbexact.check.reviews.scoring import diagnose_scoring
 from nbexact.corpus import golden
 from nbexact.corpus.reviews import generate, is_plain
 from tests.samples.reviews_program import MISTAKES, program
@@ -83,22 +83,54 @@ def test_every_seed_exposes_every_mistake(seed):
     }
     assert (thetas["multinomial"][:, None] ** x > 1e-300).all()
     for model, theta in thetas.items():
-        pos, neg = (SCORINGS[model][0].score(x, own) for own in theta)
+        score = SCORES[model][()][0]
+        pos, neg = (score(x, own) for own in theta)
         right = (pos <= neg)[:300].sum(), (pos > neg)[300:].sum()
         assert right[0] < right[1] - 10 and sum(right) > 310
         assert sum(right) % 6 == 3 and abs(pos - neg).min() > 0.009
-        for word in range(15):
-            fewer = [
-                SCORINGS[model][0].score(np.delete(x, word, 1), np.delete(t, word)) for t in theta
-            ]
-            with np.errstate(all="ignore"):
-                names = name_scoring(model, x, {(): theta}, fewer[0] > fewer[1], "")
-            assert names == ("word-skipped",)
-        for scoring in SCORINGS[model]:
-            with np.errstate(all="ignore"):
-                said = scoring.score(x, theta[0]) > scoring.score(x, theta[1])
-                source = "log(x * t)" if scoring.source else ""
-                assert name_scoring(model, x, {(): theta}, said, source) == scoring.names
+        with np.errstate(all="ignore"):
+            for word in range(15):
+                fewer = [score(np.delete(x, word, 1), np.delete(t, word)) for t in theta]
+                diagnosis = diagnose_scoring(model, x, theta, None, fewer[0] > fewer[1], "")
+                assert diagnosis.explanations == (("word-skipped",),)
+            for names, ways in SCORES[model].items():
+                source = "log(x * t)" if "log-of-product" in names else ""
+                for said in (way(x, theta[0]) > way(x, theta[1]) for way in ways):
+                    diagnosis = diagnose_scoring(model, x, theta, None, said, source)
+                    assert diagnosis.explanations == (names,)
+
+
+def with_underflow(scores):
+    return np.where(scores < -700, -np.inf, scores)
+
+
+IGNORED, ADDED = "absent-words-ignored", "probabilities-added"
+SCORES = {
+    "multinomial": {
+        (): [lambda x, t: x @ np.log(t)],
+        ("no-logs",): [lambda x, t: with_underflow(x @ np.log(t))],
+        ("log-of-product",): [
+            lambda x, t: (x > 0) @ np.log(t),
+            lambda x, t: np.log(x * t).sum(1),
+            lambda x, t: x @ t,
+        ],
+        (ADDED,): [
+            lambda x, t: x @ t,
+            lambda x, t: (x > 0) @ t,
+            lambda x, t: (t**x).sum(1),
+            lambda x, t: ((x > 0) * t**x).sum(1),
+        ],
+    },
+    "bernoulli": {
+        (): [lambda x, t: (x > 0) @ np.log(t) + (x == 0) @ np.log1p(-t)],
+        (IGNORED,): [lambda x, t: (x > 0) @ np.log(t), lambda x, t: x @ np.log(t)],
+        (IGNORED, "no-logs"): [lambda x, t: with_underflow(x @ np.log(t))],
+        ("one-minus-log",): [lambda x, t: (x > 0) @ np.log(t) + (x == 0) @ (1 - np.log(t))],
+        (ADDED,): [lambda x, t: (x > 0) @ t + (x == 0) @ (1 - t)],
+        ("log-of-product",): [lambda x, t: np.log(x * t).sum(1)],
+        (IGNORED, ADDED): [lambda x, t: (x > 0) @ t, lambda x, t: x @ t],
+    },
+}
 
 
 def test_a_seed_gives_the_same_corpus_in_every_python():

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from nbexact.check.votes.program import check_votes
+from nbexact.check.program.command import Request, check_program
 from nbexact.cli import options
 
 
@@ -25,17 +25,22 @@ class _WithProgram(click.Command):
 @click.option("--output", metavar="FILE", help="A saved output for TRAIN and TEST.")
 @options.tolerance
 @options.seed
-@options.timeout
+@options.rubrics_timeout
 @options.save
 @options.report_format
-def command(files: list[str], program: list[str], format: str, **chosen: Any) -> int:
-    """Check a program for the votes handout.
+@click.pass_context
+def command(
+    context: click.Context, /, files: list[str], program: list[str], format: str, **chosen: Any
+) -> int:
+    """Check a program for the votes handout, or for the assignment FILE.toml.
 
-    COMMAND is run with two paths appended, on built-in cases unless TRAIN and TEST are given.
+    COMMAND is run with the assignment's arguments appended, on its own cases unless TRAIN and TEST
+    are given. Under a driver, COMMAND is the module or the notebook that the driver imports.
     With no command and no output, nbexact's own float path is checked.
     """
+    assignment = context.info_name or "votes"
     if len(files) not in (0, 2) or (files and not os.path.exists(files[0]) and which(files[0])):
         raise click.UsageError("Expected TRAIN and TEST, or neither. Put -- before a command.")
-    if chosen["output"] is not None and (program or not files):
+    if chosen["output"] is not None and (program or (assignment == "votes" and not files)):
         raise click.UsageError("--output goes with TRAIN and TEST, and with no command.")
-    return options.show(check_votes(program, files, **chosen), format)
+    return options.show(check_program(Request(assignment, program, files, **chosen)), format)

@@ -1,20 +1,29 @@
-"""Mark a votes submission: build it, run the cases, and turn what `check` finds into points."""
+"""Mark a program for any assignment file: build it, run the cases, and turn marks into points."""
 
+import errno
 import re
+import shutil
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
+from itertools import takewhile, zip_longest
 from pathlib import Path
 from typing import cast
 
+from nbexact.assignments.interface import supplied_files
 from nbexact.causes import Blocked, Blocker, Cause
+from nbexact.check.lines import Printed
+from nbexact.check.marks import Mark, Marks, mark_cases, passes
+from nbexact.check.outputs import tolerance_for
+from nbexact.check.program.assignment import Assignment
+from nbexact.check.program.example import small_example
+from nbexact.check.program.keys import CaseKey
+from nbexact.check.program.outcomes import first_difference, late_crash_notes, read_run
+from nbexact.check.program.suite import Suite
 from nbexact.check.report import excerpt
 from nbexact.check.shrink import Budget
-from nbexact.check.votes.case import Key, first_difference
-from nbexact.check.votes.example import small_example
-from nbexact.check.votes.marks import Marks
-from nbexact.corpus.golden import votes_suite
-from nbexact.corpus.votes import TIE, VotesCase
+from nbexact.corpus import case as drawn
 from nbexact.errors import quoted
 from nbexact.grading.find import files_in, find_program, overlooked_program, unpack
 from nbexact.grading.forbidden import forbidden_library
@@ -25,20 +34,20 @@ from nbexact.runner.environments import Environment, Environments
 from nbexact.runner.interpreters import Survey
 from nbexact.runner.isolation import Runner
 from nbexact.runner.languages import BY_SUFFIX, HEADERS, PYTHON, TOOLS, Language
-from nbexact.runner.program import Program
+from nbexact.runner.program import Program, add_driver
 from nbexact.runner.sandbox import SandboxError
 from nbexact.runner.sources import read_source
 from nbexact.runner.trials import Trial, Trials, unneeded_note
 
-STEM = "NaiveBayesClassifier"
 SIGNS = {suffix: language.main for suffix, language in BY_SUFFIX.items()}
+MODULE_SIGNS = {".py": r"^\s*(def|class)\b"}
 MISNAMED = (
-    (STEM, r"\A#!.*python", ".py"),
-    (STEM, r"\A#!.*ruby", ".rb"),
-    (STEM, r"\A#!.*node", ".js"),
-    ("*.c", r"^# *include *<([if]o?stream|bits/stdc)", ".cpp"),
+    ("", r"\A#!.*python", ".py"),
+    ("", r"\A#!.*ruby", ".rb"),
+    ("", r"\A#!.*node", ".js"),
+    (".c", r"^# *include *<([if]o?stream|bits/stdc)", ".cpp"),
 )
-"""A file's name, a sign in its text, and the suffix that it then needs."""
+"""A file's suffix, a sign in its text, and the suffix that it then needs."""
 DOCUMENTS = (".pdf", ".doc", ".docx", ".odt")
 MOST_HANGS, HANG_SECONDS = 3, 60
 LEAST_RERUNS = 8
@@ -53,13 +62,24 @@ class Marker:
         self._limits = Limits(self._rubric.seconds, self._rubric.megabytes)
         with ThreadPoolExecutor(1) as pool:  # Trying the isolation is mostly waiting.
             runner = pool.submit(Runner, settings.isolation, settings.python)
-            suite = votes_suite(settings.seed)
-        self._keys = [Key(case) for case in suite if not (case.secret and settings.public_only)]
+            try:
+                self._assignment = assignment = Assignment(self._rubric.file)
+                suite = Suite(assignment, self._rubric.tolerance, settings.seed)
+                self._keys = [CaseKey(assignment, case) for case in self._chosen(suite, settings)]
+            except BaseException:
+                runner.result().close()
+                raise
+        self.notices = suite.exposure.notes
+        self._interface, self._supplied = assignment.interface, supplied_files(self._rubric.file)
         self._on_case = settings.on_case
         self._require_tools = cache(self._try_tools)
         self._environments = Environments(settings.rubric, settings.python, settings.say)
         self._runner = runner.result()
         self.isolation = self._runner.isolation
+
+    def _chosen(self, suite: Suite, settings: Settings) -> Iterable[drawn.Case]:
+        stored = [drawn.Case.from_json(saved, self._assignment.form) for saved in settings.cases]
+        return takewhile(lambda case: not (case.secret and settings.public_only), stored or suite)
 
     def close(self) -> None:
         self._environments.close()
@@ -72,8 +92,10 @@ class Marker:
         with self._runner.folder() as folder:
             try:
                 notes += unpack(submission, folder, [*BY_SUFFIX, *HEADERS])
-                readme = _readme([_with_suffix(path) for path in files_in(folder)], notes)
-                main, found = find_program(folder, STEM, SIGNS)
+                readme = _readme(
+                    [_with_suffix(path, self._interface.name) for path in files_in(folder)], notes
+                )
+                main, found = self._find(folder)
                 notes += found
                 result = self._mark_program(result, folder, main)
             except Blocked as stop:
@@ -87,11 +109,26 @@ class Marker:
         score = None if score is None else round(score, 2)
         return replace(result, score=score, notes=(*result.notes, *notes), readme=readme)
 
+    def _find(self, folder: Path) -> tuple[Path, list[str]]:
+        """Find the program, and put beside it the files that the assignment hands out."""
+        name, _, driver = self._interface
+        if driver:
+            handed_out = {driver.name, *self._supplied}
+            for path in [path for path in files_in(folder) if path.name in handed_out]:
+                path.unlink()
+        main, notes = find_program(folder, name, MODULE_SIGNS if driver else SIGNS)
+        for file, source in self._supplied.items():
+            if not main.with_name(file).exists():
+                shutil.copyfile(source, main.with_name(file))
+        return main.replace(main.with_stem(name)) if driver else main, notes
+
     def _mark_program(self, blank: Result, folder: Path, main: Path) -> Result:
         language = BY_SUFFIX[main.suffix]
         attempt = partial(self._attempt, blank, folder, main)
         if language is PYTHON:
-            choice = Trials(self._environments, main, attempt).choose()
+            driver = self._interface.driver
+            surveyed = add_driver(main, driver) if driver else main
+            choice = Trials(self._environments, surveyed, attempt).choose()
             notes = (*choice.marks.notes, *choice.notes)
             result = replace(choice.marks, notes=notes, stamps=choice.stamps)
             result = _excused(result, choice.blockers)
@@ -99,7 +136,9 @@ class Marker:
             result = attempt(None, None).marks
         if not any(case.verdict in ("passed", "wrong") for case in result.cases):
             self._require_tools(language)
-            if not result.mistakes and (other := overlooked_program(folder, main, STEM)):
+            if not (result.mistakes or result.rivals) and (
+                other := overlooked_program(folder, main, self._interface.name)
+            ):
                 result = result.blocked_by(other)
         return result
 
@@ -116,8 +155,8 @@ class Marker:
             sandbox.fill(folder)
             main = sandbox.scratch / main.relative_to(folder)
             forks = bool(survey and not survey.libraries)
-            program = Program(sandbox, main, files_in(sandbox.scratch), forks)
-            blockers = [*filter(None, [forbidden_library(program.sources)])]
+            program = Program(sandbox, main, files_in(sandbox.scratch), forks, self._interface)
+            blockers = [*filter(None, [forbidden_library(program.sources, self._rubric.file)])]
             if failure := program.build():
                 trial = Trial(self._unbuilt(blank, failure), 0, silent=True)
                 trial.crashes = [*filter(None, [failure.crash])]
@@ -133,12 +172,13 @@ class Marker:
 
     def _run_and_judge(self, blank: Result, program: Program, uses_sets: bool) -> Trial[Result]:
         outcomes = self._run_cases(program)
-        marks = self._marks(outcomes)
+        marks = Marks(self._assignment, self._runs(outcomes), self._rubric.tolerance)
         if skipped := len(self._keys) - len(outcomes):
             blocker: Blocker | None = Cause.HANGS.blocker(skipped=f"{skipped} cases")
         else:
             blocker = self._run_again(program, marks, outcomes, uses_sets)
         result = self._result(blank, marks, outcomes)
+        blocker = blocker or self._missing_file(marks, outcomes)
         if marks.failed and not blocker:
             result = replace(result, example=self._example(program, marks))
         verdicts = [case.verdict for case in result.cases]
@@ -149,9 +189,9 @@ class Marker:
             crashes=[outcome.crash for outcome in crashed if outcome.crash],
             absent={name: used for own in outcomes for name, used in own.absent.items()},
             misprinted="bad-format" in verdicts,
-            unexplained="wrong" in verdicts and not marks.mistakes,
+            unexplained="wrong" in verdicts and not marks.diagnosis.names,
             perfect=not marks.failed and not blocker,
-            silent=not ({"passed", "wrong"} & {*verdicts} or marks.mistakes),
+            silent=not ({"passed", "wrong"} & {*verdicts} or marks.diagnosis.names),
             final=bool(blocker),
         )
 
@@ -161,7 +201,7 @@ class Marker:
         for key in self._keys:
             outcomes.append(program.run(key.case.files, self._limits, meanwhile=key.prepare))
             if self._on_case:
-                self._on_case(self._cases(self._marks(outcomes)))
+                self._on_case(self._cases(self._marks_so_far(outcomes)))
             hangs += outcomes[-1].verdict == "timeout"
             hopeless = hangs == len(outcomes) or hangs * self._limits.seconds >= HANG_SECONDS
             if hangs >= MOST_HANGS and hopeless:
@@ -179,9 +219,7 @@ class Marker:
         quick = [index for index in failed if outcomes[index].verdict in ("ok", "crashed")]
         repeats = (quick * LEAST_RERUNS)[: max(LEAST_RERUNS - len(failed), 0)]
         if uses_sets:
-            repeats += [
-                n for n, key in enumerate(self._keys) if key.case.name == TIE
-            ] * LEAST_RERUNS
+            repeats += [n for n, key in enumerate(self._keys) if key.case.is_tie] * LEAST_RERUNS
         for launch, index in enumerate(failed + repeats, 1):
             mark = marks.cases[index]
             outcomes[index] = program.run(mark.key.case.files, self._limits, launch)
@@ -190,17 +228,30 @@ class Marker:
                 return Cause.UNSTEADY.blocker(case=mark.key.case.name, first=first, second=second)
         return None
 
-    def _case(self, key: Key, verdict: str, detail: str = "") -> Case:
+    def _case(self, key: CaseKey, verdict: str, detail: str = "") -> Case:
         share = round(self._rubric.max_score / len(self._keys), 4)
         points = share if verdict == "passed" else 0
         return Case(key.case.name, cast(Verdict, verdict), points, share, detail, key.case.secret)
 
-    def _cases(self, marks: Marks) -> tuple[Case, ...]:
-        return tuple(self._case(mark.key, mark.verdict, mark.detail) for mark in marks.cases)
+    def _cases(self, marks: Iterable[Mark]) -> tuple[Case, ...]:
+        return tuple(self._case(mark.key, mark.verdict, mark.detail) for mark in marks)
 
-    def _marks(self, outcomes: list[Outcome]) -> Marks:
-        skipped = [None] * (len(self._keys) - len(outcomes))
-        return Marks(self._keys, [*outcomes, *skipped], self._rubric.tolerance)
+    def _runs(self, outcomes: list[Outcome]) -> list[tuple[CaseKey, Printed]]:
+        """The cases that have no outcome were not run."""
+        return [(key, read_run(key, own)) for key, own in zip_longest(self._keys, outcomes)]
+
+    def _marks_so_far(self, outcomes: list[Outcome]) -> list[Mark]:
+        runs = self._runs(outcomes)
+        tolerance = tolerance_for([printed for _, printed in runs], self._rubric.tolerance)
+        return max(mark_cases(self._assignment, runs, tolerance).values(), key=passes)
+
+    def _missing_file(self, marks: Marks, outcomes: list[Outcome]) -> Blocker | None:
+        """A driver, or a template, may read a file of the instructor's that is not here."""
+        crash = outcomes[0].crash
+        has_no_answers = all(mark.printed.problem for mark in marks.cases)
+        if self._interface.driver and has_no_answers and crash and crash.errno == errno.ENOENT:
+            return Cause.MISSING_FILE.blocker(name=quoted(crash.name))
+        return None
 
     def _unbuilt(self, blank: Result, failure: Outcome) -> Result:
         if failure.verdict != "crashed":
@@ -210,26 +261,30 @@ class Marker:
         return replace(blank, score=0, cases=cases, notes=(note,))
 
     def _result(self, blank: Result, marks: Marks, outcomes: list[Outcome]) -> Result:
-        cases, notes = self._cases(marks), list(marks.notes)
+        cases, notes = (
+            self._cases(marks.cases),
+            marks.notes + late_crash_notes(marks.cases, outcomes),
+        )
         verdicts = [case.verdict for case in cases]
         if set(verdicts) == {"crashed"} and outcomes[0].stderr.strip():
             notes.append(f"It does not run:\n{excerpt(outcomes[0].stderr)}")
         score = self._rubric.max_score * verdicts.count("passed") / len(cases)
-        return replace(blank, score=score, cases=cases, mistakes=marks.mistakes, notes=(*notes,))
+        result = replace(blank, score=score, cases=cases, notes=(*notes,))
+        return replace(result, mistakes=marks.mistakes, rivals=marks.rivals)
 
     def _example(self, program: Program, marks: Marks) -> Example:
         limits = self._limits._replace(seconds=min(self._limits.seconds, SHRINK_SECONDS))
         hung: Outcome | None = None
 
-        def run(case: VotesCase) -> Outcome:
+        def run(key: CaseKey) -> Printed:
             nonlocal hung
-            outcome = hung or program.run(case.files, limits)
+            outcome = hung or program.run(key.case.files, limits)
             hung = outcome if outcome.verdict == "timeout" else None
-            return outcome
+            return read_run(key, outcome)
 
         small = small_example(marks, run, Budget(SHRINK_RUNS))
-        files = small.key.case.files
-        text = "".join(f"{name}:\n{excerpt(content)}\n" for name, content in files.items())
+        files = zip(small.key.case.form.names, small.key.case.shown(), strict=True)
+        text = "".join(f"{name}:\n{excerpt(content)}\n" for name, content in files)
         return Example(text, excerpt(small.expected), excerpt(small.actual), small.key.case.secret)
 
     def _try_tools(self, language: Language) -> None:
@@ -255,9 +310,13 @@ def _excused(result: Result, lacks: list[Blocker]) -> Result:
     return replace(result, cases=cases, example=None).blocked_by(*lacks)
 
 
-def _with_suffix(path: Path) -> Path:
-    for name, sign, suffix in MISNAMED:
-        fits = path.match(name) and re.search(sign, read_source(path), re.MULTILINE)
+def _with_suffix(path: Path, name: str) -> Path:
+    for found, sign, suffix in MISNAMED:
+        fits = (
+            path.suffix == found
+            and (found or path.name == name)
+            and re.search(sign, read_source(path), re.MULTILINE)
+        )
         if fits and not path.with_suffix(suffix).exists():
             return path.rename(path.with_suffix(suffix))
     return path

@@ -1,0 +1,73 @@
+"""The one diagnosis: the fewest mistakes that reproduce what was seen. The kit holds this."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeVar
+
+MOST_MISTAKES = 2
+RIVALS = "The output does not tell these mistakes apart. It fits each as well as the others:"
+
+
+class Candidate(Protocol):
+    @property
+    def mistakes(self) -> tuple[str, ...]: ...
+
+
+Own = TypeVar("Own", bound=Candidate)
+
+
+class Diagnosis(NamedTuple):
+    """Nothing is guessed: a mistake is named only if every explanation has it.
+
+    >>> diagnosis = Diagnosis((("laplace", "uniform-prior"), ("laplace", "prior-by-votes")))
+    >>> diagnosis.mistakes, diagnosis.rivals
+    (('laplace',), ('uniform-prior', 'prior-by-votes'))
+    """
+
+    explanations: tuple[tuple[str, ...], ...] = ()
+    """Each is a set of mistakes that fits. An empty one means that the right method does."""
+
+    @classmethod
+    def of(cls, fitting: Iterable[Candidate]) -> "Diagnosis":
+        return cls(tuple(dict.fromkeys(candidate.mistakes for candidate in fitting)))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for names in self.explanations for name in names))
+
+    @property
+    def mistakes(self) -> tuple[str, ...]:
+        return tuple(name for name in self.names if all(name in own for own in self.explanations))
+
+    @property
+    def rivals(self) -> tuple[str, ...]:
+        return tuple(name for name in self.names if name not in self.mistakes)
+
+    def adding(self, name: str) -> "Diagnosis":
+        return Diagnosis(tuple((*names, name) for names in self.explanations or [()]))
+
+
+def named_lines(mistakes: Mapping[str, str], rivals: Mapping[str, str]) -> list[str]:
+    """Write each mistake with its advice."""
+    lines = [f"Mistake {name}: {advice}" for name, advice in mistakes.items()]
+    lines += [RIVALS] if rivals else []
+    return lines + [f"  {name}: {advice}" for name, advice in rivals.items()]
+
+
+def fewest(
+    by_size: Iterable[Sequence[Own]],
+    fits: Callable[[Own], bool],
+    explains_crashes: Callable[[Own], bool] = lambda candidate: True,
+) -> list[Own]:
+    """Return the smallest candidates that fit. They come with no mistake, then one, and so on.
+
+    Those that also explain a program's crashes are preferred, even with one more mistake.
+    """
+    fallback: list[Own] = []
+    for candidates in by_size:
+        fitting = list(filter(fits, candidates))
+        if whole := list(filter(explains_crashes, fitting)):
+            return whole
+        if fallback:
+            break
+        fallback = fitting
+    return fallback

@@ -1,0 +1,170 @@
+"""Does a variant print what a program printed? The students' kit holds this."""
+
+from collections.abc import Mapping, Sequence
+from math import inf, isfinite, isnan
+from typing import Any, NamedTuple, Protocol
+
+from nbexact.check.compare import Expected, Judgement, Tolerance
+from nbexact.check.lines import Line, Printed, Shape
+from nbexact.check.outputs import judge_summary, possible_scores, tolerance_for
+
+CLOSE = 1e-9
+"""Variants are simulated in float64, as most programs are; this covers the losses of both."""
+MANY_ROWS, FLOAT32_LOSS, MOST_HIDDEN = 100, 5e-5, 0.01
+"""Many rows identify a variant even through float32, or through two printed places."""
+MOSTLY = 3
+COMPLEMENT_LOSS = 1e-15
+"""A program may take one class's probability from 1."""
+
+
+class Prediction(NamedTuple):
+    """What a variant prints for one test row."""
+
+    lines: Sequence[Line]
+    """One for each label that rounding could give."""
+    met_zero: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the scores are not numbers, so that the label could be any."""
+        return self.met_zero and len(self.lines) > 1
+
+
+class Key(Protocol):
+    """A case, with its exact answers and those of each variant."""
+
+    @property
+    def size(self) -> int:
+        """Its training rows."""
+
+    @property
+    def is_degenerate(self) -> bool:
+        """Whether a class is absent, or never known in some column. Real programs differ there."""
+
+    @property
+    def answers(self) -> Mapping[str, Sequence[Expected]]:
+        """By reading."""
+
+    def predict(self, variant: Any, row: int) -> Prediction: ...
+
+    def has_zero(self, variant: Any) -> bool:
+        """Whether a logarithm of zero, or a division by it, could stop the variant."""
+
+
+class Observation(NamedTuple):
+    key: Key
+    answers: Sequence[Expected]
+    printed: Printed
+    judgements: Sequence[Judgement]
+
+    @property
+    def rows(self) -> list[int]:
+        """The wrong ones come first, since they rule most variants out."""
+        return sorted(range(len(self.printed.lines)), key=lambda row: self.judgements[row].passed)
+
+
+class Evidence:
+    def __init__(self, shape: Shape, observations: Sequence[Observation]) -> None:
+        self._shape = shape
+        usable = [own for own in observations if not own.key.is_degenerate]
+        usable.sort(key=lambda own: (all(j.passed for j in own.judgements), own.key.size))
+        self.answered = [(own, own.rows) for own in usable if not own.printed.problem]
+        self._stopped = [own.key for own in usable if own.printed.met_zero]
+        outputs = [own.printed for own, _ in self.answered]
+        self.digits = tolerance_for([Printed(), *outputs], None)
+        self._has_many_rows = sum(len(output.lines) for output in outputs) >= MANY_ROWS
+        keys = [slot.key for slot in shape.measured] + ["class"]
+        said = [[line.get(key) for key in keys] for output in outputs for line in output.lines]
+        said = said or [list(output.summary.values()) for output in outputs]
+        self.is_constant = len(outputs) > 1 and len(set(map(repr, said))) == 1
+        """A constant answer shows no method."""
+
+    def explains_crashes(self, variant: Any) -> bool:
+        return all(key.has_zero(variant) for key in self._stopped)
+
+    def fits(self, variant: Any) -> bool:
+        """Where a variant has 0/0, programs print NaN or make something up, which proves little.
+
+        It proves nothing if the output has no numbers, since any label could then come of it.
+        """
+        proven = unproven = 0
+        for own, rows in self.answered:
+            for row in rows:
+                prediction, line = own.key.predict(variant, row), own.printed.lines[row]
+                is_matched = any(self._matches(possible, line) for possible in prediction.lines)
+                if is_matched and not prediction.is_open:
+                    proven += 1
+                elif is_matched or (prediction.met_zero and self._is_made_up(prediction, line)):
+                    unproven += 1
+                else:
+                    return False
+            if self.summary_is_off(variant, own):
+                return False
+            if not rows:  # There is only a summary.
+                if own.key.predict(variant, 0).is_open:
+                    unproven += 1
+                else:
+                    proven += 1
+        if self._shape.measured:
+            return proven >= unproven or len(variant.mistakes) == 1
+        return proven >= MOSTLY * unproven
+
+    def _matches(self, possible: Line, line: Line) -> bool:
+        if line.get("class", possible["class"]) != possible["class"]:
+            return False
+        return all(self._is_near(possible[s.key], line[s.key]) for s in self._shape.measured)
+
+    def _is_near(self, value: float, actual: float) -> bool:
+        if not isfinite(value):
+            return value == actual
+        size = abs(value)
+        if self._has_many_rows:
+            allowed = size * FLOAT32_LOSS + min(self.digits.hidden(size), MOST_HIDDEN)
+        else:
+            allowed = self.digits.allowed(size, CLOSE)
+        is_complement = len(self._shape.measured) > 1
+        return abs(actual - value) <= allowed + (COMPLEMENT_LOSS if is_complement else 0)
+
+    def _is_made_up(self, prediction: Prediction, line: Line) -> bool:
+        keys = [slot.key for slot in self._shape.measured]
+        if any(isnan(line[key]) for key in keys):
+            return True
+        is_undefined = any(isnan(own[key]) for own in prediction.lines for key in keys)
+        fillers = (0, 1, 0.5, -inf, 1 / len(self._shape.classes))
+        return is_undefined and all(any(self._is_near(n, line[k]) for n in fillers) for k in keys)
+
+    def summary_is_off(self, variant: Any, own: Observation) -> bool:
+        """The summary is evidence only where the lines do not show the labels."""
+        if self._shape.has_label or not own.printed.summary:
+            return False
+        rows = range(len(own.answers))
+        labels = [{line["class"] for line in own.key.predict(variant, n).lines} for n in rows]
+        counts = possible_scores(own.answers, labels)
+        tolerance = Tolerance(1e-4)
+        return not judge_summary(
+            self._shape, own.printed.summary, counts, len(rows), tolerance
+        ).passed
+
+    def distance(self, variant: Any, most_cases: int) -> float:
+        """Say how far a variant is from fitting, for a search that goes towards a fit."""
+        total = 0.0
+        for own, rows in self.answered[:most_cases]:
+            for row in rows:
+                lines, line = own.key.predict(variant, row).lines, own.printed.lines[row]
+                total += min(self._gap(possible, line) for possible in lines)
+            total += self.summary_is_off(variant, own)
+        return total
+
+    def _gap(self, possible: Line, line: Line) -> float:
+        if self._matches(possible, line):
+            return 0
+        is_same_label = line.get("class", possible["class"]) == possible["class"]
+        gaps = []
+        for slot in self._shape.measured:
+            value, actual = possible[slot.key], line[slot.key]
+            if slot.label is None and not is_same_label:  # The two are of different classes.
+                gaps.append(abs(value + actual - 1))
+            else:
+                gaps.append(abs(value - actual) / max(abs(value), 1))
+        gap = max(gaps, default=1)
+        return float(min(gap, 1) ** 0.5) if isfinite(gap) else 1

@@ -1,0 +1,1 @@
+"""A checker for students: the public cases and their answers, with nothing that computes one."""

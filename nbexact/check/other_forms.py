@@ -1,0 +1,104 @@
+"""Find the answers in output that has the wrong form, to name that mistake. The kit holds this."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+from nbexact.check.lines import CLASS_FIELDS, Digits, Line, Printed, Shape
+
+_NUMBER = r"(?:0,\d++(?![\d.])|-?\d*+\.?\d++|-?\d++|-inf)(?:e[-+]?\d{1,4})?"
+MOST_CHARACTERS = 2000
+"""Of a line that is searched."""
+PIECES_A_ROW = 10
+"""Output with more lines or words than this is not searched."""
+
+
+def read_any_form(shape: Shape, text: str, rows: int) -> Printed | None:
+    """Return the answers, if some way of reading the text finds one for each test row."""
+    lines = [line[:MOST_CHARACTERS] for line in text.splitlines() if line.strip()]
+    if not shape.line.height:
+        return _summary_alone(shape, lines)
+    names = _spellings(shape.classes)
+    by_index = {str(index): name for index, name in enumerate(shape.classes)}
+    before_a_class = f"(?i)(?={'|'.join(map(re.escape, shape.classes))})"
+    ways = (
+        [line for line in lines if shape.line.read(line, Digits())],
+        lines,
+        lines[:-1],
+        lines[1:],
+        re.split(before_a_class, text),
+        re.split(r"[][,\s]+", text),
+    )
+    for spellings in (names, by_index | names):
+        finder = _Finder(shape, spellings)
+        for pieces in [own for own in ways if len(own) <= PIECES_A_ROW * (rows + 10)]:
+            digits = Digits()
+            found = [line for piece in pieces if (line := finder.answer(piece, digits))]
+            if len(found) == rows:
+                return Printed(found, {}, (), digits.decimals, digits.significant)
+    return None
+
+
+def _spellings(classes: Sequence[str]) -> dict[str, str]:
+    """A class may have a capital or an ending, or be cut short."""
+    meanings: dict[str, set[str]] = {}
+    for name in classes:
+        word = name.casefold()
+        forms = [word[:1], word[:3], f"{word}s", f"{word}ic"] if word.isalpha() else []
+        for form in forms:
+            meanings.setdefault(form, set()).add(name)
+    plain = {form: names.pop() for form, names in meanings.items() if len(names) == 1}
+    return plain | {name.casefold(): name for name in classes}
+
+
+class _Finder:
+    def __init__(self, shape: Shape, spellings: Mapping[str, str]) -> None:
+        self._shape, self._spellings = shape, spellings
+        words = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+        a_class = rf"(?<![\w.'-]\w)(?<![\w.-])({words})(?:\.0?)?(?![\w%]|\.\d)"
+        self._token = re.compile(rf"(?i){a_class}|(?<![\w.])({_NUMBER})( *%)?")
+        self._class_slots = [slot for slot in shape.line.slots if slot.name in CLASS_FIELDS]
+
+    def answer(self, text: str, digits: Digits) -> Line | None:
+        """Take the last classes and the last numbers, since a row's number comes first."""
+        tokens = self._token.findall(text[:MOST_CHARACTERS])
+        labels = [self._spellings.get(word.casefold()) for word, _, _ in tokens if word]
+        numbers = [(number, sign) for _, number, sign in tokens if number]
+        measured, line = self._shape.measured, dict[str, Any]()
+        fractions = [pair for pair in numbers if not pair[0].isdigit()]
+        numbers = fractions if len(fractions) >= len(measured) else numbers
+        if len(numbers) < len(measured):
+            return None
+        texts = dict(zip(measured, numbers[len(numbers) - len(measured) :], strict=True))
+        after = {
+            self._spellings.get(word.casefold()): (number, sign)
+            for (word, _, _), (_, number, sign) in pairwise(tokens)
+            if word and number
+        }
+        if len(measured) > 1 and all(slot.label in after for slot in measured):
+            texts = {slot: after[slot.label] for slot in measured}
+            labels = labels[: -len(measured)]
+        if self._shape.has_label:
+            if len(labels) >= len(self._class_slots) > 1:
+                own = labels[-len(self._class_slots) :]
+                line["class"] = own[[slot.name for slot in self._class_slots].index("class")]
+            elif len(set(labels)) == 1 or (labels and self._shape.line.class_of("1")):
+                line["class"] = labels[-1]
+            else:
+                return None
+        for slot, (number, sign) in texts.items():
+            line[slot.key] = digits.read(number.replace(",", "."), bool(sign))
+        return line
+
+
+def _summary_alone(shape: Shape, lines: Sequence[str]) -> Printed | None:
+    numbers = re.findall(rf"(?<![\w.])({_NUMBER})( *%)?", "\n".join(lines[-3:]))
+    if not numbers:
+        return None
+    number, sign = numbers[-1]
+    value = Digits().read(number.replace(",", "."))
+    share = value / 100 if sign or value > 1 else value
+    if number.isdigit() and any(slot.name == "correct" for slot in shape.summary.slots):
+        return Printed(summary={"correct": value})
+    return Printed(summary={"accuracy": share, "percent": 100 * share})

@@ -1,0 +1,99 @@
+"""Find the settings that a program follows, and write the lines that would make the file agree."""
+
+import heapq
+import json
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from itertools import count
+from typing import Any
+
+from nbexact.assignments.settings import KEYS
+from nbexact.check.marks import Marks
+from nbexact.check.program.assignment import Assignment
+from nbexact.check.shrink import Budget
+from nbexact.check.variants.variant import Variant
+from nbexact.corpus.case import NO_CHANGES, Changes
+
+GUIDING_CASES = 3
+"""The search is steered by this many cases. What it finds must fit them all."""
+SETTINGS = KEYS["model"] | KEYS["text"]
+
+
+def find_convention(assignment: Assignment, marks: Marks, budget: Budget) -> Changes | None:
+    """Return changed settings that reproduce the output, however many they are."""
+    if marks.fitting:
+        written = (
+            own.changes for own in marks.fitting if own.mistakes and _is_written(own.changes)
+        )
+        return next(written, None)
+    return _search(assignment, marks, budget) if marks.has_enough_evidence else None
+
+
+def _is_written(changes: Changes) -> bool:
+    """Whether an assignment file can say so."""
+    return all(key in SETTINGS and _is_value(key, value) for key, value in changes.items())
+
+
+def _is_value(key: str, value: Any) -> bool:
+    setting = SETTINGS[key]
+    return value in setting.words if isinstance(value, str) else bool(setting.other)
+
+
+def _search(assignment: Assignment, marks: Marks, budget: Budget) -> Changes | None:
+    """Change one setting at a time, always going on from the nearest miss."""
+    catalogue, evidence = assignment.catalogue, marks.evidence
+    moves = [own.changes for own in catalogue.variants(1) if _is_written(own.changes)]
+
+    def variant(changes: Changes) -> Variant:
+        return Variant(("", ""), marks.reading, changes)
+
+    def neighbours(changes: Changes) -> Iterator[Changes]:
+        yield from (frozendict({k: v for k, v in changes.items() if k != key}) for key in changes)
+        yield from (catalogue.changes(changes | move) for move in moves)
+
+    order, seen = count(), {NO_CHANGES}
+    queue = [(0.0, 0, next(order), NO_CHANGES)]
+    while queue:
+        for changes in neighbours(heapq.heappop(queue)[-1]):
+            if changes in seen:
+                continue
+            if not budget.spend():
+                return None
+            seen.add(changes)
+            distance = evidence.distance(candidate := variant(changes), GUIDING_CASES)
+            if not distance and evidence.fits(candidate):
+                for key in changes:  # Keep only the changes that are needed.
+                    fewer = frozendict({k: v for k, v in changes.items() if k != key})
+                    changes = fewer if evidence.fits(variant(fewer)) else changes
+                return changes
+            if not distance:
+                distance = evidence.distance(candidate, len(evidence.answered)) / 100
+            heapq.heappush(queue, (distance, len(changes), next(order), changes))
+    return None
+
+
+def as_toml(changes: Changes) -> str:
+    """
+    >>> print(as_toml(frozendict(alpha=Fraction(1, 10), zero=None, lowercase=True)))
+    [model]
+    alpha = 0.1
+    zero = "none"
+    [text]
+    lowercase = true
+    """
+    lines = []
+    for table in "model", "text":
+        own = [f"{key} = {_value(changes[key])}" for key in KEYS[table] if key in changes]
+        lines += [f"[{table}]", *own] if own else []
+    return "\n".join(lines)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, Fraction):
+        decimal = Decimal(value.numerator) / value.denominator
+        return f"{decimal:g}" if Fraction(decimal) == value else f'"{value}"'
+    if isinstance(value, frozendict) and value:
+        return "{" + ", ".join(f"{_value(k)} = {_value(v)}" for k, v in value.items()) + "}"
+    is_unset = value is None or isinstance(value, frozendict)
+    return json.dumps("none" if is_unset else value, ensure_ascii=False)

@@ -1,0 +1,120 @@
+"""Cut a failing case down to a few rows and cells that still show the failure."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from nbexact.check.compare import Tolerance
+from nbexact.check.lines import Printed
+from nbexact.check.marks import Mark, Marks, mark_case
+from nbexact.check.program.keys import CaseKey
+from nbexact.check.shrink import Budget, shrink
+from nbexact.corpus.case import Case, Record
+from nbexact.corpus.text_form import TextForm
+from nbexact.errors import NbexactError
+
+PLAINLY_WRONG = 1e-3
+SIMULATED_TRIALS, SIMULATED_CELLS = 150, 200_000
+"""The trials of a simulation, and the cells that they may read in all."""
+
+type Run = Callable[[CaseKey], Printed]
+
+
+def small_example(marks: Marks, run: Run | None, budget: Budget) -> Mark:
+    """Return the plainest failure, shrunk. The budget limits the runs of the program.
+
+    If its mistakes are named, their variant stands in for it, and one run confirms the result.
+    """
+    failure = min(marks.failed, key=lambda m: (m.key.is_degenerate, not _is_plain(m), m.key.size))
+    has_no_answers = all(mark.printed.problem for mark in marks.cases) and len(marks.cases) > 1
+    is_always_so = has_no_answers and all(mark.kind == "crashed" for mark in marks.cases)
+    if failure.kind in ("timeout", "memory", "output-limit") or is_always_so:
+        return failure
+    real = _Search(failure, marks.tolerance, run) if run else None
+    if (variant := marks.variant) and failure.judgements and not failure.key.is_degenerate:
+        simulated = _Search(failure, marks.tolerance, lambda key: key.output(variant))
+        small = simulated.shrunk(Budget(SIMULATED_TRIALS))
+        if not real:
+            return small
+        if real.keeps(small.key.case):
+            return real.best
+    return real.shrunk(budget) if real else failure
+
+
+def _is_plain(mark: Mark) -> bool:
+    """Whether the failure can be seen without counting digits."""
+    worst = mark.judgements[mark.row] if mark.judgements else None
+    return not worst or worst.kind != "error" or worst.absolute > PLAINLY_WRONG
+
+
+class _Search:
+    def __init__(self, failure: Mark, tolerance: Tolerance, run: Run) -> None:
+        self.best, self._tolerance, self._run = failure, tolerance, run
+
+    @property
+    def _case(self) -> Case:
+        case: Case = self.best.key.case
+        return case
+
+    def keeps(self, case: Case) -> bool:
+        """Take a smaller case if it has answers, and fails as plainly under every reading."""
+        best, assignment = self.best, self.best.key.assignment
+        if not case.training or not case.test:
+            return False
+        key = CaseKey(assignment, case)
+        try:
+            if key.is_degenerate and not best.key.is_degenerate:
+                return False
+            key.prepare()
+            printed = self._run(key)
+            marks = {
+                reading: mark_case(assignment.shape, key, printed, reading, self._tolerance)
+                for reading in assignment.readings
+            }
+        except NbexactError:
+            return False
+        is_alike = all(
+            mark.verdict == best.verdict and _is_plain(mark) >= _is_plain(best)
+            for mark in marks.values()
+        )
+        if is_alike:
+            self.best = marks[best.reading]
+        return is_alike
+
+    def _with_test(self, rows: Sequence[Record]) -> bool:
+        return self.keeps(replace(self._case, test=self._case.form.arranged(rows)))
+
+    def _with_training(self, rows: Sequence[Record]) -> bool:
+        return self.keeps(replace(self._case, training=rows))
+
+    def shrunk(self, budget: Budget) -> Mark:
+        for _ in range(2):  # With fewer training rows, fewer test rows may do.
+            test = self._case.test
+            if len(test) > 1 and not self._with_test(test[self.best.row :][:1]):
+                shrink(test, self._with_test, budget)
+            shrink(self._case.training, self._with_training, budget)
+        *others, last = self._case.test
+        self._shrink_cells(last, lambda record: self._with_test([*others, record]), budget)
+        shrink(self._case.training, self._with_training, budget)
+        if isinstance(self._case.form, TextForm):
+            for row in range(len(self._case.training)):
+                self._shrink_document(row, budget)
+        return self.best
+
+    def _shrink_document(self, row: int, budget: Budget) -> None:
+        rows = self._case.training
+        self._shrink_cells(
+            rows[row], lambda own: self._with_training([*rows[:row], own, *rows[row + 1 :]]), budget
+        )
+
+    def _shrink_cells(
+        self, record: Record, keeps: Callable[[Record], bool], budget: Budget
+    ) -> None:
+        form = self._case.form
+        places = range(len(record.cells))
+        places_that_can_go = [n for n in places if form.can_lose(record, n)]
+        fixed = set(places) - set(places_that_can_go)
+
+        def fails(kept: list[int]) -> bool:
+            return bool(kept or fixed) and keeps(form.smaller(record, sorted([*fixed, *kept])))
+
+        shrink(places_that_can_go, fails, budget)

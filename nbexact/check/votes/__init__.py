@@ -1,1 +1,0 @@
-"""Check a program for the votes assignment."""
