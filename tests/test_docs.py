@@ -11,6 +11,8 @@ import click
 import pytest
 
 from nbexact import cli
+from nbexact.check.marks import OUTPUT_FORMAT, WRONG_ACCURACY
+from nbexact.check.variants.mistakes import MISTAKES
 from nbexact.errors import NbexactError
 from nbexact.runner.isolation import Runner
 
@@ -56,6 +58,14 @@ def test_python(page, monkeypatch):
 def test_links(page):
     links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def first_cells(page):
+    return re.findall(r"^\| `([\w-]+)` \|", (TOP / "docs" / page).read_text("utf-8"), re.M)
+
+
+def test_the_table_of_mistakes_is_the_catalogue():
+    assert first_cells("mistakes.md") == [*MISTAKES, WRONG_ACCURACY, OUTPUT_FORMAT]
 
 
 def commands(command, context=None):

@@ -253,7 +253,7 @@ class _Run:
             work, self._entries, self._settings, marked_with, self._store, forced, jobs, progress
         )
         if of_the_cases is not None:
-            self._state["notices"] = of_the_cases
+            self._state["notices"] = list(of_the_cases)
         self._notices += self._state.get("notices", [])
         in_hand = {offer.submission.student for offer in offers}
         for student in self._entries.keys() - in_hand:

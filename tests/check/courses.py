@@ -1,4 +1,4 @@
-"""Courses of several kinds: invented data, a file, the sample program's settings, and its mistakes."""
+"""Courses of several kinds: invented data, a file, and the sample program's settings for each."""
 
 import json
 from pathlib import Path

@@ -23,6 +23,7 @@ class StandIn:
     """Gives the score in answer.txt, and quotes its other lines wherever a student is quoted."""
 
     isolation = "none"
+    notices = ()
 
     def __init__(self, settings, seen):
         self.settings, self.seen = settings, seen

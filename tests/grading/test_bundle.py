@@ -151,7 +151,9 @@ def test_the_zip_has_the_scripts_on_top_the_seed_and_the_rubrics_dictionary(cli,
         assert bundle.getinfo("run_autograder").external_attr >> 16 & 0o111
         assert bundle.read("setup.sh").startswith(b"#!")
         assert json.loads(bundle.read("settings.json"))["seed"] == 9
-        assert bundle.read("dictionary.txt") == b"good\n"
+        assert (
+            bundle.read(json.loads(bundle.read("settings.json"))["moved"]["words.txt"]) == b"good\n"
+        )
 
 
 def test_nothing_from_a_secret_case_is_visible_and_all_output_is_text():
