@@ -3,7 +3,8 @@
 from enum import Enum
 from typing import NamedTuple
 
-BY_HAND = "Read the code, and give its points in the `code` column of the --adjust file."
+CODE_POINTS = "under Code in the report, or in the `code` column of the --adjust file"
+BY_HAND = f"Read the code, and give its points {CODE_POINTS}."
 INSTALL_PYTHON = (
     "Install it with `micromamba create -y -p {folder} -c conda-forge python={version} pip` "
     "(conda takes the same words), and run nbexact again."
@@ -18,7 +19,7 @@ class Cause(Enum):
     TEXT_ONLY = ("Only text or a link was handed in.", "Read it on the course site.")
     DRAFT = (
         "The site holds this work as a draft, which was not submitted.",
-        "If it counts, give its points in the `code` column of the --adjust file.",
+        f"If it counts, give its points {CODE_POINTS}.",
     )
     MIXED_FILES = (
         "The site's download does not tell these files from the staff's own.",
@@ -66,7 +67,7 @@ class Cause(Enum):
     )
     MISSING_ATTRIBUTE = (
         "The program uses {name}, which none of the library versions at hand has.",
-        "If that is a slip, give the points in the `code` column of the --adjust file. Otherwise "
+        f"If that is a slip, give the points {CODE_POINTS}. Otherwise "
         "put a version that has it in `older_packages` under [python] in the rubric, and run "
         "nbexact again.",
     )
@@ -117,11 +118,11 @@ class Cause(Enum):
     # The grade
     MISSING_MARK = (
         "The points for {part} have not been given yet.",
-        "Give the points for {part} in the --adjust file.",
+        "Give the points for {part}, in the report or the --adjust file.",
     )
     UNKNOWN_LATENESS = (
         "{lateness}, at an unknown time.",
-        "Give days late in the --adjust file.",
+        "Give days late, in the report or the --adjust file.",
     )
     EARLIER_MARKS = ("Grading again gave no score, so the earlier marks are shown.", "")
     STORED = ("The course staff must look at this work.", "{notes}")

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nbexact.assignments import settings
 from nbexact.errors import InputError, quoted
@@ -23,9 +23,17 @@ RANGES = {
 OTHER_RANGE = (0, 10_000)
 RESOURCE = r"\w[\w.-]*"
 REQUIREMENT = RESOURCE + r"(\[[\w ,.-]+\])? *([<>=!~][\w <>=!~,.*+]+)?"
-OPEN_TABLES = ("manual", "deductions")
-"""These take any names."""
+RESERVED = ("student", "code", "override", "comment", "mistake", "price", "name", "extra credit")
+"""Columns of the marks file, which no item of [manual] can be called."""
 WHOLE = {"limits.megabytes", "late.days"}
+
+
+class Price(NamedTuple):
+    """What a mistake costs in points for code. The name is for a group that has none."""
+
+    points: float | None = None
+    name: str = ""
+    comment: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,14 +49,17 @@ class Rubric:
     """A percentage."""
     manual: dict[str, float] = field(default_factory=dict)
     """The most that people can give for each part that is not code."""
-    deductions: dict[str, float] = field(default_factory=dict)
-    """The price of each mistake that has one, in points for code."""
+    deductions: dict[str, Price] = field(default_factory=dict)
+    """By the id of a mistake."""
+    deductions_file: object = ""
     dictionary_name: str = ""
     """As the rubric gives it."""
     dictionary: Path | None = None
     packages: tuple[str, ...] = ()
     older_packages: tuple[str, ...] = ()
     nltk_data: tuple[str, ...] = ()
+    is_built_in: bool = False
+    """Whether the assignment was named as votes or reviews, and not as a file."""
     file: settings.Settings = field(default_factory=dict, compare=False)
     """The assignment file that it is part of."""
 
@@ -74,7 +85,7 @@ def load_rubric(
     """
     file: settings.Settings = {**settings.load(assignment), "moved": moved}
     if not path:
-        return rubric_of(file)
+        return replace(rubric_of(file), is_built_in=assignment in settings.BUILT_IN)
     changes = settings.parse(read_text(path), path)
     changed = settings.changed(file, changes, path)
     if changed.get("assignment") != file.get("assignment"):
@@ -83,7 +94,7 @@ def load_rubric(
             path, "assignment", changed["assignment"], names, "" if names else "no such key"
         )
     if assignment in settings.BUILT_IN:
-        return rubric_of(changed)
+        return replace(rubric_of(changed), is_built_in=True)
     for key in changes.keys() & {*settings.KEYS, "accept"}:
         raise InputError(path, f"has [{key}]; expected that only in {assignment}")
     return rubric_of(file, changed)
@@ -103,9 +114,12 @@ def read_points(file: settings.Settings, *overlays: settings.Settings) -> Rubric
     assignment, path = file.get("assignment", "blank"), Path(file["path"])
     defaults = tomllib.loads(default_text(assignment))
     values = {key: defaults[key] for key in settings.RUBRIC_KEYS if key in defaults}
-    values = {table: {} for table in OPEN_TABLES} | values
+    values.setdefault("manual", {})
+    prices: dict[str, Price] = {}
     for own in file, *overlays:
-        _overlay(values, own["rubric"], Path(own["path"]))
+        changes = dict(own["rubric"])
+        prices |= _prices(changes.pop("deductions", {}), own["path"])
+        _overlay(values, changes, Path(own["path"]))
     if not sum(values["points"].values()):
         raise InputError(path, "[points] adds up to 0; expected some points")
     dictionary = None
@@ -124,7 +138,10 @@ def read_points(file: settings.Settings, *overlays: settings.Settings) -> Rubric
         late_days=values["late"]["days"],
         readme_penalty=values.get("readme_penalty", 0),
         manual=values["manual"],
-        deductions=values["deductions"],
+        deductions=prices,
+        deductions_file=[file, *(own for own in overlays if "deductions" in own["rubric"])][-1][
+            "path"
+        ],
         dictionary_name=values.get("dictionary", ""),
         dictionary=dictionary,
         packages=tuple(values["python"]["packages"]),
@@ -133,10 +150,27 @@ def read_points(file: settings.Settings, *overlays: settings.Settings) -> Rubric
     )
 
 
+def _prices(table: Any, path: Path) -> dict[str, Price]:
+    """A price is a number, or a table such as {points = 5, name = "...", comment = "..."}."""
+    if not isinstance(table, dict):
+        raise InputError(path, f"deductions is {quoted(str(table))}; expected a [deductions] table")
+    prices = {}
+    for name, given in table.items():
+        given = given if isinstance(given, dict) else {"points": given}
+        values: dict[str, Any] = {"points": 0, "name": "", "comment": ""}
+        _overlay(values, given, path, f"deductions.{name}.")
+        prices[name] = Price(**{key: values[key] for key in given})
+    return prices
+
+
 def _overlay(values: dict[str, Any], changes: dict[str, Any], path: Path, table: str = "") -> None:
     for key, value in changes.items():
         name = table + key
-        if key not in values and table.rstrip(".") in OPEN_TABLES:
+        if key not in values and table == "manual.":
+            if key.lower().replace("_", " ") in RESERVED or not re.search(r"\w", key):
+                raise InputError(
+                    path, f"{name} is a column of the marks file; expected another name"
+                )
             values[key] = 0
         if key not in values:
             raise settings.unknown_key(path, name, value, [table + known for known in values])
@@ -160,7 +194,7 @@ def _expected(name: str, value: Any, default: object) -> str | None:
             return None
         return f'a list of names in quotes, such as ["{default[0]}"]'
     if isinstance(default, str):
-        return None if isinstance(value, str) else "a file name in quotes"
+        return None if isinstance(value, str) else "text in quotes"
     low, high = RANGES.get(name, OTHER_RANGE)
     kind, types = ("whole number", [int]) if name in WHOLE else ("number", [int, float])
     if type(value) in types and low <= value <= high:

@@ -1,9 +1,12 @@
 """The one diagnosis: the fewest mistakes that reproduce what was seen. The kit holds this."""
 
+import hashlib
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 MOST_MISTAKES = 2
+GROUP = re.compile("unnamed-[0-9a-f]{6}")
 RIVALS = "The output does not tell these mistakes apart. It fits each as well as the others:"
 
 
@@ -44,6 +47,11 @@ class Diagnosis(NamedTuple):
 
     def adding(self, name: str) -> "Diagnosis":
         return Diagnosis(tuple((*names, name) for names in self.explanations or [()]))
+
+
+def group_name(output: object) -> str:
+    """Return the id for a wrong output that no mistake explains. Equal outputs share it."""
+    return f"unnamed-{hashlib.sha256(ascii(output).encode()).hexdigest()[:6]}"
 
 
 def named_lines(mistakes: Mapping[str, str], rivals: Mapping[str, str]) -> list[str]:

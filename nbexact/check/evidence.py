@@ -5,12 +5,12 @@ from math import inf, isfinite, isnan
 from typing import Any, NamedTuple, Protocol
 
 from nbexact.check.compare import Expected, Judgement, Tolerance
-from nbexact.check.lines import Line, Printed, Shape
+from nbexact.check.lines import Line, Printed, Shape, Slot
 from nbexact.check.outputs import judge_summary, possible_scores, tolerance_for
 
 CLOSE = 1e-9
 """Variants are simulated in float64, as most programs are; this covers the losses of both."""
-MANY_ROWS, FLOAT32_LOSS, MOST_HIDDEN = 100, 5e-5, 0.01
+MANY_ROWS, FLOAT32_LOSS, MOST_HIDDEN = 60, 5e-5, 0.01
 """Many rows identify a variant even through float32, or through two printed places."""
 MOSTLY = 3
 COMPLEMENT_LOSS = 1e-15
@@ -56,11 +56,8 @@ class Observation(NamedTuple):
     answers: Sequence[Expected]
     printed: Printed
     judgements: Sequence[Judgement]
-
-    @property
-    def rows(self) -> list[int]:
-        """The wrong ones come first, since they rule most variants out."""
-        return sorted(range(len(self.printed.lines)), key=lambda row: self.judgements[row].passed)
+    rows: Sequence[int]
+    """The lines. The wrong ones come first, since they rule most variants out."""
 
 
 class Evidence:
@@ -68,9 +65,9 @@ class Evidence:
         self._shape = shape
         usable = [own for own in observations if not own.key.is_degenerate]
         usable.sort(key=lambda own: (all(j.passed for j in own.judgements), own.key.size))
-        self.answered = [(own, own.rows) for own in usable if not own.printed.problem]
+        self.answered = [own for own in usable if not own.printed.problem]
         self._stopped = [own.key for own in usable if own.printed.met_zero]
-        outputs = [own.printed for own, _ in self.answered]
+        outputs = [own.printed for own in self.answered]
         self.digits = tolerance_for([Printed(), *outputs], None)
         self._has_many_rows = sum(len(output.lines) for output in outputs) >= MANY_ROWS
         keys = [slot.key for slot in shape.measured] + ["class"]
@@ -88,33 +85,37 @@ class Evidence:
         It proves nothing if the output has no numbers, since any label could then come of it.
         """
         proven = unproven = 0
-        for own, rows in self.answered:
-            for row in rows:
-                prediction, line = own.key.predict(variant, row), own.printed.lines[row]
-                is_matched = any(self._matches(possible, line) for possible in prediction.lines)
-                if is_matched and not prediction.is_open:
-                    proven += 1
-                elif is_matched or (prediction.met_zero and self._is_made_up(prediction, line)):
-                    unproven += 1
-                else:
-                    return False
-            if self.summary_is_off(variant, own):
+        for own in self.answered:
+            if (counts := self.count(variant, own)) is None:
                 return False
-            if not rows:  # There is only a summary.
-                if own.key.predict(variant, 0).is_open:
-                    unproven += 1
-                else:
-                    proven += 1
+            proven, unproven = proven + counts[0], unproven + counts[1]
         if self._shape.measured:
             return proven >= unproven or len(variant.mistakes) == 1
         return proven >= MOSTLY * unproven
 
+    def count(self, variant: Any, own: Observation) -> tuple[int, int] | None:
+        """Return how many of a case's answers prove the variant and how many do not.
+
+        Return None if one rules it out.
+        """
+        are_proof = []
+        for row in own.rows:
+            prediction, line = own.key.predict(variant, row), own.printed.lines[row]
+            is_matched = any(self._matches(possible, line) for possible in prediction.lines)
+            if not (is_matched or (prediction.met_zero and self._is_made_up(prediction, line))):
+                return None
+            are_proof.append(is_matched and not prediction.is_open)
+        if self.summary_is_off(variant, own):
+            return None
+        are_proof = are_proof or [not own.key.predict(variant, 0).is_open]
+        return are_proof.count(True), are_proof.count(False)
+
     def _matches(self, possible: Line, line: Line) -> bool:
         if line.get("class", possible["class"]) != possible["class"]:
             return False
-        return all(self._is_near(possible[s.key], line[s.key]) for s in self._shape.measured)
+        return all(self._is_near(possible[s.key], line[s.key], s) for s in self._shape.measured)
 
-    def _is_near(self, value: float, actual: float) -> bool:
+    def _is_near(self, value: float, actual: float, slot: Slot) -> bool:
         if not isfinite(value):
             return value == actual
         size = abs(value)
@@ -122,8 +123,14 @@ class Evidence:
             allowed = size * FLOAT32_LOSS + min(self.digits.hidden(size), MOST_HIDDEN)
         else:
             allowed = self.digits.allowed(size, CLOSE)
+        if not self._has_more_digits(slot, size):
+            allowed = max(allowed, slot.unit(size))
         is_complement = len(self._shape.measured) > 1
         return abs(actual - value) <= allowed + (COMPLEMENT_LOSS if is_complement else 0)
+
+    def _has_more_digits(self, slot: Slot, size: float) -> bool:
+        """Whether the program prints more than the field's format asks for."""
+        return self.digits.hidden(size) < slot.unit(size) / 2
 
     def _is_made_up(self, prediction: Prediction, line: Line) -> bool:
         keys = [slot.key for slot in self._shape.measured]
@@ -131,7 +138,10 @@ class Evidence:
             return True
         is_undefined = any(isnan(own[key]) for own in prediction.lines for key in keys)
         fillers = (0, 1, 0.5, -inf, 1 / len(self._shape.classes))
-        return is_undefined and all(any(self._is_near(n, line[k]) for n in fillers) for k in keys)
+        return is_undefined and all(
+            any(self._is_near(filler, line[slot.key], slot) for filler in fillers)
+            for slot in self._shape.measured
+        )
 
     def summary_is_off(self, variant: Any, own: Observation) -> bool:
         """The summary is evidence only where the lines do not show the labels."""
@@ -148,8 +158,8 @@ class Evidence:
     def distance(self, variant: Any, most_cases: int) -> float:
         """Say how far a variant is from fitting, for a search that goes towards a fit."""
         total = 0.0
-        for own, rows in self.answered[:most_cases]:
-            for row in rows:
+        for own in self.answered[:most_cases]:
+            for row in own.rows:
                 lines, line = own.key.predict(variant, row).lines, own.printed.lines[row]
                 total += min(self._gap(possible, line) for possible in lines)
             total += self.summary_is_off(variant, own)

@@ -36,6 +36,10 @@ class Finding:
     """Why a person must judge it instead."""
     rivals: tuple[str, ...] = ()
     """Those of the mistakes that are not certain, since another fits as well."""
+    is_reproduced: bool = True
+    """Whether the mistakes account for all that is wrong, going by the output alone."""
+    group: str = ""
+    """For a wrong output that no mistake explains, an id that equal outputs share."""
     explained: bool = False
     """Whether its reason is plain without a named mistake, as when the wrong data are passed on."""
 

@@ -56,6 +56,12 @@ class Mark(NamedTuple):
         return self.kind not in ("passed", "skipped")
 
     @property
+    def has_other_form(self) -> bool:
+        """Whether the answers can be read, though they or the fields beside them are misprinted."""
+        is_misnumbered = any(own.kind == "wrong-field" for own in self.judgements)
+        return is_misnumbered or self.printed.other_form is not None
+
+    @property
     def expected(self) -> str:
         return str(self.key.expected[self.reading])
 
@@ -127,7 +133,7 @@ class Marks:
         self.fitting: list[Any] = []
         """The variants that reproduce the output."""
         if any(mark.failed for mark in self._readings[best[0]]):
-            seen = [self._observed(*run, best[0]) for run in (*runs, *more)]
+            seen = [self.observed(*run, best[0]) for run in (*runs, *more)]
             self.evidence = Evidence(self._shape, seen)
             candidates = self._candidates()
             self.fitting = fewest(candidates, self.evidence.fits, self.evidence.explains_crashes)
@@ -139,16 +145,17 @@ class Marks:
         self.diagnosis = Diagnosis.of(self.fitting)
         self.variant = self.fitting[0] if self.diagnosis.names else None
         """One that can stand in for the program."""
-        if self.fitting and any(mark.printed.other_form for mark in self.cases):
+        if self.fitting and any(mark.has_other_form for mark in self.failed):
             self.diagnosis = self.diagnosis.adding(OUTPUT_FORMAT)
-        if self.fitting and any(map(self._miscounts, self.failed)):
+        if self.fitting and any(map(self.miscounts, self.failed)):
             self.diagnosis = self.diagnosis.adding(WRONG_ACCURACY)
         self.notes = [] if self.diagnosis.names else self._unnamed()
 
-    def _observed(self, key: Key, printed: Printed, reading: str) -> Observation:
+    def observed(self, key: Key, printed: Printed, reading: str) -> Observation:
         printed = printed.other_form or printed
         mark = mark_case(self._shape, key, printed, reading, self.tolerance)
-        return Observation(key, key.answers[reading], printed, mark.judgements)
+        rows = sorted(range(len(printed.lines)), key=lambda row: mark.judgements[row].passed)
+        return Observation(key, key.answers[reading], printed, mark.judgements, rows)
 
     def _candidates(self) -> Iterable[Sequence[Any]]:
         if not self.evidence.answered or self.evidence.is_constant:
@@ -162,7 +169,7 @@ class Marks:
         evidence = self.evidence
         if evidence.is_constant:
             return False
-        wrong = [j.actual for own, _ in evidence.answered for j in own.judgements if not j.passed]
+        wrong = [j.actual for own in evidence.answered for j in own.judgements if not j.passed]
         if self._shape.measured:
             is_precise = evidence.digits.hidden(0.5) < CLOSE
             is_many = self._has_more or len(set(wrong)) > FEW_WRONG_NUMBERS
@@ -173,7 +180,7 @@ class Marks:
         self.diagnosis, self.variant, self.notes = Diagnosis(), None, [reason]
         self.fitting, self.evidence = [], Evidence(self._shape, [])
 
-    def _miscounts(self, mark: Mark) -> bool:
+    def miscounts(self, mark: Mark) -> bool:
         """Whether the summary does not match the program's own labels."""
         if not (self._shape.has_label and mark.printed.summary):
             return False

@@ -40,6 +40,16 @@ def read_any_form(shape: Shape, text: str, rows: int) -> Printed | None:
     return None
 
 
+def on_the_other_scale(printed: Printed) -> Printed | None:
+    """Return the output that was meant, if it has a share for a percentage or the reverse."""
+    summary = printed.summary
+    if 0 < summary.get("percent", 0) <= 1:
+        return printed._replace(summary={**summary, "percent": 100 * summary["percent"]})
+    if summary.get("accuracy", 0) > 1:
+        return printed._replace(summary={**summary, "accuracy": summary["accuracy"] / 100})
+    return None
+
+
 def _spellings(classes: Sequence[str]) -> dict[str, str]:
     """A class may have a capital or an ending, or be cut short."""
     meanings: dict[str, set[str]] = {}

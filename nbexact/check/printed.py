@@ -3,7 +3,7 @@
 import re
 
 from nbexact.check.lines import Digits, Printed, Shape
-from nbexact.check.other_forms import read_any_form
+from nbexact.check.other_forms import on_the_other_scale, read_any_form
 from nbexact.errors import quoted
 from nbexact.runner.crash import Sign
 from nbexact.runner.outcome import Outcome
@@ -31,6 +31,8 @@ def read_outcome(shape: Shape, rows: int, outcome: Outcome | None) -> Printed:
     printed = shape.read(text, rows)
     if outcome.verdict == "ok" and printed.problem:
         return printed._replace(other_form=read_any_form(shape, text, rows))
+    if outcome.verdict == "ok" and not shape.has_label:
+        return printed._replace(other_form=on_the_other_scale(printed))
     if outcome.verdict == "ok" or (outcome.verdict == "crashed" and not printed.problem):
         return printed
     problem = FAILURES[outcome.verdict]

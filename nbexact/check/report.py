@@ -18,6 +18,8 @@ from nbexact.errors import printable
 BANDS = (1e-15, 1e-12, 1e-9, 1e-6, 1e-3)
 MOST_LISTED = 3
 BAR = 30
+MOST_ULPS = 1e6
+"""Beyond this, an error is no matter of rounding."""
 NOT_SAVED = "To keep this input, give --save DIR."
 MOST_CHARACTERS = 4000
 
@@ -106,6 +108,8 @@ def errors(judgement: Judgement) -> str:
     """Write the three errors in brackets, if they are of any use."""
     if not 0 < judgement.relative < float("inf"):
         return ""
+    if judgement.ulps > MOST_ULPS:
+        return f" (off by {judgement.absolute:.2g})"
     sizes = f"absolute {judgement.absolute:.1e}, relative {judgement.relative:.1e}"
     return f" ({sizes}, {judgement.ulps:.3g} ULP)"
 

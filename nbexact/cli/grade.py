@@ -3,7 +3,6 @@
 import shutil
 import sys
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -63,6 +62,7 @@ def _one_of(*values: str) -> click.Choice[str]:
 
 SITES = ("canvas", "moodle", "sakai", "gradescope")
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+ANY_PATH = click.Path(exists=True, path_type=Path)
 REMEMBERED = [
     _remembered("--seed", click.INT, "N", "Picks the secret cases.  [default: random]"),
     _remembered(
@@ -96,7 +96,12 @@ REMEMBERED = [
         "[nbexact|canvas]",
         "Which of the two deducts for lateness.",
     ),
-    _remembered("--adjust", FILE, "FILE", "A CSV file of marks and decisions given by people."),
+    _remembered(
+        "--template", ANY_PATH, "FILE", "Code that students were given, which is not compared."
+    ),
+    _remembered(
+        "--adjust", FILE, "FILE", "Marks and prices: the file that the report saves, or a CSV."
+    ),
 ]
 FOR_ONE_RUN = [
     click.option(
@@ -208,11 +213,7 @@ def _print_table(grades: list[Grade]) -> None:
     rows = [("Student", "Score", "Remarks", {"bold": True})]
     for grade in grades:
         who = printable(f"{grade.student}  {grade.name}".strip())
-        failed = Counter(case.verdict for case in grade.code.cases if case.verdict != "passed")
-        failures = ", ".join(f"{count} {verdict}" for verdict, count in failed.items())
-        remarks = [*(blocker.words for blocker in grade.review)]
-        remarks += [grade.code.diagnosis, failures, *grade.notes]
-        remark = next(filter(None, remarks), "")
+        remark = next(iter([*grade.reasons, *grade.notes]), "")
         score = f"{points(grade.score)} / {points(grade.max_score)}"
         style: dict[str, Any] = {"fg": "green"} if grade.score == grade.max_score else {}
         if grade.review:

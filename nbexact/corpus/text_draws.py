@@ -1,13 +1,15 @@
 """Draw a case's documents from a course's words."""
 
-from collections import Counter
-from collections.abc import Sequence
-from itertools import chain
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice, product
 
 from nbexact.corpus.case import Record
 from nbexact.corpus.chance import Dice
 from nbexact.corpus.recipes import TYPICAL_ROWS, Recipe, Trait, by_class, interleaved
 from nbexact.corpus.text_form import TextForm
+from nbexact.errors import InputError
 
 SAMPLED_WORDS = 30_000
 COURSE_DOCUMENTS, COURSE_WORDS = 200, 8000
@@ -17,6 +19,10 @@ LONGEST = 9
 """The most words in a made-up document."""
 _RESERVED = {"na", "n/a", "nan", "null", "none", "unk", "<unk>", "oov", "<oov>"}
 """Libraries and programs give these a meaning of their own."""
+
+
+def _made_up_words() -> Iterator[str]:
+    return ("q" + "".join(letters) for letters in product("bcdfghjkmpqrtvwxz", repeat=5))
 
 
 class TextPool:
@@ -40,12 +46,24 @@ class TextPool:
         ]
         self.plain = self.listed or plain or self.words
         """The commonest come first."""
+        self.top = int(listed[4:]) if isinstance(listed, str) and listed != "all" else 0
+        """The K of `top:K`."""
+        self._form = form
         self.stops = sorted(filter(self.is_safe, stops))
 
     def is_safe(self, word: str) -> bool:
         """Whether every language and every reader of CSV files takes the word alike."""
         is_odd = '"' in word or word.lower() in _RESERVED or not word.isprintable()
         return not is_odd and (word.isascii() or not self._is_ascii)
+
+    def word_counts(self, training: Sequence[Record]) -> Counter[str]:
+        """Count the words that could be in the vocabulary, as the assignment makes them."""
+        plain = frozendict(vocabulary="all", clip=False, kind="multinomial", unseen="skip")
+        counts = Counter[str]()
+        with suppress(InputError):
+            for tally in self._form.learn(training, plain).counts.columns[0].tallies:
+                counts.update(tally)
+        return counts
 
     def allows(self, recipe: Recipe) -> bool:
         of_tables = (Trait.UNKNOWN_IN_TRAINING, Trait.UNKNOWN_IN_TEST, Trait.CONSTANT_COLUMN)
@@ -102,6 +120,42 @@ class TextDraw:
         if recipe.trait is Trait.NEW_VALUES:
             new = [word for word in dice.some(pool.words, 20) if word not in met]
             self._choices += (new or ["zyzzyva"])[:4] * 2
+        if pool.top:
+            self._fill_the_top(is_plain)
+
+    def _fill_the_top(self, is_plain: bool) -> None:
+        """Have K words or more, as the course has, and no equal counts at the K-th place.
+
+        A plain case adds each word to every class, which keeps its ties and leaves no zero.
+        """
+        pool, dice = self._pool, self._dice
+        rows: dict[str, list[int]] = defaultdict(list)
+        for row, record in enumerate(self.training):
+            rows[(record.label or "") if is_plain else ""].append(row)
+
+        def add(words: Sequence[str], times: int) -> None:
+            added: dict[int, list[str]] = defaultdict(list)
+            size = min(map(len, rows.values()))
+            for word in words:
+                for place in dice.some(range(size), times):
+                    for own in rows.values():
+                        added[own[place]].append(word)
+            for row, extra in added.items():
+                self.training[row] = self.training[row]._replace(
+                    cells=(*self.training[row].cells, *extra)
+                )
+
+        counts = pool.word_counts(self.training)
+        spare = (word for word in chain(pool.plain, _made_up_words()) if word not in counts)
+        add(list(islice(spare, max(pool.top + 2 - len(counts), 0))), max(self._least, 2))
+        for _ in range(3):  # Stems may merge the words that were added.
+            ranked = pool.word_counts(self.training).most_common()
+            if lacking := max(pool.top - len(ranked), 0):
+                add(list(islice(spare, lacking)), max(self._least, 2))
+            elif ranked[pool.top : pool.top + 1] and ranked[pool.top][1] == ranked[pool.top - 1][1]:
+                add([word for word, count in ranked[: pool.top] if count == ranked[pool.top][1]], 1)
+            else:
+                break
 
     def _course_documents(self) -> list[Record]:
         pool = self._pool

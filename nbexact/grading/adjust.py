@@ -3,13 +3,15 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Collection, Container
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
-from nbexact.assignments.rubric import Rubric
+from nbexact.assignments.rubric import Price, Rubric
 from nbexact.errors import InputError, quoted
 from nbexact.grading.names import Directory
+from nbexact.grading.prices import unknown_name
 from nbexact.grading.sheet import Sheet, number, plain
 
 LABELS = {
@@ -30,6 +32,9 @@ MARKS = {
     "days late": "dayslate",
     "override": "(final|manual)?overrides?",
     "comment": "((feedback)?comments?|feedback)((to|for)student)?",
+    "mistake": "mistakes?",
+    "price": "prices?|deductions?",
+    "group name": "groupname|called",
     "score": "final|",
 }
 """The same for the other columns, once FILLER is taken out."""
@@ -40,8 +45,15 @@ SCALE = re.compile(
     re.IGNORECASE,
 )
 DAYS = ("late days used", "days late")
-EXPECTED = "student, code, report, questions, extra credit, late days used, days late, override, "
-EXPECTED += "comment"
+OF_A_PRICE = ("mistake", "price", "group name")
+GUARD = re.compile(r"\A'(?= *[-=+@])")
+"""It keeps a spreadsheet from taking a cell for a formula."""
+
+
+def mark_columns(rubric: Rubric) -> list[str]:
+    """Return the headings for what people can give a student."""
+    items = [name for name, most in rubric.manual.items() if most]
+    return ["code", *items, "extra credit", *DAYS, "override", "comment"]
 
 
 @dataclass(frozen=True)
@@ -54,10 +66,11 @@ class Adjustment:
     comment: str = ""
 
 
-def read_adjustments(path: Path, rubric: Rubric) -> list[Adjustment]:
+def read_adjustments(path: Path, rubric: Rubric) -> tuple[list[Adjustment], dict[str, Price]]:
+    """Return the students' rows, and the prices from the rows that name a mistake."""
     sheet = Sheet(path)
-    header, columns = _header(sheet)
-    adjustments = []
+    header, columns = _header(sheet, rubric)
+    adjustments, prices = [], dict[str, Price]()
     for row in range(header + 1, len(sheet.rows)):
         if sheet.rows[row] == sheet.rows[header]:
             continue
@@ -70,10 +83,13 @@ def read_adjustments(path: Path, rubric: Rubric) -> list[Adjustment]:
                 if not key:
                     advice = f"put quotes around a cell with a {sheet.separator!r}"
                     raise ValueError(f"{quoted(text)} is under no heading; {advice}")
-                if key in (*LABELS, "comment"):
-                    texts[key].append(text)
+                if key in (*LABELS, *OF_A_PRICE, "comment"):
+                    texts[key].append(text if key == "student" else GUARD.sub("", text))
                 else:
                     numbers |= _value(key, text, scale, rubric)
+            if any(texts[key] for key in OF_A_PRICE):
+                prices |= _price(texts, numbers, rubric, prices)
+                continue
         except ValueError as error:
             raise sheet.error(row, str(error)) from None
         who = tuple(filter(None, [*texts["student"], " ".join(texts["name part"])]))
@@ -81,23 +97,45 @@ def read_adjustments(path: Path, rubric: Rubric) -> list[Adjustment]:
             if not who:
                 raise sheet.error(row, "the student is missing")
             adjustments.append(Adjustment(who, sheet.lines[row], numbers, *texts["comment"]))
-    return adjustments
+    return adjustments, prices
 
 
-def _header(sheet: Sheet) -> tuple[int, dict[int, tuple[str, str]]]:
+def _price(
+    texts: dict[str, list[str]], numbers: dict[str, Decimal], rubric: Rubric, known: Container[str]
+) -> dict[str, Price]:
+    mistake, price, name, comment = ("".join(texts[key]) for key in (*OF_A_PRICE, "comment"))
+    if not mistake or numbers or texts["student"] or texts["name part"]:
+        raise ValueError("a price needs a row of its own; expected a mistake, and no student")
+    if problem := unknown_name(mistake):
+        raise ValueError(problem)
+    if mistake in known:
+        raise ValueError(f"{quoted(mistake)} is on an earlier line too; expected one row")
+    value = number(price)
+    if price.lower() in ("", "none"):
+        return {mistake: Price(None, name, comment)}
+    if value is None or not 0 <= value <= rubric.max_score:
+        raise ValueError(
+            f"price is {quoted(price)}; expected a number from 0 to {rubric.max_score:g}"
+        )
+    return {mistake: Price(float(value), name, comment)}
+
+
+def _header(sheet: Sheet, rubric: Rubric) -> tuple[int, dict[int, tuple[str, str]]]:
     """Find the headings, below any title. An unknown one may be misspelt, so it is refused."""
     row = sheet.header(lambda cell: _meaning(cell)[0] in ("student", "name part"))
+    row = sheet.header(lambda cell: _meaning(cell)[0] == "mistake") if row is None else row
+    expected = ", ".join(["student", *mark_columns(rubric)])
     if row is None:
         raise InputError(
-            sheet.path, f"no column is headed student; expected the headings {EXPECTED}"
+            sheet.path, f"no column is headed student; expected the headings {expected}"
         )
     cells = sheet.rows[row]
-    columns = {column: _meaning(cell) for column, cell in enumerate(cells) if cell}
+    columns = {column: _meaning(cell, rubric.manual) for column, cell in enumerate(cells) if cell}
     keys = [key for key, _ in columns.values()]
     for column, (key, scale) in columns.items():
         heading = quoted(cells[column])
         if not key:
-            problem = f"unknown column {heading}; expected {EXPECTED}"
+            problem = f"unknown column {heading}; expected {expected}"
             raise sheet.error(row, problem + ", or a heading that starts with # to be ignored")
         if keys.count(key) > 1 and key not in LABELS:
             raise sheet.error(row, f"two columns hold {key}; expected one")
@@ -107,14 +145,14 @@ def _header(sheet: Sheet) -> tuple[int, dict[int, tuple[str, str]]]:
                 raise sheet.error(row, f"{problem}; head it '# notes' or 'comment'")
             columns[column] = "ignored", ""
         if key == "score":
-            if {"code", "report", "questions", "override"} & {*keys}:
+            if {"code", "override", *rubric.manual} & {*keys}:
                 problem = f"{heading} may be a sum of the other columns, or the final grade"
                 raise sheet.error(row, f"{problem}; head it '# total' or 'override'")
             columns[column] = "override", scale
     return row, columns
 
 
-def _meaning(heading: str) -> tuple[str, str]:
+def _meaning(heading: str, items: Collection[str] = ()) -> tuple[str, str]:
     """Return the column that a heading names, if any, and the scale that it states.
 
     >>> _meaning("Report (40 pts)"), _meaning("override_score %"), _meaning("reprot")
@@ -125,6 +163,10 @@ def _meaning(heading: str) -> tuple[str, str]:
     scaled = SCALE.fullmatch(unicodedata.normalize("NFKC", heading[:200]))
     words, scale = (scaled[1], scaled[2] or scaled[3]) if scaled else (heading, "")
     name = plain(words)
+    by_letters = {plain(item): item for item in items}
+    for text, own in (plain(heading), ""), (name, scale), (FILLER.sub("", name), scale):
+        if text in by_letters:
+            return by_letters[text], own
     for patterns, text in ((LABELS, name), (MARKS, FILLER.sub("", name))):
         for key, pattern in patterns.items():
             if name and re.fullmatch(pattern, text):
@@ -135,11 +177,11 @@ def _meaning(heading: str) -> tuple[str, str]:
 def _value(key: str, text: str, scale: str, rubric: Rubric) -> dict[str, Decimal]:
     """Read a cell. It, or else its heading, may state a scale: 85%, 35/40, Report (40)."""
     if key in ("report", "questions") and key not in rubric.manual:
-        raise ValueError(f"the {rubric.assignment} rubric has no points for {key}")
+        raise ValueError(f"the rubric has no points for {key}")
     whole = rubric.max_score + sum(rubric.manual.values())
     parts = {"code": rubric.max_score, **rubric.manual}
     low, high = (-whole, whole) if key == "extra credit" else (0, parts.get(key, 365))
-    digits = text
+    digits = GUARD.sub("", text)
     if stated := re.fullmatch(r"([^/%]*)(?:/ ?(\d{1,5})|(%))", text):
         digits, scale = stated[1].strip(), stated[2] or stated[3]
     out_of = 100 if scale == "%" else int(scale or 0)

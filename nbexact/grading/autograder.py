@@ -17,6 +17,7 @@ from nbexact.check.diagnosis import named_lines
 from nbexact.errors import NbexactError, describe
 from nbexact.grading.feedback import example_text, shown
 from nbexact.grading.marking import mark_safely, new_marker
+from nbexact.grading.prices import priced
 from nbexact.grading.record import Case, Result, Settings, Submission
 from nbexact.grading.store import write
 from nbexact.process import finish
@@ -58,7 +59,10 @@ def main(root: Path) -> None:
         nonlocal result
         result = replace(result, cases=cases or result.cases)
         extra = {"execution_time": round(time.monotonic() - started)}
-        write(results / "results.json", json.dumps(report(result, public) | extra, indent=1))
+        write(
+            results / "results.json",
+            json.dumps(report(priced(result, rubric.deductions), public) | extra, indent=1),
+        )
 
     def mark(settings: Settings) -> Result | None:
         """Return the result, unless the time runs out and the programs have to be ended."""
@@ -107,7 +111,7 @@ def _isolate(root: Path) -> str:
 
 
 def _words(result: Result) -> str:
-    return "\n".join([*(blocker.words for blocker in result.blockers), *result.notes])
+    return "\n".join([*(blocker.words for blocker in result.blockers), *result.remarks])
 
 
 def report(result: Result, public: Result) -> dict[str, Any]:

@@ -7,10 +7,11 @@ from pathlib import Path
 import nbexact
 from nbexact.assignments.interface import named_files
 from nbexact.assignments.rubric import default_text, load_rubric
-from nbexact.assignments.settings import BUILT_IN, departures
+from nbexact.assignments.settings import departures
 from nbexact.check.program.assignment import Assignment
 from nbexact.check.program.suite import Suite
 from nbexact.corpus.golden import ROOT as GOLDEN
+from nbexact.grading.policy import Policy
 from nbexact.grading.record import FORMAT
 from nbexact.grading.store import write, zipped
 
@@ -32,7 +33,8 @@ def write_bundle(
 ) -> list[str]:
     """Return what the staff should know of the cases."""
     marks = load_rubric(assignment, rubric)
-    file, is_built_in = marks.file, assignment in BUILT_IN
+    Policy(marks)  # It refuses a price for a mistake that does not exist.
+    file, is_built_in = marks.file, marks.is_built_in
     is_python = marks.assignment == "reviews" or file["program"]["driver"]
     libraries = [line for line in requires("nbexact") or [] if "extra ==" not in line]
     files: dict[str, Path | str] = {name: PACKAGE / "grading/templates" / name for name in SCRIPTS}

@@ -5,6 +5,7 @@ and only then changes anything.
 """
 
 import importlib
+import json
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nbexact import __version__
+from nbexact.assignments.interface import driver_files
 from nbexact.assignments.rubric import load_rubric
 from nbexact.assignments.settings import BUILT_IN
 from nbexact.causes import Cause
@@ -21,12 +23,15 @@ from nbexact.grading import history, migration, selection
 from nbexact.grading.marking import Progress, code_settings, mark_changed
 from nbexact.grading.names import Directory
 from nbexact.grading.options import PATHS, Options, as_typed, flag
+from nbexact.grading.page import Page
 from nbexact.grading.policy import Grade, Policy, Summary
 from nbexact.grading.record import Result, Settings, Submission, new_seed
-from nbexact.grading.report import publish
+from nbexact.grading.report import blank_sheet, publish
 from nbexact.grading.roster import ON_THE_SITE, Offer, Roster, Source
-from nbexact.grading.store import OUTPUTS, Entry, Store, digest_files, write
+from nbexact.grading.similar import Pair, similar_pairs
+from nbexact.grading.store import OUTPUTS, Entry, Store, digest, digest_files, write
 from nbexact.grading.upload import uploads_in, write_upload
+from nbexact.grading.work import Shelf, template_prints
 from nbexact.process import cores
 
 if TYPE_CHECKING:
@@ -94,7 +99,7 @@ class _Run:
         assert options.seed is not None
         self._settings = Settings(rubric, options.seed, job.isolation, python, options.data)
         self._policy = Policy(rubric, options.due, options.out_of, options.late_by)
-        self._entries = self._store.entries()
+        self._entries, self._shelf = self._store.entries(), Shelf(self._store.folder)
         self._roster = Roster(self._state.get("roster", {}), job.out, bool(options.site))
         self._export = self._read_export()
         self._notices = [*(self._old.notices if self._old else ())]
@@ -255,6 +260,8 @@ class _Run:
         if of_the_cases is not None:
             self._state["notices"] = list(of_the_cases)
         self._notices += self._state.get("notices", [])
+        for submission, files in work:
+            self._shelf.add(files, submission)
         in_hand = {offer.submission.student for offer in offers}
         for student in self._entries.keys() - in_hand:
             entry, site = self._entries[student], self._roster.on_site.get(student)
@@ -309,6 +316,43 @@ class _Run:
             self._notices.append(f"Not uploaded for {name} ({student}): that work was {where}.")
         return False
 
+    def _notices_of_marks(self, grades: list[Grade]) -> list[str]:
+        """Keep the blank sheet up to date, and say which marks or prices are not in force."""
+        notices, path = [], self._job.out / "marks.csv"
+        blank = blank_sheet(grades, self._policy.rubric).encode(errors="backslashreplace")
+        if not path.exists() or digest(path.read_bytes()) == self._state.get("blank sheet"):
+            write(path, blank)
+            self._state["blank sheet"] = digest(blank)
+        elif not self._options.adjust:
+            notices.append(f"{path} has been filled in. To apply it, give it to --adjust.")
+        unpriced = [g for g in grades if g.code.mistakes and not g.code.explanations]
+        is_older = (self._entries[grade.student].version != __version__ for grade in unpriced)
+        if self._policy.prices and any(is_older):
+            notices.append("Prices apply to the marks of nbexact 0.1.0 only after --again.")
+        return notices
+
+    def _similar(self) -> list[Pair]:
+        """Compare the class's code, unless none of it has changed. A group's work counts once."""
+        works = {
+            student: entry.work
+            for student, entry in sorted(self._entries.items())
+            if entry.team in ("", student) or entry.team not in self._entries
+        }
+        file = self._settings.rubric.file
+        given = [*filter(None, [self._options.template]), *driver_files(file)]
+        on_the_shelf = [self._shelf.has(work) for work in works.values()]
+        key = digest(works, on_the_shelf, digest_files(given))
+        saved = self._store.folder / "similar.json"
+        if self._state.get("similar") != key or not saved.exists():
+            prints = {student: self._shelf.prints(work) for student, work in works.items()}
+            write(saved, json.dumps(similar_pairs(prints, set(template_prints(given)))))
+            self._state["similar"] = key
+        pairs: list[Pair] = json.loads(saved.read_bytes())
+        for pair in pairs:
+            one, other = (self._entries[student].result.groups for student in pair["students"])
+            pair["same_wrong_output"] = not set(one).isdisjoint(other)
+        return pairs
+
     def publish(self) -> Report:
         out, options, policy = self._job.out, self._options, self._policy
         grades = self._grades()
@@ -319,12 +363,16 @@ class _Run:
         if not self._export and len(grades) == 1 and Cause.SEVERAL_PROGRAMS in causes:
             notices.append("If this is a whole class, give --from SITE or name each submission.")
         title = options.file.stem if options.file else self._assignment
-        summary = Summary(title, self._settings.seed, policy.max_score, grades, notices)
-        publish(summary, out)
+        notices += self._notices_of_marks(grades)
+        similar = self._similar()
+        summary = Summary(title, self._settings.seed, policy.max_score, grades, notices, similar)
         bases = {g.student: history.basis_of(g, self._entries[g.student], policy) for g in grades}
         earlier = [history.Change(*row) for row in self._state.get("history", [])]
         changes = history.changes(self._state.get("grades", {}), bases, policy, earlier)
         whole = earlier + changes
+        works = {student: entry.work for student, entry in self._entries.items()}
+        publish(Page(summary, policy, whole, works, self._shelf, out))
+        self._shelf.keep_only(set(works.values()))
         self._store.remember(self._state | {"grades": bases, "history": whole})
         write(out / "history.csv", history.as_csv(whole))
         remembered = [

@@ -7,29 +7,33 @@ from nbexact.grading.policy import Grade
 from nbexact.grading.record import Case, Example
 from nbexact.grading.sheet import points
 
+EXAMPLE, README = "An input that shows the problem", "Your readme"
+WHAT_TO_LOOK_AT = (
+    "What to look at: run your program on this input, and compare each factor with these"
+)
+
 
 def sections(grade: Grade) -> list[tuple[str, str]]:
     """Return the headings and their text, which is safe to show in a terminal."""
     code = grade.code
     passed = [case for case in code.cases if case.verdict == "passed"]
+    failed = [case for case in code.cases if case.verdict != "passed"]
     parts = {
         "Needs review": "\n".join(blocker.words for blocker in grade.review),
         "Comment": grade.comment,
         "Mistakes": _named(code.mistakes),
         "One of these, which your output fits equally well": _named(code.rivals),
-        "An input that shows the problem": example_text(code.example) if code.example else "",
         "Notes": "\n".join(grade.notes),
-        "Not passed": "\n".join(
-            _case_text(case) for case in code.cases if case.verdict != "passed"
-        ),
-        "Passed": "\n".join(map(_case_text, passed)),
-        "Your readme": code.readme or "",
+        EXAMPLE: example_text(code.example) if code.example else "",
+        "Not passed": "\n".join(_case_text(case, grade.by_hand) for case in failed),
+        "Passed": "\n".join(_case_text(case, grade.by_hand) for case in passed),
+        README: code.readme or "",
     }
     return [(heading, shown(text)) for heading, text in parts.items() if text.strip()]
 
 
 def _named(mistakes: dict[str, str]) -> str:
-    return "\n".join(f"{name}: {advice}" for name, advice in mistakes.items())
+    return "\n".join(f"{name}: {advice}" if advice else name for name, advice in mistakes.items())
 
 
 def shown(text: str) -> str:
@@ -41,7 +45,7 @@ def headline(grade: Grade) -> str:
     score = f"{points(grade.score)} / {points(grade.max_score)}"
     text = "Not graded yet" if grade.review else f"Score: {score}"
     code = grade.code
-    if code.score is not None and (grade.review or code.score != grade.score):
+    if code.score is not None and not grade.by_hand and (grade.review or code.score != grade.score):
         text += f" (code: {points(code.score)} / {points(code.max_score)})"
     return text
 
@@ -53,12 +57,16 @@ def feedback_text(grade: Grade) -> str:
 
 def example_text(example: Example) -> str:
     parts = {"Input": example.input, "Expected": example.expected, "Yours": example.actual}
+    parts |= {WHAT_TO_LOOK_AT: example.working} if example.working else {}
     return "\n".join(f"{label}:\n{_indented(text or '(nothing)')}" for label, text in parts.items())
 
 
-def _case_text(case: Case) -> str:
-    verdict = "" if case.verdict == "passed" else f", {case.verdict}"
-    line = f"{case.name}: {points(case.points)} / {points(case.max_points)}{verdict}"
+def _case_text(case: Case, by_hand: bool) -> str:
+    """After a hand mark, the cases' points are no part of the grade."""
+    parts = [] if by_hand else [f"{points(case.points)} / {points(case.max_points)}"]
+    parts += [] if case.verdict == "passed" else [case.verdict]
+    parts += ["given back"] if case.is_given_back and not by_hand else []
+    line = ": ".join(filter(None, [case.name, ", ".join(parts)]))
     return f"{line}\n{_indented(case.detail)}" if case.detail else line
 
 

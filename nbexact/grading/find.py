@@ -15,6 +15,8 @@ from nbexact.runner.sources import MAX_SOURCE_BYTES, NOTEBOOK, read_source, repa
 COPY_NUMBER = r"(?:-\d{1,2}| ?\(\d+\))*"
 """What course sites and browsers add to a name that they have seen before."""
 BACKUPS = {"old", "backup", "backups", "bak"}
+DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages")
+MOST_README_CHARACTERS = 20_000
 NOT_PROGRAMS = {".txt", ".md", ".pdf", ".doc", ".docx", ".rtf", ".data", ".csv", ".png", ".jpg"}
 
 
@@ -129,3 +131,19 @@ def _letters(name: str) -> str:
 def _listed(paths: list[Path], folder: Path) -> str:
     names = ", ".join(quoted(str(path.relative_to(folder)), 120) for path in paths[:6])
     return names + (f" and {len(paths) - 6} more" if len(paths) > 6 else "")
+
+
+def is_readme(path: Path) -> bool:
+    return "readme" in _letters(path.name)
+
+
+def read_readme(files: list[Path], notes: list[str]) -> str | None:
+    """Return the text of readme.txt, or else of whatever was plainly meant as the readme."""
+    readmes = filter(is_readme, files)
+    for path in sorted(readmes, key=lambda path: path.name.lower() != "readme.txt"):
+        if text := read_source(path).strip():
+            if path.name.lower() != "readme.txt":
+                notes.append(f"Took {quoted(path.name)} as the readme.")
+            is_text = path.suffix.lower() not in DOCUMENTS
+            return text[:MOST_README_CHARACTERS] if is_text else f"(Open {path.name} to read it.)"
+    return None

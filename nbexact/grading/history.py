@@ -36,6 +36,11 @@ def basis_of(grade: Grade, entry: Entry, policy: Policy) -> Basis:
         "settings": entry.settings,
         "stamps": entry.result.stamps,
         "marks": {key: str(value) for key, value in row.numbers.items()} if row else {},
+        "prices": {
+            name: policy.prices[name].points
+            for name in entry.result.priceable
+            if name in policy.prices
+        },
         "manual": bool(policy.manual),
         "days": grade.days_late,
         "late": {
@@ -94,12 +99,16 @@ def _causes(old: Basis, new: Basis, row: str) -> Iterator[str]:
         yield "the Python environment"
     if differs("code"):
         yield from settings("settings")
+    was, now = old.get("prices", {}), new["prices"]
+    for name in () if differs("code") else {**was, **now}:
+        if was.get(name) != now.get(name):
+            yield f"the price of {name} from {_value(was.get(name))} to {_value(now.get(name))}"
     if differs("held"):
         yield "its status on the site"
     if differs("marks"):
         yield f"a row of marks: {row}"
     elif differs("manual"):
-        yield "a row of marks: the class's report and question points"
+        yield "a row of marks: the class's points for the items that people mark"
     is_from_marks = any("days late" in basis.get("marks", {}) for basis in (old, new))
     if (differs("days") and not is_from_marks) or (settings("late") and new["days"] != 0):
         days = "an unknown number of" if new["days"] is None else new["days"]
@@ -115,11 +124,11 @@ def _setting(name: str, old: object, new: object) -> str:
     name = f"option {name}" if name.startswith("--") else f"rubric key {name}"
     if name in ("option --data", "rubric key dictionary"):  # Their values are digests.
         return name
-    old, new = (
-        "none" if value is None else f"{value:g}" if isinstance(value, float) else value
-        for value in (old, new)
-    )
-    return f"{name} from {old} to {new}"
+    return f"{name} from {_value(old)} to {_value(new)}"
+
+
+def _value(value: object) -> object:
+    return "none" if value is None else f"{value:g}" if isinstance(value, float) else value
 
 
 def as_csv(history: list[Change]) -> str:

@@ -81,6 +81,10 @@ def mark_changed(
     """
     max_score = settings.rubric.max_score
     environments = Environments(settings.rubric, settings.python)
+    members = defaultdict(list)
+    for submission, _ in work:
+        members[submission.paths].append(submission.student)
+    teams = {student: min(own) for own in members.values() if len(own) > 1 for student in own}
 
     def is_current(entry: Entry, files: str) -> bool:
         stamps = entry.result.stamps.items()
@@ -88,6 +92,7 @@ def mark_changed(
         return is_same and all(environments.stamp(part) == stamp for part, stamp in stamps)
 
     def keep(entry: Entry) -> None:
+        entry = replace(entry, team=teams.get(entry.submission.student, ""))
         entries[entry.submission.student] = entry
         store.save(entry)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from nbexact.errors import InputError, NbexactError
 
-PATHS = ("file", "python", "data", "rubric", "download", "gradebook", "adjust")
+PATHS = ("file", "python", "data", "rubric", "download", "gradebook", "template", "adjust")
 OF_THE_SITE = ("download", "gradebook", "column", "late_by")
 FLAGS = {"site": "--from", "download": "--from"}
 
@@ -60,6 +60,7 @@ class Options:
     out_of: float | None = None
     due: datetime | None = None
     late_by: str | None = None
+    template: Path | None = None
     adjust: Path | None = None
 
     def updated(self, given: Mapping[str, Any]) -> Options:

@@ -1,16 +1,18 @@
 """From the marks for code to a grade: people's marks, the late policy and the scale."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import Any
 
-from nbexact.assignments.rubric import Rubric
+from nbexact.assignments.rubric import Price, Rubric
 from nbexact.causes import Blocker, Cause
 from nbexact.errors import InputError
 from nbexact.grading.adjust import Adjustment, match, read_adjustments
 from nbexact.grading.names import Directory
+from nbexact.grading.prices import priced, unknown_name
 from nbexact.grading.record import Result, Submission
 from nbexact.grading.sheet import points
 from nbexact.grading.store import Entry
@@ -34,6 +36,8 @@ class Grade:
     comment: str
     days_late: int | None
     isolation: str | None
+    by_hand: bool = False
+    """Whether a person's marks stand in place of those for the code."""
 
     @property
     def status(self) -> str:
@@ -42,6 +46,19 @@ class Grade:
     @property
     def staff_notes(self) -> list[str]:
         return [*(blocker.for_staff for blocker in self.review), *self.notes]
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why the grade is not full marks, in a few words each, the weightiest first."""
+        code = self.code
+        reasons = [blocker.words for blocker in self.review]
+        if self.by_hand:
+            reasons.append("marked by hand")
+        elif code.score is not None:
+            reasons += [code.diagnosis, _failures(code), "no readme" if code.penalty else ""]
+        if self.days_late:
+            reasons.append(f"{self.days_late} day{'s' if self.days_late > 1 else ''} late")
+        return [reason for reason in reasons if reason]
 
     def to_json(self) -> dict[str, Any]:
         return replace(self.code, blockers=self.review).to_json() | {
@@ -55,6 +72,7 @@ class Grade:
             "comment": self.comment,
             "days_late": self.days_late,
             "isolation": self.isolation,
+            "groups": self.code.groups,
         }
 
 
@@ -66,6 +84,8 @@ class Summary:
     grades: list[Grade]
     notices: list[str]
     """For the staff only: students who could not be matched, and the like."""
+    similar: list[dict[str, Any]] = field(default_factory=list)
+    """The closest pairs of submissions."""
 
     @property
     def isolation(self) -> str:
@@ -84,6 +104,15 @@ class Policy:
     manual: dict[str, float] = field(default_factory=dict)
     """The parts marked by people that count: none until the adjustments bring some."""
     marks_file: str = ""
+    unmatched: list[Adjustment] = field(default_factory=list)
+    """The rows of the marks file that name no student."""
+    prices: dict[str, Price] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.prices = dict(self.rubric.deductions)
+        for name in self.prices:
+            if problem := unknown_name(name):
+                raise InputError(self.rubric.deductions_file, f"under [deductions], {problem}")
 
     @property
     def total(self) -> float:
@@ -95,7 +124,8 @@ class Policy:
 
     def adjust(self, path: Path, directory: Directory) -> list[str]:
         """Take in the --adjust file, and say which of its rows may not do what was meant."""
-        rows = read_adjustments(path, self.rubric)
+        rows, prices = read_adjustments(path, self.rubric)
+        self.prices |= prices
         if any(part in row.numbers for row in rows for part in self.rubric.manual):
             self.manual = {part: most for part, most in self.rubric.manual.items() if most}
         for row in rows:
@@ -110,6 +140,8 @@ class Policy:
             raise InputError(path, problem + "; write a percentage, such as 85%", row.line)
         self.adjustments, notices = match(path, rows, directory)
         self.marks_file = path.name
+        matched = {row.line for row in self.adjustments.values()}
+        self.unmatched = [row for row in rows if row.line not in matched]
         for row in rows:
             by_people = sum(row.numbers.get(part, 0) for part in self.manual)
             if by_people and 0 < row.numbers.get("override", 0) <= self.rubric.max_score:
@@ -134,11 +166,12 @@ class Policy:
         return not self.numbers(student).keys().isdisjoint({"code", "override", "override share"})
 
     def grade(self, entry: Entry) -> Grade:
-        submission, code = entry.submission, entry.result
+        submission, code = entry.submission, priced(entry.result, self.prices)
         adjustment = self.adjustments.get(submission.student, Adjustment())
         given = adjustment.numbers
         days = int(given["days late"]) if "days late" in given else self._days_late(submission)
-        remarks = [*code.notes, *submission.notes]
+        by_hand = self.settles(submission.student)
+        remarks = [*(entry.result.notes if by_hand else code.remarks), *submission.notes]
         notes: list[str] = []
         review: list[Blocker] = []
         is_held = False
@@ -147,9 +180,11 @@ class Policy:
             notes.append(f"Code, marked by the staff: {points(given['code'])} of {points(most)}.")
         elif code.score is None:
             review = [*code.blockers] or [Cause.NO_FILES.blocker()]
-            if entry.earlier:
+            if submission.blocker and submission.blocker not in review:
+                review.append(submission.blocker)
+            if entry.earlier and not by_hand:
                 review.append(Cause.EARLIER_MARKS.blocker())
-                code = entry.earlier
+                code = priced(entry.earlier, self.prices)
         elif submission.blocker:
             review, is_held = [submission.blocker], True
 
@@ -164,7 +199,7 @@ class Policy:
             notes.append(f"Extra credit: {points(given['extra credit'])}.")
         share, reason = self._late_share(days, int(given.get("late days used", 0)))
         notes = reason + notes
-        if share is None and (submission.late or parts[0] is not None):
+        if share is None and (submission.late or entry.work or parts[0] is not None):
             lateness = "Handed in late" if submission.late else "May be late"
             review.append(Cause.UNKNOWN_LATENESS.blocker(lateness=lateness))
 
@@ -172,7 +207,11 @@ class Policy:
         if "override share" in given:
             earned = given["override share"] * _exact(self.total)
         if earned is not None:
-            review, notes, remarks = [], ["This score was set by the course staff."], [*code.notes]
+            review, notes, remarks = (
+                [],
+                ["This score was set by the course staff."],
+                [*entry.result.notes],
+            )
         elif share is not None and None not in parts and not is_held:
             earned = max(sum(filter(None, parts)), 0) * share
         return Grade(
@@ -186,6 +225,7 @@ class Policy:
             comment=adjustment.comment,
             days_late=days,
             isolation=entry.isolation,
+            by_hand=by_hand,
         )
 
     def _code_points(self, code: Result) -> Decimal | None:
@@ -219,6 +259,18 @@ class Policy:
             return Decimal(0), [f"{late}, with {left} of {allowed} late days left: no credit."]
         lost = min(rate * days, Decimal(100))
         return 1 - lost / 100, [f"{late}: {points(lost)}% off."]
+
+
+def _failures(code: Result) -> str:
+    """Count the failed cases that no named mistake accounts for, and quote the first crash."""
+    failed = [case for case in code.cases if case.verdict != "passed"]
+    if code.diagnosis:
+        failed = [case for case in failed if case.verdict != "wrong" and not case.causes]
+    counts = Counter(case.verdict for case in failed)
+    details = [case.detail for case in failed if case.verdict == "crashed"]
+    reason = next(filter(None, [*details, *code.notes]), "") if details else ""
+    tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+    return f"{tally} ({reason.splitlines()[0].rstrip(':.')[:120]})" if reason else tally
 
 
 def _exact(value: float) -> Decimal:

@@ -17,7 +17,8 @@ from nbexact.check.lines import Printed
 from nbexact.check.marks import Mark, Marks, mark_cases, passes
 from nbexact.check.outputs import tolerance_for
 from nbexact.check.program.assignment import Assignment
-from nbexact.check.program.example import small_example
+from nbexact.check.program.causes import causes_of, unnamed_group
+from nbexact.check.program.example import small_example, working_of
 from nbexact.check.program.keys import CaseKey
 from nbexact.check.program.outcomes import first_difference, late_crash_notes, read_run
 from nbexact.check.program.suite import Suite
@@ -25,7 +26,7 @@ from nbexact.check.report import excerpt
 from nbexact.check.shrink import Budget
 from nbexact.corpus import case as drawn
 from nbexact.errors import quoted
-from nbexact.grading.find import files_in, find_program, overlooked_program, unpack
+from nbexact.grading.find import files_in, find_program, overlooked_program, read_readme, unpack
 from nbexact.grading.forbidden import forbidden_library
 from nbexact.grading.record import Case, Example, Result, Settings, Submission, Verdict
 from nbexact.runner import Limits, Outcome
@@ -48,12 +49,11 @@ MISNAMED = (
     (".c", r"^# *include *<([if]o?stream|bits/stdc)", ".cpp"),
 )
 """A file's suffix, a sign in its text, and the suffix that it then needs."""
-DOCUMENTS = (".pdf", ".doc", ".docx", ".odt")
 MOST_HANGS, HANG_SECONDS = 3, 60
+MOST_SHOWN = 120
 LEAST_RERUNS = 8
 """A program that fails at random seldom fails this many times running."""
 SHRINK_RUNS, SHRINK_SECONDS = 40, 2
-MOST_README_CHARACTERS = 20_000
 
 
 class Marker:
@@ -92,7 +92,7 @@ class Marker:
         with self._runner.folder() as folder:
             try:
                 notes += unpack(submission, folder, [*BY_SUFFIX, *HEADERS])
-                readme = _readme(
+                readme = read_readme(
                     [_with_suffix(path, self._interface.name) for path in files_in(folder)], notes
                 )
                 main, found = self._find(folder)
@@ -102,12 +102,11 @@ class Marker:
                 result = result.blocked_by(stop.blocker)
             except SandboxError as error:
                 result = result.blocked_by(Cause.NOT_RUN.blocker(problem=error))
-        score = result.score
-        if score is not None and readme is None and (penalty := self._rubric.readme_penalty):
-            notes.insert(0, f"readme.txt is missing or empty, which costs {penalty:g}%.")
-            score *= 1 - penalty / 100
-        score = None if score is None else round(score, 2)
-        return replace(result, score=score, notes=(*result.notes, *notes), readme=readme)
+        result = replace(result, notes=(*result.notes, *notes), readme=readme)
+        if result.score is None:
+            return result
+        penalty = self._rubric.readme_penalty if readme is None else 0
+        return replace(result, score=round(result.score * (1 - penalty / 100), 2), penalty=penalty)
 
     def _find(self, folder: Path) -> tuple[Path, list[str]]:
         """Find the program, and put beside it the files that the assignment hands out."""
@@ -234,7 +233,7 @@ class Marker:
         return Case(key.case.name, cast(Verdict, verdict), points, share, detail, key.case.secret)
 
     def _cases(self, marks: Iterable[Mark]) -> tuple[Case, ...]:
-        return tuple(self._case(mark.key, mark.verdict, mark.detail) for mark in marks)
+        return tuple(self._case(mark.key, mark.verdict, _detail(mark)) for mark in marks)
 
     def _runs(self, outcomes: list[Outcome]) -> list[tuple[CaseKey, Printed]]:
         """The cases that have no outcome were not run."""
@@ -270,7 +269,7 @@ class Marker:
             notes.append(f"It does not run:\n{excerpt(outcomes[0].stderr)}")
         score = self._rubric.max_score * verdicts.count("passed") / len(cases)
         result = replace(blank, score=score, cases=cases, notes=(*notes,))
-        return replace(result, mistakes=marks.mistakes, rivals=marks.rivals)
+        return _with_causes(replace(result, mistakes=marks.mistakes, rivals=marks.rivals), marks)
 
     def _example(self, program: Program, marks: Marks) -> Example:
         limits = self._limits._replace(seconds=min(self._limits.seconds, SHRINK_SECONDS))
@@ -285,7 +284,8 @@ class Marker:
         small = small_example(marks, run, Budget(SHRINK_RUNS))
         files = zip(small.key.case.form.names, small.key.case.shown(), strict=True)
         text = "".join(f"{name}:\n{excerpt(content)}\n" for name, content in files)
-        return Example(text, excerpt(small.expected), excerpt(small.actual), small.key.case.secret)
+        expected, actual, working = map(excerpt, (small.expected, small.actual, working_of(small)))
+        return Example(text, expected, actual, small.key.case.secret, working)
 
     def _try_tools(self, language: Language) -> None:
         """Before a program is blamed for failing outright, see that a right one runs here."""
@@ -297,6 +297,26 @@ class Marker:
         if outcome.stdout != "ok\n":
             complaint = quoted(outcome.stderr.strip() or outcome.stdout or outcome.verdict, 300)
             raise SandboxError(f"Even a right {language.name} program fails here, with {complaint}")
+
+
+def _with_causes(result: Result, marks: Marks) -> Result:
+    """Say which mistakes, or which group of unnamed ones, each case would be given back for."""
+    if group := unnamed_group(marks):
+        explanations: tuple[tuple[str, ...], ...] = ((group,),)
+        causes = [explanations if mark.verdict == "wrong" else () for mark in marks.cases]
+    else:
+        explanations = marks.diagnosis.explanations
+        causes = [causes_of(marks, mark) for mark in marks.cases]
+    cases = (replace(case, causes=own) for case, own in zip(result.cases, causes, strict=True))
+    return replace(result, cases=tuple(cases), explanations=tuple(filter(None, explanations)))
+
+
+def _detail(mark: Mark) -> str:
+    """Say what a failed case was given, what was expected and what the program printed."""
+    if mark.verdict != "wrong" or mark.row >= len(mark.printed.lines):
+        return mark.detail
+    cells = quoted(" ".join(mark.key.case.test[mark.row].cells), MOST_SHOWN)
+    return f"{mark.detail}\nThat test row is {cells}."
 
 
 def _excused(result: Result, lacks: list[Blocker]) -> Result:
@@ -320,15 +340,3 @@ def _with_suffix(path: Path, name: str) -> Path:
         if fits and not path.with_suffix(suffix).exists():
             return path.rename(path.with_suffix(suffix))
     return path
-
-
-def _readme(files: list[Path], notes: list[str]) -> str | None:
-    """Return the text of readme.txt, or else of whatever was plainly meant as the readme."""
-    readmes = [path for path in files if "readme" in re.sub(r"[\W_]", "", path.name.lower())]
-    for path in sorted(readmes, key=lambda path: path.name.lower() != "readme.txt"):
-        if text := read_source(path).strip():
-            if path.name.lower() != "readme.txt":
-                notes.append(f"Took {quoted(path.name)} as the readme.")
-            is_text = path.suffix.lower() not in DOCUMENTS
-            return text[:MOST_README_CHARACTERS] if is_text else f"(Open {path.name} to read it.)"
-    return None

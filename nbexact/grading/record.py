@@ -1,5 +1,6 @@
 """What grading passes around: a submission goes into a marker, and a result comes out."""
 
+import re
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -9,10 +10,12 @@ from typing import Any, Literal, Protocol
 
 from nbexact.assignments.rubric import Rubric
 from nbexact.causes import Blocker, Cause
+from nbexact.check.diagnosis import GROUP
 from nbexact.process import tell
 
 FORMAT = 1
 """The version of results.json and of a bundle's settings."""
+README_NOTE = "readme.txt is missing or empty, which costs {:g}%."
 
 Verdict = Literal[
     "passed", "wrong", "bad-format", "crashed", "timeout", "memory", "output-limit", "skipped"
@@ -45,6 +48,12 @@ class Case:
     max_points: float
     detail: str = ""
     secret: bool = False
+    causes: tuple[tuple[str, ...], ...] = ()
+    """Each set of mistakes that, by itself, gives the output with which it failed."""
+
+    @property
+    def is_given_back(self) -> bool:
+        return self.verdict != "passed" and self.points > 0
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,7 @@ class Example:
     expected: str
     actual: str
     secret: bool = False
+    working: str = ""
 
 
 @dataclass(frozen=True)
@@ -79,11 +89,28 @@ class Result:
     """What it depends on among the Python environments; see `Environments.stamp`."""
     rivals: dict[str, str] = field(default_factory=dict)
     """The advice for mistakes that fit equally well, and that are not guessed between."""
+    explanations: tuple[tuple[str, ...], ...] = ()
+    """Each set of mistakes, or of unnamed groups, on which a price may be put."""
+    penalty: float = 0
+    """The percentage that the score has lost for a missing readme."""
 
     def blocked_by(self, *blockers: Blocker) -> Result:
         if not blockers:
             return self
         return replace(self, score=None, blockers=(*dict.fromkeys([*self.blockers, *blockers]),))
+
+    @property
+    def priceable(self) -> list[str]:
+        return list(dict.fromkeys(name for names in self.explanations for name in names))
+
+    @property
+    def groups(self) -> list[str]:
+        return list(filter(GROUP.fullmatch, self.priceable))
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """The notes, and that on the readme."""
+        return (README_NOTE.format(self.penalty), *self.notes) if self.penalty else self.notes
 
     @property
     def diagnosis(self) -> str:
@@ -106,6 +133,8 @@ class Result:
             "cases": [vars(case) for case in self.cases],
             "example": self.example and asdict(self.example),
             "readme": self.readme,
+            "readme_penalty": self.penalty,
+            "explanations": self.explanations,
             "review": [*map(blocker_to_json, self.blockers)],
         }
 
@@ -115,11 +144,16 @@ class Result:
         blockers = [*map(blocker_from_json, entry.get("review", []))]
         if entry["score"] is None and "review" not in entry:  # Its notes may be meant for staff.
             notes, blockers = (), [Cause.STORED.blocker(notes=" ".join(notes))]
+        penalty = entry.get("readme_penalty", 0)
+        for note in () if "readme_penalty" in entry else notes:  # Format 1 has it only in words.
+            if found := re.fullmatch(README_NOTE.replace("{:g}", "([0-9.]+)"), note):
+                penalty, notes = float(found[1]), tuple(own for own in notes if own != note)
+        cases = [case | {"causes": _sets(case.get("causes", []))} for case in entry["cases"]]
         return cls(
             student=entry["student"],
             score=entry["score"],
             max_score=entry["max_score"],
-            cases=tuple(Case(**case) for case in entry["cases"]),
+            cases=tuple(Case(**case) for case in cases),
             mistakes={name: entry["advice"][name] for name in entry["mistakes"]},
             rivals={name: entry["advice"][name] for name in entry.get("rivals", [])},
             notes=notes,
@@ -127,7 +161,13 @@ class Result:
             readme=entry["readme"],
             blockers=tuple(blockers),
             stamps=entry.get("stamps", {}),
+            explanations=_sets(entry.get("explanations", [])),
+            penalty=penalty,
         )
+
+
+def _sets(lists: list[list[str]]) -> tuple[tuple[str, ...], ...]:
+    return tuple(map(tuple, lists))
 
 
 def blocker_to_json(blocker: Blocker) -> dict[str, str]:

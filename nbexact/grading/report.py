@@ -5,15 +5,18 @@ import re
 from pathlib import Path
 
 from nbexact import __version__
+from nbexact.assignments.rubric import Rubric
+from nbexact.grading.adjust import mark_columns
 from nbexact.grading.feedback import feedback_text
-from nbexact.grading.page import render
-from nbexact.grading.policy import Grade, Summary
+from nbexact.grading.page import Page
+from nbexact.grading.policy import Grade
 from nbexact.grading.record import FORMAT
 from nbexact.grading.sheet import points, table
 from nbexact.grading.store import digest, write
 
 
-def publish(summary: Summary, out: Path) -> None:
+def publish(page: Page) -> None:
+    summary, out = page.summary, page.out
     (out / "feedback").mkdir(exist_ok=True)
     taken: set[str] = set()
     entries = []
@@ -31,13 +34,21 @@ def publish(summary: Summary, out: Path) -> None:
         "isolation": summary.isolation,
         "seed": summary.seed,
         "notices": summary.notices,
+        "similar": [{key: pair[key] for key in pair if key != "lines"} for pair in summary.similar],
     }
     # One line for each student: easy to search and compare, and several times quicker to write.
     lines = ",\n".join(map(json.dumps, entries))
     write(out / "results.json", f'{json.dumps(results)[:-1]}, "submissions": [\n{lines}\n]}}\n')
     header = ["student", "name", "status", "score", "max_score", "days_late", "mistakes", "notes"]
     write(out / "grades.csv", table([header, *map(_row, summary.grades)]))
-    write(out / "index.html", render(summary))
+    write(out / "index.html", page.render())
+
+
+def blank_sheet(grades: list[Grade], rubric: Rubric) -> str:
+    """Return a file for --adjust that has a row for each student, and no marks."""
+    columns = mark_columns(rubric)
+    rows = ([grade.student, grade.name, *[""] * len(columns)] for grade in grades)
+    return "\ufeff" + table([["student", "# name", *columns], *rows])
 
 
 def _earlier_feedback(out: Path) -> set[Path]:

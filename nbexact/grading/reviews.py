@@ -1,12 +1,15 @@
 """Points for a reviews submission: those of each stage that `check` passes."""
 
+from collections.abc import Sequence
+from itertools import chain, product
 from typing import cast
 
 from nbexact.causes import Blocked
 from nbexact.check.finding import Finding
 from nbexact.check.reviews.assess import Assessor
+from nbexact.check.reviews.mistakes import LOGS, Names
 from nbexact.check.reviews.stages import RUN
-from nbexact.grading.find import find_program, overlooked_program, unpack
+from nbexact.grading.find import files_in, find_program, overlooked_program, read_readme, unpack
 from nbexact.grading.record import Case, Example, Result, Settings, Submission, Verdict
 
 STEM = "naiveBayes"
@@ -35,6 +38,7 @@ class Marker:
         with self._assessor.runner.folder() as folder:
             try:
                 notes += unpack(submission, folder, list(MAIN_FILE))
+                readme = read_readme(files_in(folder), [])
                 main, repairs = find_program(folder, STEM, MAIN_FILE)
             except Blocked as stop:
                 blank = Result(submission.student, None, self._rubric.max_score, notes=(*notes,))
@@ -44,10 +48,12 @@ class Marker:
             overlooked = None if passes else overlooked_program(folder, main, STEM)
         shown = next((finding for finding in found.findings.values() if finding.example), None)
         cases = tuple(self._case(finding, finding is shown) for finding in found.findings.values())
+        free = [name for own in found.findings.values() if own.passed for name in own.mistakes]
         example = None
         if shown and (own := shown.example):
-            expected = f"{own.expected}\n{own.working}".strip()
-            example = Example(f"{shown.where}: {own.input}", expected, own.actual, secret=True)
+            example = Example(
+                f"{shown.where}: {own.input}", own.expected, own.actual, True, own.working
+            )
         result = Result(
             submission.student,
             round(sum(case.points for case in cases), 6),
@@ -58,6 +64,8 @@ class Marker:
             example,
             stamps=found.stamps,
             rivals=found.rivals,
+            readme=readme,
+            explanations=_explanations(cases, free),
         )
         return result.blocked_by(*found.blockers, *filter(None, [overlooked]))
 
@@ -67,4 +75,23 @@ class Marker:
         if finding.example and not is_the_example:
             detail += "\nInput: {}\nExpected: {}\nYours: {}".format(*finding.example)
         verdict, points = cast(Verdict, finding.verdict), most if finding.passed else 0
-        return Case(finding.where, verdict, points, most, detail, finding.where != RUN)
+        return Case(
+            finding.where, verdict, points, most, detail, finding.where != RUN, _causes(finding)
+        )
+
+
+def _causes(finding: Finding) -> tuple[Names, ...]:
+    """Return each set of mistakes that accounts for a failed stage."""
+    if finding.passed or not finding.mistakes:
+        return ((finding.group,),) if finding.group else ()
+    if not finding.is_reproduced:
+        return ()
+    certain = tuple(name for name in finding.mistakes if name not in (*finding.rivals, LOGS))
+    causes = [(*certain, rival) for rival in finding.rivals] or [certain]
+    return tuple(filter(None, causes))
+
+
+def _explanations(cases: Sequence[Case], free: Sequence[str]) -> tuple[Names, ...]:
+    """Take one cause for each stage. The `free` mistakes fail no stage."""
+    choices = product(*(case.causes for case in cases if case.causes))
+    return tuple(dict.fromkeys((*dict.fromkeys(chain(free, *causes)),) for causes in choices))

@@ -38,6 +38,8 @@ class Entry:
     version: str = __version__
     fingerprint: str = ""
     """Format 1 had this one digest of the files and the settings; see `migration`."""
+    team: str = ""
+    """The first student of the group that handed the work in together, if one did."""
 
     def to_json(self) -> dict[str, Any]:
         submitted, blocker = self.submission.submitted, self.submission.blocker
@@ -52,6 +54,7 @@ class Entry:
             "version": self.version,
             "fingerprint": self.fingerprint,
             "isolation": self.isolation,
+            "team": self.team,
             "result": self.result.to_json() | {"stamps": self.result.stamps},
             "earlier": self.earlier and self.earlier.to_json(),
         }
@@ -77,7 +80,7 @@ class Entry:
             blocker=saved["blocker"] and blocker_from_json(saved["blocker"]),
         )
         earlier = saved["earlier"] and Result.from_json(saved["earlier"])
-        rest = (saved[key] for key in ("version", "fingerprint"))
+        rest = saved["version"], saved["fingerprint"], saved.get("team", "")
         return cls(
             submission, result, saved["work"], saved["settings"], saved["isolation"], earlier, *rest
         )

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from nbexact.assignments.settings import BUILT_IN
 from nbexact.causes import Blocker, Cause
 from nbexact.errors import quoted
 from nbexact.runner import environments as parts
@@ -226,7 +225,11 @@ class Trials[Marks]:
             return Cause.MISSING_IN_GIVEN_PYTHON.blocker(name=quoted(name), python=python)
         if need.lack is Lack.MODULE:
             assignment = environments.rubric.assignment
-            cause = Cause.MISSING_PACKAGE if assignment in BUILT_IN else Cause.MISSING_FROM_FILE
+            cause = (
+                Cause.MISSING_PACKAGE
+                if environments.rubric.is_built_in
+                else Cause.MISSING_FROM_FILE
+            )
             return cause.blocker(name=quoted(name), assignment=assignment)
         if need.lack is Lack.NLTK_DATA:
             having = (tried.environment.python for tried in self._tried)

@@ -166,6 +166,17 @@ COURSES = {
         {"layout": "lines", "alpha": 0.05, "prior": {"a": 0.8, "b": 0.2}, "line": "{label}"},
         {"laplace": {"alpha": 1}, "wrong-prior": {"prior": None}, "case-folded": {"lower": True}},
     ),
+    "top": Course(
+        lines,
+        'data.layout = "lines"\nmodel.kind = "multinomial"\ntext.vocabulary = "top:40"\n'
+        'program.line = "{row} {class} {probability:.2f}"',
+        {"layout": "lines", "alpha": 1, "top": 40, "line": "{row} {label} {share:.2f}"},
+        {
+            "wrong-vocabulary": {"top": None},
+            "prior-not-logged": {"raw_prior": True},
+            "output-format": {"start": 0},
+        },
+    ),
     "accuracy": Course(
         folders,
         'data.layout = "folders"\nmodel.kind = "multinomial"\ntext.stop_words = "stop.txt"\n'
@@ -175,6 +186,7 @@ COURSES = {
             "stop-words-kept": {"stop": []},
             "counts-not-clipped": {"clip": False},
             "uniform-prior": NO_PRIOR,
+            "output-format": {"summary": "Accuracy: {accuracy:.4%}"},
             "per-class-vocabulary": {"per_class": True},
         },
     ),

@@ -1,8 +1,10 @@
 """Just enough of Chromium's debugging protocol to open a page, press keys and ask questions."""
 
+import base64
 import json
 import os
 import subprocess
+import time
 from contextlib import contextmanager
 
 FLAGS = [
@@ -10,7 +12,7 @@ FLAGS = [
     *("--disable-background-networking", "--disable-component-update", "--remote-debugging-pipe"),
     *["--no-sandbox"] * (os.geteuid() == 0),
 ]
-CODES = {"Enter": 13, "Escape": 27, "Tab": 9, "ArrowRight": 39, "ArrowDown": 40}
+CODES = {"Enter": 13, "Escape": 27, "Tab": 9, "ArrowLeft": 37, "ArrowRight": 39, "ArrowDown": 40}
 
 
 class Page:
@@ -51,10 +53,35 @@ class Page:
         assert "exceptionDetails" not in reply, reply
         return reply["result"].get("value")
 
-    def press(self, *keys):
+    def until(self, expression):
+        deadline = time.monotonic() + 20
+        while not self.ask(expression):
+            assert time.monotonic() < deadline, expression
+
+    def reload(self):
+        self.load("Page.reload")
+
+    def load(self, method, **params):
+        before = len(self.seen("Page.loadEventFired"))
+        self.send(method, **params)
+        while len(self.seen("Page.loadEventFired")) == before:
+            self.receive()
+
+    def click(self, x, y):
+        for kind in "mousePressed", "mouseReleased":
+            self.send("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+
+    def resize(self, width, height=800):
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.send("Emulation.setDeviceMetricsOverride", **size)
+
+    def pdf(self):
+        return base64.b64decode(self.send("Page.printToPDF")["data"])
+
+    def press(self, *keys, shift=False):
         for key in keys:
             text = key if len(key) == 1 else "\r" * (key == "Enter")
-            code = {"key": key, "windowsVirtualKeyCode": CODES.get(key, 0)}
+            code = {"key": key, "windowsVirtualKeyCode": CODES.get(key, 0), "modifiers": 8 * shift}
             self.send("Input.dispatchKeyEvent", type="keyDown", text=text, **code)
             self.send("Input.dispatchKeyEvent", type="keyUp", **code)
 

@@ -48,15 +48,26 @@ class StandIn:
                 blockers=(Blocker(Cause.STORED, words or "It needs Java.", "Install Java."),),
             )
         verdict = "passed" if float(score) == most else "wrong"
+        causes = () if verdict == "passed" else (("laplace",),)
         return Result(
             submission.student,
             float(score),
             most,
-            (Case("only", verdict, float(score), most, f"seed {self.settings.seed} {words}"),),
+            (
+                Case(
+                    "only",
+                    verdict,
+                    float(score),
+                    most,
+                    f"seed {self.settings.seed} {words}",
+                    causes=causes,
+                ),
+            ),
             {} if verdict == "passed" else {"laplace": "Do not add one."},
             (words,) if words else (),
             Example("y,n", "democrat,0.75", words) if verdict == "wrong" else None,
             words or None,
+            explanations=causes,
         )
 
     def close(self):

@@ -76,6 +76,7 @@ def text_scorer(training, on):
     counts = Counter(word for _, words in documents for word in words)
     holders = Counter(word for _, words in documents for word in set(words))
     words = [w for w in counts if counts[w] >= on.get("min", 1) and holders[w] >= on.get("docs", 1)]
+    words = sorted(words, key=counts.get, reverse=True)[: on.get("top")]
     vocabulary = set(words) | ({None} if on.get("bucket") else set())
 
     def counted(words):
@@ -94,7 +95,9 @@ def text_scorer(training, on):
             theta = {word: (tally[word] + alpha) / total for word in sorted(vocabulary)}
             absent = [] if on.get("no_absent") else [1 - theta[w] for w in theta if w not in row]
             return sum(map(math.log, [theta[word] for word in row] + absent))
-        total = tally.total() + alpha * len(tally if on.get("per_class") else vocabulary)
+        total = tally.total() + alpha * (
+            on.get("top") or len(tally if on.get("per_class") else vocabulary)
+        )
         return sum(math.log((tally[word] + alpha) / total) for word in row)
 
     return score
@@ -108,11 +111,10 @@ def answers(train, test, on):
         label: (rows[label] + added) / (len(training) + added * len(classes)) for label in classes
     }
     score = (table_scorer if "kinds" in on else text_scorer)(training, on)
+    log = float if on.get("raw_prior") else math.log
     correct, tests = 0, read(test, on)
-    for number, (name, actual, row) in enumerate(tests, 1):
-        logs = {
-            c: score(c, row) + (0 if on.get("no_prior") else math.log(prior[c])) for c in classes
-        }
+    for number, (name, actual, row) in enumerate(tests, on.get("start", 1)):
+        logs = {c: score(c, row) + (0 if on.get("no_prior") else log(prior[c])) for c in classes}
         best = max(reversed(classes) if on.get("last") else classes, key=logs.get)
         weights = {label: math.exp(logs[label] - logs[best]) for label in classes}
         shares = {label: weights[label] / sum(weights.values()) for label in classes}

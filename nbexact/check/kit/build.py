@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import nbexact
-from nbexact.assignments.interface import supplied_files
+from nbexact.assignments.interface import supplied_files, word_lists
 from nbexact.assignments.rubric import Rubric
 from nbexact.check.kit.checker import ANSWERS
 from nbexact.check.program.assignment import Assignment
@@ -85,7 +85,8 @@ def kit_files(rubric: Rubric) -> tuple[dict[str, bytes], list[str]]:
         texts |= {f"{folder}/__init__.py": "" for folder in Path("checker", module).parents[:-1]}
     copies = supplied_files(rubric.file)
     if interface.driver:
-        copies = {f"driver/{name}": path for name, path in copies.items()}
+        lists = {name: path for name, path in copies.items() if path.suffix != ".py"}
+        copies = lists | {f"driver/{name}": path for name, path in copies.items()}
         copies[f"driver/{interface.driver.name}"] = interface.driver
     files = {name: text.encode() for name, text in texts.items()}
     return files | {name: path.read_bytes() for name, path in copies.items()}, suite.exposure.notes
@@ -96,7 +97,10 @@ def _readme(assignment: Assignment) -> str:
     usage = [f"python check.py {name}.py", f"python check.py {name}.ipynb"]
     if not assignment.interface.driver:
         usage[1:] = [f"python check.py java {name}    (or any command that runs your program)"]
-    return README.format(usage="\n".join(f"    {line}" for line in usage))
+    text = README.format(usage="\n".join(f"    {line}" for line in usage))
+    if lists := " and ".join(Path(own).name for own in word_lists(assignment.settings)):
+        text += f"\nGrading puts {lists} beside your program. Copy that there from this kit.\n"
+    return text
 
 
 def _stored_variant(assignment: Assignment, variant: Variant) -> list[Any]:

@@ -17,7 +17,7 @@ from nbexact.check.outputs import tolerance_for
 from nbexact.check.printed import FAILURES
 from nbexact.check.program.assignment import Assignment
 from nbexact.check.program.convention import as_toml, find_convention
-from nbexact.check.program.example import small_example
+from nbexact.check.program.example import small_example, working_of
 from nbexact.check.program.keys import CaseKey
 from nbexact.check.program.outcomes import late_crash_notes, read_run
 from nbexact.check.program.suite import Suite
@@ -259,8 +259,7 @@ def _example_text(mark: Mark, simulated: bool) -> str:
         titled("Expected:", mark.expected, 5),
         titled("With that mistake:" if simulated else "Got:", mark.actual, 5),
     ]
-    row = mark.row if mark.printed.lines else 0
-    if mark.judgements and row < len(mark.key.case.test):
-        title = f"The calculation for test row {row + 1}:"
-        parts.append(titled(title, mark.key.worked(mark.reading, row)))
+    if working := working_of(mark):
+        row, _, table = working.partition("\n")
+        parts.append(titled(f"The calculation for {row}:", table))
     return "\n".join(parts)

@@ -37,6 +37,8 @@ def _is_written(changes: Changes) -> bool:
 
 def _is_value(key: str, value: Any) -> bool:
     setting = SETTINGS[key]
+    if key == "vocabulary":
+        return True
     return value in setting.words if isinstance(value, str) else bool(setting.other)
 
 

@@ -40,6 +40,14 @@ def small_example(marks: Marks, run: Run | None, budget: Budget) -> Mark:
     return real.shrunk(budget) if real else failure
 
 
+def working_of(mark: Mark) -> str:
+    """Return the calculation for the row that is wrong, if the failure is a wrong answer."""
+    row = mark.row if mark.printed.lines else 0
+    if not mark.judgements or row >= len(mark.key.case.test):
+        return ""
+    return f"test row {row + 1}\n{mark.key.worked(mark.reading, row)}"
+
+
 def _is_plain(mark: Mark) -> bool:
     """Whether the failure can be seen without counting digits."""
     worst = mark.judgements[mark.row] if mark.judgements else None

@@ -127,7 +127,7 @@ class CaseRows:
             is_from_the_key = not pair[0].mistakes
             if is_from_the_key and any(map(changes_the_answer, *guesses)):
                 ledger.has_effect.add(pair[1])
-            if self._is_large or max(map(effect, *guesses)) < 2 * SAFE_MARGIN:
+            if max(map(effect, *guesses)) < 2 * SAFE_MARGIN:
                 continue
             if is_from_the_key:
                 ledger.hopes.setdefault(self._recipe, set()).add(pair)
@@ -145,7 +145,7 @@ class CaseRows:
             return self._contrast.promise(*map(row.guess, pair))
 
         best = max(self._rows, key=promise)
-        for _ in range(STEPS):
+        for _ in range(1 if self._is_large else STEPS):
             tried = self._source.near([best], TRIES_A_STEP)
             for row in tried:
                 if self._contrast.differ_on_a_row(*map(row.guess, pair)):

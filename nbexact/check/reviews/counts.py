@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbexact.assignments.reviews.vocabulary import FOLDS, UNK
+from nbexact.check.diagnosis import group_name
 from nbexact.check.finding import Counterexample, Finding
 from nbexact.check.reviews.stages import Standard
 from nbexact.check.reviews.values import Array
@@ -146,7 +147,11 @@ def read_counts(
     if example and (columns.counted or not is_own or not table.any()):
         mistakes = [name for name in faults.values() if name and (is_followed or name != DROPPED)]
         message = f"The counts are wrong for {', '.join(faults):.200}."
-        finding = wrong(message, dict.fromkeys(mistakes), example)
+        is_reproduced = is_followed and all(faults.values())
+        group = "" if mistakes or not table.any() else group_name(sorted(columns.signatures))
+        finding = wrong(
+            message, dict.fromkeys(mistakes), example, is_reproduced=is_reproduced, group=group
+        )
     elif faults or not is_followed:
         finding = unjudged("It is not clear what every entry of its vectors counts.")
     elif not is_own and width != len(standard.dictionary):

@@ -233,7 +233,12 @@ class Examination:
                 new = before.passed and not knock_on
                 if new or (before.verdict == finding.verdict and plain and finding.example):
                     named = before if before.mistakes else finding
-                    finding = replace(finding, mistakes=named.mistakes, rivals=named.rivals)
+                    finding = replace(
+                        finding,
+                        mistakes=named.mistakes,
+                        rivals=named.rivals,
+                        is_reproduced=named.is_reproduced,
+                    )
                     self.evidence[stage] = Evidence(finding, exam, plan)
                 failed = True
         self._given_notes = sorted(notes)

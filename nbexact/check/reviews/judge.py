@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from nbexact.causes import Cause
+from nbexact.check.diagnosis import group_name
 from nbexact.check.finding import Finding
 from nbexact.check.reviews import scoring, training, values
 from nbexact.check.reviews.calls import Given, nearest, ranked
 from nbexact.check.reviews.comparison import judge_comparison
 from nbexact.check.reviews.exam import Exam
 from nbexact.check.reviews.loading import Loading, loadings
-from nbexact.check.reviews.mistakes import SWAPPED
+from nbexact.check.reviews.mistakes import LOG_OF_PRODUCT, SWAPPED
 from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, TEST, TRAIN, TRANSFER
 from nbexact.check.reviews.trace import Call, Trace
 from nbexact.check.reviews.values import Array, Data, Mask, Style, scalars, shows
@@ -196,6 +197,11 @@ class Judge:
         example = example._replace(review=self.loading.review_with(counts))
         rivals = tuple(name for name in names or () if name in diagnosis.rivals)
         labels = wrong("Its predictions are wrong.", names or (), example, rivals=rivals)
+        if said.all() or not said.any() or LOG_OF_PRODUCT in labels.mistakes:
+            labels = replace(labels, is_reproduced=False)  # A constant, or a name from the source.
+        elif not names:
+            output = sorted(zip(x.sum(1).tolist(), said.tolist(), strict=True))
+            labels = replace(labels, group=group_name((model, output)))
         return combined([wired, labels])
 
     def prints_exact_accuracy(self, model: str) -> bool:

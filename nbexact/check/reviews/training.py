@@ -10,7 +10,7 @@ import numpy as np
 
 from nbexact.assignments.reviews.corpus import CLASSES
 from nbexact.assignments.reviews.model import MODELS, NEG, POS, RULES
-from nbexact.check.diagnosis import MOST_MISTAKES, Diagnosis, fewest
+from nbexact.check.diagnosis import MOST_MISTAKES, Diagnosis, fewest, group_name
 from nbexact.check.finding import Counterexample, Finding
 from nbexact.check.reviews.counts import listed
 from nbexact.check.reviews.mistakes import (
@@ -220,4 +220,7 @@ def _wrong_theta(
         f"{subject} = {exact} = {float(exact.value)!r}",
         f"{subject} = {found[label, place].item()!r}",
     )
-    return wrong("Theta is wrong.", names, example)
+    values = [sorted(f"{value:.4g}" for value in own) for own in found.tolist()]
+    is_constant = len({*values[0], *values[1]}) == 1
+    group = "" if names or is_constant else group_name((model, values))
+    return wrong("Theta is wrong.", names, example, group=group)

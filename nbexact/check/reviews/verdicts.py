@@ -34,5 +34,7 @@ def combined(findings: Iterable[Finding]) -> Finding:
         dict.fromkeys(name for finding in shown for name in finding.mistakes),
         next((finding.example for finding in shown if finding.example), None),
         rivals=tuple(name for finding in shown for name in finding.rivals),
+        is_reproduced=all(finding.mistakes and finding.is_reproduced for finding in shown),
+        group=shown[0].group if len(shown) == 1 else "",
         explained=any(finding.explained for finding in shown),
     )

@@ -44,7 +44,7 @@ def theta(feature: Counted, habits: Habits, label: int, matches: Rational) -> fl
 
 class Likelihoods:
     def __init__(self, counts: Counts, rules: Rules, habits: Habits) -> None:
-        if habits.recount or habits.recount_last or habits.pooled:
+        if habits.recount or habits.recount_last or habits.pooled or habits.unknown_is_zero:
             counts = _recounted(counts, habits)
         self.classifier, self._habits = Classifier(counts, rules), habits
         self._features = [_terms_for(feature, habits) for feature in self.classifier.features]
@@ -87,6 +87,10 @@ def _recounted(counts: Counts, habits: Habits) -> Counts:
     columns = [changed(column, habits.recount) for column in counts.columns]
     if habits.recount_last:
         columns[-1] = changed(counts.columns[-1], habits.recount_last)
+    for index, column in enumerate(columns):
+        if habits.unknown_is_zero and column.kind == "gaussian":
+            pairs = zip(column.tallies, counts.rows, strict=True)
+            columns[index] = column._replace(tallies=[{**sums, 0: rows} for sums, rows in pairs])
     if habits.pooled:
         pools = [Counter[Any]() for _ in counts.rows]
         categorical = [index for index, own in enumerate(columns) if own.kind == "categorical"]
@@ -182,19 +186,30 @@ class _DensityTerms:
         outer, inner, factor = habits.density
         self._normals = []
         """For each class: the mean, the log of the peak, and what divides the squared distance."""
+        self._unknown = 0 if habits.unknown_is_zero else None
         for normal in map(feature.if_defined, feature.labels):
             mean, variance = map(float, normal or (nan, nan))
+            if habits.pooled_variance:
+                variance = _pooled_variance(feature)
             peak = -(log(tau) + outer * float_log(variance)) / 2
             self._normals.append((mean, peak, factor * variance**inner or nan))
 
     def logs(self, value: Rational | None) -> Logs | None:
-        if value is None:
+        if (value := self._unknown if value is None else value) is None:
             return None
         x = float(value)
         return [peak - (x - mean) * (x - mean) / spread for mean, peak, spread in self._normals]
 
     def has_zero(self) -> bool:
         return not isfinite(sum(peak for _, peak, _ in self._normals))
+
+
+def _pooled_variance(feature: Measurement) -> float:
+    """Return the variance that the model gives to one class of all the rows."""
+    sums = {power: sum(own[power] for own in feature.column.tallies) for power in range(3)}
+    counts = Counts(["all"], [sum(feature.counts.rows)], [feature.column._replace(tallies=[sums])])
+    normal = Classifier(counts, feature.rules).features[0].if_defined(0)
+    return float(normal.variance) if normal else nan
 
 
 def _terms_for(feature: Any, habits: Habits) -> _CountedTerms | _DensityTerms:

@@ -20,6 +20,7 @@ HALF = Fraction(1, 2)
 ALPHAS = (HALF, 2, Fraction(1, 10), Fraction(1, 100), Fraction(1, 1000))
 RARE_ALPHAS = (3, 5, 10, *map(Fraction, [".2", ".25", ".3", ".05", ".005", "1e-4"]))
 SMALL = tuple(Fraction(1, 10**places) for places in (10, 9, 6, 5, 4, 3, 2))
+USUAL_TOPS = (10, 20, 50, 100, 200, 500, 1000)
 LOG_BASES = (log(10), log(2))
 NO_GUARD: Form = {"variance_added": 0, "variance_smoothing": 0, "variance_floor": 0}
 
@@ -90,6 +91,9 @@ def _wrong_denominator(task: Task) -> list[Form]:
         forms += _if(task.has("categorical", "multinomial"), [{"values": "all"}])
     if task.has("multinomial"):
         forms += _each("reestimate", slips.over_class_rows)
+    if task.has("multinomial") and task.text and task.rules.unseen == "skip":
+        one_fewer = partial(slips.smoothed_over_more, -1)  # Tokens outside the vocabulary count.
+        forms += _each("unseen", "bucket", reread=slips.without_bucket, reestimate=one_fewer)
     return forms
 
 
@@ -334,6 +338,12 @@ MISTAKES: dict[str, Mistake] = {
         "Count each value separately, and leave an unknown cell out of them all.",
         TABLE,
     ),
+    "unknown-as-zero": Mistake(
+        lambda task: _if(task.has_unknown, [{"unknown_is_zero": True}]),
+        "You take an unknown measurement for 0.",
+        "Leave it out of the mean and the variance, and leave its term out in testing.",
+        ("gaussian",),
+    ),
     "last-vote-lost": Mistake(
         _last_vote_lost,
         "Your last column is lost or misread, most often because the line end stays on it.",
@@ -371,6 +381,11 @@ MISTAKES: dict[str, Mistake] = {
     ),
     "prior-not-smoothed": Mistake(_always("prior_alpha", 0), "", "prior"),
     "wrong-prior": Mistake(_wrong_prior, "", "prior", rare=_fixed_priors),
+    "prior-not-logged": Mistake(
+        _always("prior_is_logged", False),
+        "You add the prior itself to a sum of logarithms.",
+        "Add its logarithm.",
+    ),
     "prior-per-vote": Mistake(
         _always("prior_power", lambda terms: terms + 1, lambda terms: terms),
         "You multiply by the prior for every feature.",
@@ -387,6 +402,12 @@ MISTAKES: dict[str, Mistake] = {
     # Measurements
     "sample-variance": Mistake(_always("variance", "n-1"), "", "variance", ("gaussian",)),
     "population-variance": Mistake(_always("variance", "n"), "", "variance", ("gaussian",)),
+    "pooled-variance": Mistake(
+        _always("pooled_variance", True),
+        "You take each variance over the rows of all the classes.",
+        "Each class needs its own.",
+        ("gaussian",),
+    ),
     "sd-for-variance": Mistake(
         _always("density", (0.5, 0.5, 2), (1, 0.5, 2), (0.5, 1, 2)),
         "You put the standard deviation where the variance belongs.",
@@ -432,7 +453,10 @@ MISTAKES: dict[str, Mistake] = {
     "wrong-stemming": Mistake(_text("stem", lambda on: [{"stem": not on}]), "", "stem"),
     "wrong-cut-off": Mistake(_wrong_cut_off, "", "cut-off", rare=_other_cut_offs),
     "wrong-vocabulary": Mistake(
-        _text("vocabulary", lambda _: [{"vocabulary": "all"}]), "", "vocabulary"
+        _text("vocabulary", lambda _: [{"vocabulary": "all"}]),
+        "",
+        "vocabulary",
+        rare=_text("vocabulary", lambda _: _each("vocabulary", *(f"top:{k}" for k in USUAL_TOPS))),
     ),
     "counts-clipped": Mistake(
         _text("clip", lambda on: _if(not on, _in_either_file(clip=True))),
@@ -478,7 +502,10 @@ MISTAKES: dict[str, Mistake] = {
         "Use natural logarithms throughout, and undo them with exp.",
     ),
     "no-logs": Mistake(
-        _always("underflows", True),
+        lambda task: [
+            {"underflows": True},
+            *_if(not task.is_estimator, [{"shares_underflow": True}]),
+        ],
         "Your product of probabilities underflows to 0 on a long row.",
         "Add up logarithms instead, and subtract the greatest before you undo them.",
     ),

@@ -34,7 +34,11 @@ class Guess(NamedTuple):
 
     @property
     def met_zero(self) -> bool:
-        return not isfinite(sum(self.logs))
+        return not isfinite(sum(self.logs)) or self._has_no_shares
+
+    @property
+    def _has_no_shares(self) -> bool:
+        return self.habits.shares_underflow and max(self.logs) < UNDERFLOW
 
     @property
     def margin(self) -> float:
@@ -59,7 +63,7 @@ class Guess(NamedTuple):
         """The probabilities as they are printed."""
         if not self.habits.normalised:
             return [exp(min(own, 700)) for own in self.logs]
-        greatest = max(self.logs)
+        greatest = nan if self._has_no_shares else max(self.logs)
         weights = [exp(min(own - greatest, 0)) for own in self.logs]
         total = sum(weights)
         return [weight / total for weight in weights]
@@ -95,10 +99,11 @@ class Simulator:
         return self._likelihoods[variant.estimating]
 
     def _deciding(self, variant: Variant) -> tuple[Likelihoods | None, Logs, str]:
-        """Return a variant's likelihoods, the logarithms of its priors, and its rule for a tie."""
+        """Return a variant's likelihoods, the terms for its priors, and its rule for a tie."""
         rules, likelihoods = variant.rules(self._rules), self.likelihoods(variant)
         priors = class_priors(likelihoods.classifier.counts, rules) if likelihoods else []
-        return likelihoods, [float_log(prior.double) for prior in priors], rules.tie
+        term = float_log if variant.habits.prior_is_logged else float
+        return likelihoods, [term(prior.double) for prior in priors], rules.tie
 
     def has_zero(self, variant: Variant) -> bool:
         likelihoods = self.likelihoods(variant)

@@ -46,12 +46,18 @@ class Habits(NamedTuple):
     """What an absent word adds, given 1 − θ."""
     counted_scale: float = 1
     """Multiplies those two, and not a density."""
+    unknown_is_zero: bool = False
+    """Whether an unknown measurement counts as 0."""
+    pooled_variance: bool = False
     density: tuple[float, float, float] = (1, 1, 2)
     """a, b and k in e^(−(x − μ)²/(k·v^b)) / √(2π·v^a), for the variance v."""
 
     prior_power: Callable[[float], float] = lambda terms: 1
+    prior_is_logged: bool = True
     log_scale: float = 1
     underflows: bool = False
+    shares_underflow: bool = False
+    """Whether logarithms are undone with nothing taken off them first."""
     nan_label: int | None = None
     """If it is set, any θ of zero makes every score NaN, and this class is then printed."""
     normalised: bool = True
