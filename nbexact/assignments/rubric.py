@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
@@ -51,7 +51,7 @@ class Rubric:
     """The most that people can give for each part that is not code."""
     deductions: dict[str, Price] = field(default_factory=dict)
     """By the id of a mistake."""
-    deductions_file: object = ""
+    deductions_file: StrPath = field(default="", compare=False)
     dictionary_name: str = ""
     """As the rubric gives it."""
     dictionary: Path | None = None
@@ -123,7 +123,7 @@ def read_points(file: settings.Settings, *overlays: settings.Settings) -> Rubric
     if not sum(values["points"].values()):
         raise InputError(path, "[points] adds up to 0; expected some points")
     dictionary = None
-    named_in = [file, *(own for own in overlays if "dictionary" in own["rubric"])][-1]
+    named_in = _last_to_give("dictionary", file, overlays)
     if values.get("dictionary"):
         dictionary = Path(settings.beside(named_in, values["dictionary"])).absolute()
         if not os.path.isfile(dictionary):
@@ -139,15 +139,19 @@ def read_points(file: settings.Settings, *overlays: settings.Settings) -> Rubric
         readme_penalty=values.get("readme_penalty", 0),
         manual=values["manual"],
         deductions=prices,
-        deductions_file=[file, *(own for own in overlays if "deductions" in own["rubric"])][-1][
-            "path"
-        ],
+        deductions_file=_last_to_give("deductions", file, overlays)["path"],
         dictionary_name=values.get("dictionary", ""),
         dictionary=dictionary,
         packages=tuple(values["python"]["packages"]),
         older_packages=tuple(values["python"]["older_packages"]),
         nltk_data=tuple(values["python"]["nltk_data"]),
     )
+
+
+def _last_to_give(
+    key: str, file: settings.Settings, overlays: Sequence[settings.Settings]
+) -> settings.Settings:
+    return next((own for own in reversed(overlays) if key in own["rubric"]), file)
 
 
 def _prices(table: Any, path: Path) -> dict[str, Price]:

@@ -164,7 +164,8 @@ def _meaning(heading: str, items: Collection[str] = ()) -> tuple[str, str]:
     words, scale = (scaled[1], scaled[2] or scaled[3]) if scaled else (heading, "")
     name = plain(words)
     by_letters = {plain(item): item for item in items}
-    for text, own in (plain(heading), ""), (name, scale), (FILLER.sub("", name), scale):
+    whole = plain(heading), "%" if scale == "%" else ""  # The 1 of "Question 1" is no scale.
+    for text, own in whole, (name, scale), (FILLER.sub("", name), scale):
         if text in by_letters:
             return by_letters[text], own
     for patterns, text in ((LABELS, name), (MARKS, FILLER.sub("", name))):

@@ -260,8 +260,7 @@ class _Run:
         if of_the_cases is not None:
             self._state["notices"] = list(of_the_cases)
         self._notices += self._state.get("notices", [])
-        for submission, files in work:
-            self._shelf.add(files, submission)
+        self._shelf.add({files: submission for submission, files in work}, jobs)
         in_hand = {offer.submission.student for offer in offers}
         for student in self._entries.keys() - in_hand:
             entry, site = self._entries[student], self._roster.on_site.get(student)

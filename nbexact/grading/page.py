@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import shlex
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -54,7 +53,7 @@ class Page:
         scores = [grade.score for grade in grades if grade.score is not None and not grade.review]
         # Tenths of the maximum, and a bar of its own for full marks.
         bins = Counter(min(int(round(BINS * own / summary.max_score, 6)), BINS) for own in scores)
-        files = {work: self.shelf.files(work) for work in self.works.values() if work}
+        files = {work: self.shelf.files(work) for work in sorted(self.works.values()) if work}
         script = "".join((TEMPLATES / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
         script = f'"use strict";\n{script}'
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -153,7 +152,6 @@ class Page:
         letters = {
             own for grade in grades for own in grade.name + grade.student if not own.isascii()
         }
-        folder = shlex.quote(printable(str(self.out)))
         return {
             "students": students,
             "sections": list(texts),
@@ -166,7 +164,6 @@ class Page:
             "codePoints": policy.rubric.max_score,
             "title": self.summary.assignment,
             "seed": self.summary.seed,
-            "command": f"nbexact regrade {folder} --adjust",
         }
 
 

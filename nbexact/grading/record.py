@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -130,8 +130,8 @@ class Result:
             "rivals": list(self.rivals),
             "advice": self.mistakes | self.rivals,
             "notes": list(self.notes),
-            "cases": [vars(case) for case in self.cases],
-            "example": self.example and asdict(self.example),
+            "cases": [_fields(case, "causes") for case in self.cases],
+            "example": self.example and _fields(self.example, "working"),
             "readme": self.readme,
             "readme_penalty": self.penalty,
             "explanations": self.explanations,
@@ -164,6 +164,11 @@ class Result:
             explanations=_sets(entry.get("explanations", [])),
             penalty=penalty,
         )
+
+
+def _fields(record: Case | Example, optional: str) -> dict[str, Any]:
+    """Return the fields by name, less the optional one if it is empty."""
+    return {name: value for name, value in vars(record).items() if value or name != optional}
 
 
 def _sets(lists: list[list[str]]) -> tuple[tuple[str, ...], ...]:

@@ -3,17 +3,20 @@
 import json
 import re
 import shutil
+import signal
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+lazy import multiprocessing
 
 from nbexact.causes import Blocked
 from nbexact.grading.find import DOCUMENTS, files_in, is_readme, unpack
 from nbexact.grading.record import Submission
 from nbexact.grading.store import write
+from nbexact.process import cores
 from nbexact.runner.languages import BY_SUFFIX, HEADERS
 from nbexact.runner.sources import NOTEBOOK, read_source
 lazy from nbexact.grading import source
@@ -21,6 +24,7 @@ lazy from nbexact.grading import source
 MOST_SOURCE_BYTES, MOST_TEXT_BYTES, MOST_BYTES_IN_ALL = 100_000, 20_000, 300_000
 """A larger source file, a larger text, and whatever is over a student's total, is only listed."""
 MOST_TEXTS, MOST_LISTED, MOST_COPIED_BYTES = 5, 60, 50_000_000
+LEAST_FOR_PROCESSES = 80
 PICTURES = (".png", ".jpg", ".jpeg")
 """These and documents are copied, so that the report can link to them. None runs a script."""
 TEXTS = (".txt", ".md", ".tex", ".html", "")
@@ -36,14 +40,20 @@ class Shelf:
     def __init__(self, store: Path) -> None:
         self._folder = store / "work"
 
-    def add(self, digest: str, submission: Submission) -> None:
-        place = self._folder / digest
-        if submission.paths and not self.has(digest):
-            place.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix="nbexact-") as folder:
-                files, prints = _read(submission, Path(folder), place)
-            write(place / "prints.json", json.dumps(prints))
-            write(place / "files.json", script_safe(files))
+    def add(self, work: Mapping[str, Submission], jobs: int) -> None:
+        """Take in the submissions, by digest. Lexing is slow, so many are shared among cores."""
+        new = [
+            (submission, self._folder / digest)
+            for digest, submission in work.items()
+            if submission.paths and not self.has(digest)
+        ]
+        if jobs == 1 or len(new) < LEAST_FOR_PROCESSES:
+            for submission, place in new:
+                _shelve(submission, place)
+        else:
+            ignore_ctrl_c = signal.signal, (signal.SIGINT, signal.SIG_IGN)
+            with multiprocessing.Pool(min(jobs, cores()), *ignore_ctrl_c) as pool:
+                pool.starmap(_shelve, new)
 
     def has(self, digest: str) -> bool:
         return (self._folder / digest / "files.json").exists()
@@ -78,6 +88,14 @@ def unpacked(submission: Submission, folder: Path) -> list[Path]:
     with suppress(Blocked):
         unpack(submission, folder, [*BY_SUFFIX, *HEADERS])
     return files_in(folder)
+
+
+def _shelve(submission: Submission, place: Path) -> None:
+    place.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="nbexact-") as folder:
+        files, prints = _read(submission, Path(folder), place)
+    write(place / "prints.json", json.dumps(prints))
+    write(place / "files.json", script_safe(files))
 
 
 def _read(submission: Submission, folder: Path, place: Path) -> tuple[list[Any], Prints]:

@@ -117,7 +117,7 @@ def test_hostile_names_and_output_stay_text(grade, tmp_path):
     run = grade(dict.fromkeys(HOSTILE, f"50\n{words}") | {"waiting": f"review\n{words}"})
     assert scores() == dict.fromkeys(HOSTILE, 50) | {"waiting": None}
     files = published(tmp_path / "out")
-    assert len(files) == 4 + len(HOSTILE) + 1
+    assert len(files) == 5 + len(HOSTILE) + 1
     for text in (run.out, run.err, *(content.decode() for content in files.values())):
         assert not set(text) & set("\x1b\x07\0\u202e")
     table = rows(files["grades.csv"].decode())

@@ -76,7 +76,8 @@ def saved(page):
     while not (files := list(Path("down").glob("*.csv"))):
         assert time.monotonic() < deadline
         time.sleep(0.02)
-    assert files[0].name in text(page, ".pending code")
+    command = f"nbexact regrade {Path('out').resolve()} --adjust ~/Downloads/{files[0].name}"
+    assert text(page, ".pending code") == command
     return files[0]
 
 

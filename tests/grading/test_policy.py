@@ -190,7 +190,7 @@ def test_any_file_is_read_or_refused(tmp_path, table, headed):
     text = "student,report,override\n" * headed + "\n".join(map(",".join, table))
     (path := tmp_path / "any.csv").write_bytes(text.encode())
     try:
-        adjustments = read_adjustments(path, REVIEWS)
+        adjustments, _ = read_adjustments(path, REVIEWS)
     except InputError as error:
         assert str(error).startswith(str(path))
     else:

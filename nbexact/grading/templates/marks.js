@@ -99,6 +99,13 @@ function editLine([key, text]) {
   return element("li", {}, words, complaint, undo);
 }
 
+// The command that applies the saved file, wherever this folder now is.
+function command() {
+  const folder = decodeURIComponent(location.pathname).replace(/\/[^/]*$/, "");
+  const quoted = /^[\w./-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", "'\\''")}'`;
+  return `nbexact regrade ${quoted} --adjust ~/Downloads/${savedName}`;
+}
+
 function showEdits() {
   findAll("[data-column][data-id]").forEach(showField);
   const keys = [...edits].map(([key, text]) => [...JSON.parse(key), text]);
@@ -112,7 +119,7 @@ function showEdits() {
     bar.hidden = !edits.size;
     bar.querySelector(".state").textContent = state;
     bar.querySelector(".save").disabled = faults > 0;
-    bar.querySelector("code").textContent = isSaved && !faults ? `${data.command} ~/Downloads/${savedName}` : "";
+    bar.querySelector("code").textContent = isSaved && !faults ? command() : "";
   }
   find("#changes").hidden = !edits.size;
   find("#changes ul").replaceChildren(...[...edits].map(editLine));
