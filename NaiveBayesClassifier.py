@@ -7,7 +7,7 @@ import gc
 
 if __name__ == "__main__":
     gc.disable()  # The run makes no cycles, and collecting would be a tenth of its time.
-    from nbexact.assignments.votes.program import run
+    from nbexact.assignment.votes.classify import run
     from nbexact.process import script
 
     script("NaiveBayesClassifier.py TRAIN TEST", [2], run)

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
-from nbexact.assignments.reviews import arrays
-from nbexact.assignments.reviews.arrays import Theta
-from nbexact.assignments.reviews.corpus import Place, find_reviews, find_sets, read_tokens
-from nbexact.assignments.reviews.peer import sklearn_right
-from nbexact.assignments.reviews.vocabulary import HANDOUT_WORDS, Vocabulary, choose_vocabulary
+from nbexact.assignment.reviews import arrays
+from nbexact.assignment.reviews.arrays import Theta
+from nbexact.assignment.reviews.corpus import Place, find_reviews, find_sets, read_tokens
+from nbexact.assignment.reviews.peer import sklearn_right
+from nbexact.assignment.reviews.vocabulary import HANDOUT_WORDS, Vocabulary, choose_vocabulary
 from nbexact.files import StrPath
 from nbexact.process import script
 

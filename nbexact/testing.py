@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from nbexact.assignments.table import Question
+from nbexact.assignment.table_options import Question
 from nbexact.check.estimator.problems import MODELS
 from nbexact.check.estimator.subject import Local
 from nbexact.check.estimator.trial import Examiner
 from nbexact.check.program.command import Request, check_program
 from nbexact.check.report import Report
-from nbexact.check.reviews.program import check_module
+from nbexact.check.reviews.command import check_module
 from nbexact.check.table import check_table
 from nbexact.errors import NbexactError
 from nbexact.files import StrPath

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from nbexact.corpus import golden
+from nbexact.cases import golden
 
 WEKA = "/usr/share/java/weka.jar"
 R_PROGRAM = """

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 
-from nbexact.assignments.classes import key_of
-from nbexact.assignments.conventions import CONVENTIONS
-from nbexact.assignments.table import Question, Table
+from nbexact.assignment.classes import key_of
+from nbexact.assignment.conventions import CONVENTIONS
+from nbexact.assignment.table_options import Question, TableExercise
+from nbexact.cases.case import NO_CHANGES
 from nbexact.check.compare import Expected
 from nbexact.check.diagnosis import Diagnosis, fewest
 from nbexact.check.expected import expected_answer
@@ -18,7 +19,6 @@ from nbexact.check.program.assignment import Assignment
 from nbexact.check.program.keys import CaseKey
 from nbexact.check.report import Report, errors, titled
 from nbexact.check.variants.variant import Variant
-from nbexact.corpus.case import NO_CHANGES
 from nbexact.errors import InputError
 from nbexact.files import StrPath
 from nbexact.grid import read_grid
@@ -35,7 +35,7 @@ def check_table(
 
     def fits(convention: Variant) -> bool:
         with suppress(InputError):
-            answers = Table(question._replace(convention=convention.reading)).test(test)
+            answers = TableExercise(question._replace(convention=convention.reading)).test(test)
             return _judge(answers, test, output, tolerance).agrees
         return False
 
@@ -45,7 +45,7 @@ def check_table(
 
     table = None
     try:
-        table = Table(question)
+        table = TableExercise(question)
         report = _judge(table.test(test), test, output, tolerance)
     except InputError as error:
         if not followed():
@@ -65,7 +65,7 @@ def check_table(
 
 def _name_mistakes(
     report: Report,
-    table: Table,
+    table: TableExercise,
     files: tuple[StrPath, StrPath],
     output: StrPath,
     fixed: float | None,

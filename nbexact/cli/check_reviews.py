@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from nbexact.cases.reviews import generate, write_corpus
 from nbexact.cli import options
-from nbexact.corpus.reviews import generate, write_corpus
 
 
 @click.command("reviews", epilog="Example: nbexact check reviews --module naiveBayes.py")
@@ -31,7 +31,7 @@ def command(data_dir: str | None, module: Path | None, format: str, **chosen: An
     With no module, nbexact's own float path and scikit-learn are checked.
     """
     if module:
-        from nbexact.check.reviews.program import check_module
+        from nbexact.check.reviews.command import check_module
 
         return options.show(check_module(module, data_dir, **chosen), format)
     if chosen["python"] or chosen["save"] or chosen["rubric"]:

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from nbexact.assignments.table import Question
+from nbexact.assignment.table_options import Question
 from nbexact.check.table import check_table
 from nbexact.cli import options
 

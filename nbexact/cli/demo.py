@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from nbexact.corpus.golden import ROOT
-from nbexact.corpus.votes import TEST, TRAINING
+from nbexact.cases.golden import ROOT
+from nbexact.cases.votes import TEST, TRAINING
 
 VOTES_PROGRAM = ROOT / "sample" / "NaiveBayesClassifier.py"
 COMMUTE_PROGRAM = ROOT / "sample-commute" / "commute.py"

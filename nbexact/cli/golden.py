@@ -3,10 +3,10 @@ from pathlib import Path
 
 import click
 
-from nbexact.assignments.rubric import load_rubric
-from nbexact.assignments.settings import BUILT_IN, departures
+from nbexact.assignment.rubric import load_rubric
+from nbexact.assignment.settings import BUILT_IN, departures
+from nbexact.cases import golden
 from nbexact.cli.options import assignment_name
-from nbexact.corpus import golden
 from nbexact.errors import printable
 from nbexact.process import tell
 
@@ -55,9 +55,9 @@ def verify(folder: Path) -> int:
 )
 def export(folder: Path, seed: int | None, assignment: str | None) -> None:
     """Write a fresh suite with its expected outputs."""
+    from nbexact.cases.export import export_cases, export_handouts
     from nbexact.check.program.assignment import Assignment
     from nbexact.check.program.suite import Suite
-    from nbexact.corpus.export import export_cases, export_handouts
 
     seed = secrets.randbelow(10**9) if seed is None else seed
     rubric = load_rubric(assignment) if assignment else None

@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
-from nbexact.assignments import settings
-from nbexact.assignments.exercise import prepare
+from nbexact.assignment import settings
+from nbexact.assignment.exercise import prepare
 from nbexact.cli import options
 from nbexact.errors import quoted
 from nbexact.model.answers import Answers
@@ -36,7 +36,7 @@ def command(assignment: str, train: str | None, test: str | None, **chosen: Any)
         raise click.UsageError(f"--arithmetic log and --format {style.format} do not go together.")
     file = settings.load(assignment)
     if file["rubric"]:
-        from nbexact.assignments.rubric import read_points
+        from nbexact.assignment.rubric import read_points
 
         read_points(file)
     exercise = prepare(file, train, test)

@@ -17,7 +17,7 @@ def command(assignment: str, out: Path, rubric: Path | None) -> None:
 
     ASSIGNMENT is votes or an assignment file.
     """
-    from nbexact.assignments.rubric import load_rubric
+    from nbexact.assignment.rubric import load_rubric
     from nbexact.check.kit.build import kit_files
     from nbexact.grading.store import write, zipped
 

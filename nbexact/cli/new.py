@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from nbexact.assignments.draft import draft
+from nbexact.assignment.draft import draft
 from nbexact.errors import InputError
 from nbexact.process import tell
 

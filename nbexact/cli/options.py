@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nbexact.assignments.conventions import CONVENTIONS
-from nbexact.assignments.settings import BUILT_IN
+from nbexact.assignment.conventions import CONVENTIONS
+from nbexact.assignment.settings import BUILT_IN
 from nbexact.errors import quoted
 from nbexact.kernel.posterior import MAX_DIGITS
 from nbexact.model.output import Style

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from nbexact.assignments.reviews.report import Experiment
+from nbexact.assignment.reviews.report import Experiment
 from nbexact.cli import options
 
 

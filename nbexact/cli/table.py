@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from nbexact.assignments.table import Question, Table
+from nbexact.assignment.table_options import Question, TableExercise
 from nbexact.cli import options
 from nbexact.errors import describe
 from nbexact.model.answers import Answers
@@ -43,7 +43,7 @@ def command(
     if bool(given) != (test is None):
         raise click.UsageError("Expected either --given or --test.")
     style = options.style(format or "float", digits, "exact", explain)
-    table = Table(Question(**chosen))
+    table = TableExercise(Question(**chosen))
     answers = table.given(given) if test is None else table.test(test)
     if test is None and not format and not digits and answers.posterior(0).is_rational:
         style = style._replace(format="fraction")

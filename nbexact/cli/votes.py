@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from nbexact.assignments.votes import program
-from nbexact.assignments.votes.bulk import MAX_WIDTH, handout_output
-from nbexact.assignments.votes.model import READINGS
+from nbexact.assignment.votes import classify
+from nbexact.assignment.votes.bulk import MAX_WIDTH, handout_output
+from nbexact.assignment.votes.model import READINGS
 from nbexact.cli import options
 from nbexact.model.output import Style
 
@@ -26,7 +26,7 @@ def command(train: str, test: str, missing: str, **chosen: Any) -> None:
     Prints the likelier party and its probability for each row of TEST.
     """
     style = options.style(**chosen)
-    classifier, blocks = program.load(train, test, missing)
+    classifier, blocks = classify.load(train, test, missing)
     if style == Style():
         pieces = list(handout_output(classifier, blocks))
     elif style in (Style("fraction"), Style(digits=style.digits)) and blocks.width <= MAX_WIDTH:

@@ -16,7 +16,7 @@ from nbexact.errors import LimitError, NbexactError, UndefinedError
 from nbexact.estimators import inputs
 from nbexact.estimators.fitted import fitted
 from nbexact.estimators.learnt import Learnt, Settings, from_format_1, from_state, to_state
-from nbexact.fast.answers import Answers, Model
+from nbexact.fast.answers import Model, Predictions
 from nbexact.fast.pairs import Array
 from nbexact.fast.rows import Rows, is_dense, stored
 from nbexact.fast.sums import class_sums
@@ -137,8 +137,8 @@ class ExactNB:
         return self._class_priors()
 
     @fitted
-    def _answers(self) -> Answers:
-        return Answers(self._model())
+    def _answers(self) -> Predictions:
+        return Predictions(self._model())
 
     def _checked(self, X: Any) -> Rows:
         """Check all but the values, which `_encode` checks while a block is in cache."""

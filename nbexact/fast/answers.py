@@ -30,7 +30,7 @@ Attempt = Callable[[Scores, Places, bool], Array]
 
 
 @dataclass
-class Answers:
+class Predictions:
     model: Model
     factors: int = 0
     """About how many factors have been asked for. While they are few, only the kernel is used."""

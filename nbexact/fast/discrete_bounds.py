@@ -14,7 +14,7 @@ from nbexact.fast.rounding import Scores, Tier
 from nbexact.fast.rows import Rows, is_dense, products, rows_with, stored, with_values
 
 
-class Table(Protocol):
+class EstimateTable(Protocol):
     """Estimates by class and feature, such as `Estimates`."""
 
     @property
@@ -29,7 +29,9 @@ class DiscreteBounds:
     Each table has a sign: 1 for, or −1 against. Only Bernoulli has both.
     """
 
-    def __init__(self, priors: Sequence[Fraction], tables: Sequence[tuple[Table, int]]) -> None:
+    def __init__(
+        self, priors: Sequence[Fraction], tables: Sequence[tuple[EstimateTable, int]]
+    ) -> None:
         (classes, width), self._is_bernoulli = tables[0][0].shape, len(tables) == 2
         self.classes = classes
         weights = Pair(empty_weights(width, classes - 1), empty_weights(width, classes - 1))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
-from nbexact.assignments.rubric import Price, Rubric
+from nbexact.assignment.rubric import Price, Rubric
 from nbexact.errors import InputError, quoted
 from nbexact.grading.names import Directory
 from nbexact.grading.prices import unknown_name

@@ -10,15 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nbexact.assignments.rubric import Rubric, load_rubric
-from nbexact.assignments.settings import BUILT_IN
+from nbexact.assignment.rubric import Rubric, load_rubric
+from nbexact.assignment.settings import BUILT_IN
 from nbexact.causes import Cause
 from nbexact.check.diagnosis import named_lines
 from nbexact.errors import NbexactError, describe
 from nbexact.grading.feedback import example_text, shown
 from nbexact.grading.marking import mark_safely, new_marker
 from nbexact.grading.prices import priced
-from nbexact.grading.record import Case, Result, Settings, Submission
+from nbexact.grading.record import MarkedCase, MarkingSettings, Result, Submission
 from nbexact.grading.store import write
 from nbexact.process import finish
 from nbexact.runner.environments import Environments
@@ -55,7 +55,7 @@ def main(root: Path) -> None:
     seed, deadline = chosen["seed"], started + 60 * chosen["minutes"] * SHARE_OF_TIME
     public = result = Result("student", None, rubric.max_score, notes=(UNFINISHED,))
 
-    def save(cases: tuple[Case, ...] | None = None) -> None:
+    def save(cases: tuple[MarkedCase, ...] | None = None) -> None:
         nonlocal result
         result = replace(result, cases=cases or result.cases)
         extra = {"execution_time": round(time.monotonic() - started)}
@@ -64,7 +64,7 @@ def main(root: Path) -> None:
             json.dumps(report(priced(result, rubric.deductions), public) | extra, indent=1),
         )
 
-    def mark(settings: Settings) -> Result | None:
+    def mark(settings: MarkingSettings) -> Result | None:
         """Return the result, unless the time runs out and the programs have to be ended."""
         marker = new_marker(settings)
         print(f"isolation: {marker.isolation}")
@@ -79,7 +79,7 @@ def main(root: Path) -> None:
         level = _isolate(root)
         # A program can quote its input in any message. So what a student reads at once comes from
         # an earlier run, with another seed, in which it meets nothing secret.
-        real = Settings(rubric, seed, level, cases=chosen["cases"])
+        real = MarkingSettings(rubric, seed, level, cases=chosen["cases"])
         if rehearsal := mark(replace(real, seed=int(not seed), public_only=True)):
             public = rehearsal
             save(tuple(case for case in public.cases if not case.secret))

@@ -5,12 +5,12 @@ from importlib.metadata import requires
 from pathlib import Path
 
 import nbexact
-from nbexact.assignments.interface import named_files
-from nbexact.assignments.rubric import default_text, load_rubric
-from nbexact.assignments.settings import departures
+from nbexact.assignment.interface import named_files
+from nbexact.assignment.rubric import default_text, load_rubric
+from nbexact.assignment.settings import departures
+from nbexact.cases.golden import ROOT as GOLDEN
 from nbexact.check.program.assignment import Assignment
 from nbexact.check.program.suite import Suite
-from nbexact.corpus.golden import ROOT as GOLDEN
 from nbexact.grading.policy import Policy
 from nbexact.grading.record import FORMAT
 from nbexact.grading.store import write, zipped

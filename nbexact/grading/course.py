@@ -14,24 +14,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nbexact import __version__
-from nbexact.assignments.interface import driver_files
-from nbexact.assignments.rubric import load_rubric
-from nbexact.assignments.settings import BUILT_IN
+from nbexact.assignment.interface import driver_files
+from nbexact.assignment.rubric import load_rubric
+from nbexact.assignment.settings import BUILT_IN
 from nbexact.causes import Cause
 from nbexact.errors import InputError, NbexactError
 from nbexact.grading import history, migration, selection
 from nbexact.grading.marking import Progress, code_settings, mark_changed
 from nbexact.grading.names import Directory
 from nbexact.grading.options import PATHS, Options, as_typed, flag
+from nbexact.grading.outputs import blank_sheet, publish
 from nbexact.grading.page import Page
 from nbexact.grading.policy import Grade, Policy, Summary
-from nbexact.grading.record import Result, Settings, Submission, new_seed
-from nbexact.grading.report import blank_sheet, publish
+from nbexact.grading.record import MarkingSettings, Result, Submission, new_seed
 from nbexact.grading.roster import ON_THE_SITE, Offer, Roster, Source
+from nbexact.grading.shelf import Shelf, template_prints
 from nbexact.grading.similar import Pair, similar_pairs
 from nbexact.grading.store import OUTPUTS, Entry, Store, digest, digest_files, write
 from nbexact.grading.upload import uploads_in, write_upload
-from nbexact.grading.work import Shelf, template_prints
 from nbexact.process import cores
 
 if TYPE_CHECKING:
@@ -59,14 +59,14 @@ class Job:
     """Whether to mark even the work that has not changed."""
 
 
-class Report(NamedTuple):
+class ClassRun(NamedTuple):
     summary: Summary
     changes: list[history.Change]
     remembered: list[str]
     """The options of earlier runs that were in force, as they would be typed."""
 
 
-def grade_class(job: Job, progress: Progress) -> Report:
+def grade_class(job: Job, progress: Progress) -> ClassRun:
     with ExitStack() as stack:
         run = _Run(job, stack)
         offers, forced = run.select()
@@ -97,7 +97,7 @@ class _Run:
         rubric = replace(rubric, seconds=options.timeout or rubric.seconds)
         python = options.python and options.python.absolute()
         assert options.seed is not None
-        self._settings = Settings(rubric, options.seed, job.isolation, python, options.data)
+        self._settings = MarkingSettings(rubric, options.seed, job.isolation, python, options.data)
         self._policy = Policy(rubric, options.due, options.out_of, options.late_by)
         self._entries, self._shelf = self._store.entries(), Shelf(self._store.folder)
         self._roster = Roster(self._state.get("roster", {}), job.out, bool(options.site))
@@ -352,7 +352,7 @@ class _Run:
             pair["same_wrong_output"] = not set(one).isdisjoint(other)
         return pairs
 
-    def publish(self) -> Report:
+    def publish(self) -> ClassRun:
         out, options, policy = self._job.out, self._options, self._policy
         grades = self._grades()
         settled = {g.student: g for g in grades if not g.review and self._is_for_upload(g.student)}
@@ -379,7 +379,7 @@ class _Run:
             for name, value in options.in_force().items()
             if name not in (*self._given, "seed", "download", "file")
         ]
-        return Report(summary, changes, remembered)
+        return ClassRun(summary, changes, remembered)
 
 
 def _with_download(job: Job) -> tuple[dict[str, Any], tuple[str, ...]]:

@@ -4,7 +4,7 @@ import textwrap
 
 from nbexact.errors import printable
 from nbexact.grading.policy import Grade
-from nbexact.grading.record import Case, Example
+from nbexact.grading.record import Example, MarkedCase
 from nbexact.grading.sheet import points
 
 EXAMPLE, README = "An input that shows the problem", "Your readme"
@@ -23,8 +23,8 @@ def sections(grade: Grade) -> list[tuple[str, str]]:
         "Comment": grade.comment,
         "Mistakes": _named(code.mistakes),
         "One of these, which your output fits equally well": _named(code.rivals),
-        "Notes": "\n".join(grade.notes),
         EXAMPLE: example_text(code.example) if code.example else "",
+        "Notes": "\n".join(grade.notes),
         "Not passed": "\n".join(_case_text(case, grade.by_hand) for case in failed),
         "Passed": "\n".join(_case_text(case, grade.by_hand) for case in passed),
         README: code.readme or "",
@@ -61,7 +61,7 @@ def example_text(example: Example) -> str:
     return "\n".join(f"{label}:\n{_indented(text or '(nothing)')}" for label, text in parts.items())
 
 
-def _case_text(case: Case, by_hand: bool) -> str:
+def _case_text(case: MarkedCase, by_hand: bool) -> str:
     """After a hand mark, the cases' points are no part of the grade."""
     parts = [] if by_hand else [f"{points(case.points)} / {points(case.max_points)}"]
     parts += [] if case.verdict == "passed" else [case.verdict]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from nbexact.assignments.settings import Settings
+from nbexact.assignment.settings import Settings
 from nbexact.causes import Blocker, Cause
 from nbexact.errors import quoted
 from nbexact.runner.inside import PREFIX

@@ -10,11 +10,11 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from nbexact.assignments import settings as assignment_file
-from nbexact.assignments.interface import named_files
+from nbexact.assignment import settings as assignment_file
+from nbexact.assignment.interface import named_files
 from nbexact.causes import Cause
 from nbexact.errors import NbexactError, describe
-from nbexact.grading.record import Marker, Result, Settings, Submission
+from nbexact.grading.record import Marker, MarkingSettings, Result, Submission
 from nbexact.grading.store import Entry, Store, digest, digest_files
 from nbexact.runner.environments import Environments
 
@@ -22,7 +22,7 @@ Progress = Callable[[Iterable[Future[Result]], int], Iterable[Future[Result]]]
 """Passes on the markings as they finish, given how many there are."""
 
 
-def new_marker(settings: Settings) -> Marker:
+def new_marker(settings: MarkingSettings) -> Marker:
     name = "reviews" if settings.rubric.assignment == "reviews" else "programs"
     module = importlib.import_module(f"nbexact.grading.{name}")
     marker: Marker = module.Marker(settings)
@@ -40,7 +40,7 @@ def mark_safely(marker: Marker, submission: Submission, max_score: float) -> Res
     return Result(submission.student, None, max_score).blocked_by(blocker)
 
 
-def code_settings(settings: Settings) -> dict[str, Any]:
+def code_settings(settings: MarkingSettings) -> dict[str, Any]:
     """Return what decides the marks for code. The late policy and people's marks come later."""
     rubric = settings.rubric
     return {
@@ -68,7 +68,7 @@ def _file_settings(file: assignment_file.Settings) -> dict[str, Any]:
 def mark_changed(
     work: list[tuple[Submission, str]],
     entries: dict[str, Entry],
-    settings: Settings,
+    settings: MarkingSettings,
     marked_with: dict[str, Any],
     store: Store,
     forced: set[str],

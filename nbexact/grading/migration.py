@@ -9,14 +9,14 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from nbexact.assignments.rubric import Rubric, load_rubric
+from nbexact.assignment.rubric import Rubric, load_rubric
 from nbexact.errors import InputError, NbexactError, quoted
 from nbexact.grading.adjust import Adjustment
 from nbexact.grading.history import Basis
 from nbexact.grading.names import Directory
 from nbexact.grading.options import place_of
 from nbexact.grading.policy import Policy
-from nbexact.grading.record import Result, Settings, Submission
+from nbexact.grading.record import MarkingSettings, Result, Submission
 from nbexact.grading.roster import Offer, Roster
 from nbexact.grading.store import Entry, digest, digest_files
 
@@ -142,7 +142,7 @@ def _has_other_points(entries: dict[str, Entry], default: Rubric) -> bool:
     )
 
 
-def adopt(entries: dict[str, Entry], offers: list[Offer], settings: Settings) -> set[str]:
+def adopt(entries: dict[str, Entry], offers: list[Offer], settings: MarkingSettings) -> set[str]:
     """Return the students with a result of format 1 whose work and settings are as they were."""
     old = [
         own
@@ -194,7 +194,7 @@ def refuse_strangers(changed: list[Offer], roster: Roster, entries: dict[str, En
             )
 
 
-def _digest_settings(settings: Settings) -> str:
+def _digest_settings(settings: MarkingSettings) -> str:
     """Sum up the settings as format 1 did: by the text of the rubric, with the fields of then."""
     rubric: Rubric = settings.rubric
     files = digest_files(path for path in (rubric.dictionary, settings.data) if path)

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import jinja2
 
 from nbexact import __version__
-from nbexact.assignments.rubric import Price
+from nbexact.assignment.rubric import Price
 from nbexact.errors import printable
 from nbexact.grading.adjust import DAYS, Adjustment, mark_columns
 from nbexact.grading.feedback import README, headline, sections
 from nbexact.grading.history import Change
 from nbexact.grading.policy import Grade, Policy, Summary
 from nbexact.grading.sheet import plain, points
-from nbexact.grading.work import Shelf, script_safe
+from nbexact.grading.shelf import Shelf, script_safe
 
 TEMPLATES = Path(__file__).parent / "templates"
 SCRIPTS = ("elements", "marks", "table", "source", "student", "places")

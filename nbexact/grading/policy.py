@@ -7,7 +7,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import Any
 
-from nbexact.assignments.rubric import Price, Rubric
+from nbexact.assignment.rubric import Price, Rubric
 from nbexact.causes import Blocker, Cause
 from nbexact.errors import InputError
 from nbexact.grading.adjust import Adjustment, match, read_adjustments

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from nbexact.assignments.rubric import Price
-from nbexact.assignments.settings import nearest
+from nbexact.assignment.rubric import Price
+from nbexact.assignment.settings import nearest
 from nbexact.check.diagnosis import GROUP
 from nbexact.errors import quoted
-from nbexact.grading.record import Case, Result
+from nbexact.grading.record import MarkedCase, Result
 from nbexact.grading.sheet import points
 
 
@@ -52,7 +52,7 @@ def _under(result: Result, prices: Mapping[str, Price], names: tuple[str, ...]) 
     if not charged:
         return result
 
-    def settled(case: Case) -> Case:
+    def settled(case: MarkedCase) -> MarkedCase:
         is_given_back = any(set(cause) <= charged.keys() for cause in case.causes)
         return replace(case, points=case.max_points) if is_given_back else case
 

@@ -11,7 +11,8 @@ from itertools import takewhile, zip_longest
 from pathlib import Path
 from typing import cast
 
-from nbexact.assignments.interface import supplied_files
+from nbexact.assignment.interface import supplied_files
+from nbexact.cases import case as drawn
 from nbexact.causes import Blocked, Blocker, Cause
 from nbexact.check.lines import Printed
 from nbexact.check.marks import Mark, Marks, mark_cases, passes
@@ -24,18 +25,17 @@ from nbexact.check.program.outcomes import first_difference, late_crash_notes, r
 from nbexact.check.program.suite import Suite
 from nbexact.check.report import excerpt
 from nbexact.check.shrink import Budget
-from nbexact.corpus import case as drawn
 from nbexact.errors import quoted
 from nbexact.grading.find import files_in, find_program, overlooked_program, read_readme, unpack
 from nbexact.grading.forbidden import forbidden_library
-from nbexact.grading.record import Case, Example, Result, Settings, Submission, Verdict
+from nbexact.grading.record import Example, MarkedCase, MarkingSettings, Result, Submission, Verdict
 from nbexact.runner import Limits, Outcome
 from nbexact.runner.blockers import blocker_for, needs_of_other_language
+from nbexact.runner.built_program import BuiltProgram, add_driver
 from nbexact.runner.environments import Environment, Environments
 from nbexact.runner.interpreters import Survey
 from nbexact.runner.isolation import Runner
 from nbexact.runner.languages import BY_SUFFIX, HEADERS, PYTHON, TOOLS, Language
-from nbexact.runner.program import Program, add_driver
 from nbexact.runner.sandbox import SandboxError
 from nbexact.runner.sources import read_source
 from nbexact.runner.trials import Trial, Trials, unneeded_note
@@ -57,7 +57,7 @@ SHRINK_RUNS, SHRINK_SECONDS = 40, 2
 
 
 class Marker:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: MarkingSettings) -> None:
         self._rubric = settings.rubric
         self._limits = Limits(self._rubric.seconds, self._rubric.megabytes)
         with ThreadPoolExecutor(1) as pool:  # Trying the isolation is mostly waiting.
@@ -77,7 +77,7 @@ class Marker:
         self._runner = runner.result()
         self.isolation = self._runner.isolation
 
-    def _chosen(self, suite: Suite, settings: Settings) -> Iterable[drawn.Case]:
+    def _chosen(self, suite: Suite, settings: MarkingSettings) -> Iterable[drawn.Case]:
         stored = [drawn.Case.from_json(saved, self._assignment.form) for saved in settings.cases]
         return takewhile(lambda case: not (case.secret and settings.public_only), stored or suite)
 
@@ -154,7 +154,7 @@ class Marker:
             sandbox.fill(folder)
             main = sandbox.scratch / main.relative_to(folder)
             forks = bool(survey and not survey.libraries)
-            program = Program(sandbox, main, files_in(sandbox.scratch), forks, self._interface)
+            program = BuiltProgram(sandbox, main, files_in(sandbox.scratch), forks, self._interface)
             blockers = [*filter(None, [forbidden_library(program.sources, self._rubric.file)])]
             if failure := program.build():
                 trial = Trial(self._unbuilt(blank, failure), 0, silent=True)
@@ -169,7 +169,9 @@ class Marker:
             result = replace(result, notes=(*result.notes, unneeded_note(program.missing)))
         return replace(trial, marks=result)
 
-    def _run_and_judge(self, blank: Result, program: Program, uses_sets: bool) -> Trial[Result]:
+    def _run_and_judge(
+        self, blank: Result, program: BuiltProgram, uses_sets: bool
+    ) -> Trial[Result]:
         outcomes = self._run_cases(program)
         marks = Marks(self._assignment, self._runs(outcomes), self._rubric.tolerance)
         if skipped := len(self._keys) - len(outcomes):
@@ -194,7 +196,7 @@ class Marker:
             final=bool(blocker),
         )
 
-    def _run_cases(self, program: Program) -> list[Outcome]:
+    def _run_cases(self, program: BuiltProgram) -> list[Outcome]:
         """Run the cases in turn, and stop early if it only hangs, or has hung for a minute."""
         outcomes, hangs = [], 0
         for key in self._keys:
@@ -208,7 +210,7 @@ class Marker:
         return outcomes
 
     def _run_again(
-        self, program: Program, marks: Marks, outcomes: list[Outcome], uses_sets: bool
+        self, program: BuiltProgram, marks: Marks, outcomes: list[Outcome], uses_sets: bool
     ) -> Blocker | None:
         """Launch the failed cases again, and keep those outcomes, which tell more of a crash.
 
@@ -227,12 +229,14 @@ class Marker:
                 return Cause.UNSTEADY.blocker(case=mark.key.case.name, first=first, second=second)
         return None
 
-    def _case(self, key: CaseKey, verdict: str, detail: str = "") -> Case:
+    def _case(self, key: CaseKey, verdict: str, detail: str = "") -> MarkedCase:
         share = round(self._rubric.max_score / len(self._keys), 4)
         points = share if verdict == "passed" else 0
-        return Case(key.case.name, cast(Verdict, verdict), points, share, detail, key.case.secret)
+        return MarkedCase(
+            key.case.name, cast(Verdict, verdict), points, share, detail, key.case.secret
+        )
 
-    def _cases(self, marks: Iterable[Mark]) -> tuple[Case, ...]:
+    def _cases(self, marks: Iterable[Mark]) -> tuple[MarkedCase, ...]:
         return tuple(self._case(mark.key, mark.verdict, _detail(mark)) for mark in marks)
 
     def _runs(self, outcomes: list[Outcome]) -> list[tuple[CaseKey, Printed]]:
@@ -271,7 +275,7 @@ class Marker:
         result = replace(blank, score=score, cases=cases, notes=(*notes,))
         return _with_causes(replace(result, mistakes=marks.mistakes, rivals=marks.rivals), marks)
 
-    def _example(self, program: Program, marks: Marks) -> Example:
+    def _example(self, program: BuiltProgram, marks: Marks) -> Example:
         limits = self._limits._replace(seconds=min(self._limits.seconds, SHRINK_SECONDS))
         hung: Outcome | None = None
 
@@ -292,7 +296,7 @@ class Marker:
         with self._runner.sandbox(TOOLS) as sandbox:
             main = sandbox.scratch / f"Hello{language.suffixes[0]}"
             main.write_text(language.hello)
-            program = Program(sandbox, main, [main])
+            program = BuiltProgram(sandbox, main, [main])
             outcome = program.build() or program.run({}, self._limits)
         if outcome.stdout != "ok\n":
             complaint = quoted(outcome.stderr.strip() or outcome.stdout or outcome.verdict, 300)

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from nbexact.assignments.rubric import Rubric
+from nbexact.assignment.rubric import Rubric
 from nbexact.causes import Blocker, Cause
 from nbexact.check.diagnosis import GROUP
 from nbexact.process import tell
@@ -39,7 +39,7 @@ class Submission:
 
 
 @dataclass(frozen=True)
-class Case:
+class MarkedCase:
     """One marked part of the rubric. A secret one comes from the seed."""
 
     name: str
@@ -78,7 +78,7 @@ class Result:
     student: str
     score: float | None
     max_score: float
-    cases: tuple[Case, ...] = ()
+    cases: tuple[MarkedCase, ...] = ()
     mistakes: dict[str, str] = field(default_factory=dict)
     """The advice for each mistake, by its id."""
     notes: tuple[str, ...] = ()
@@ -153,7 +153,7 @@ class Result:
             student=entry["student"],
             score=entry["score"],
             max_score=entry["max_score"],
-            cases=tuple(Case(**case) for case in cases),
+            cases=tuple(MarkedCase(**case) for case in cases),
             mistakes={name: entry["advice"][name] for name in entry["mistakes"]},
             rivals={name: entry["advice"][name] for name in entry.get("rivals", [])},
             notes=notes,
@@ -166,7 +166,7 @@ class Result:
         )
 
 
-def _fields(record: Case | Example, optional: str) -> dict[str, Any]:
+def _fields(record: MarkedCase | Example, optional: str) -> dict[str, Any]:
     """Return the fields by name, less the optional one if it is empty."""
     return {name: value for name, value in vars(record).items() if value or name != optional}
 
@@ -184,7 +184,7 @@ def blocker_from_json(saved: dict[str, str]) -> Blocker:
 
 
 @dataclass(frozen=True)
-class Settings:
+class MarkingSettings:
     """What a marker needs besides the submission. --timeout is in the rubric."""
 
     rubric: Rubric
@@ -196,10 +196,10 @@ class Settings:
     """Told of whatever takes time, such as building an environment."""
     public_only: bool = False
     """Leave out the secret cases."""
-    on_case: Callable[[tuple[Case, ...]], None] | None = None
+    on_case: Callable[[tuple[MarkedCase, ...]], None] | None = None
     """Told the cases as each finishes, those still to come being skipped."""
     cases: Sequence[dict[str, Any]] = ()
-    """The cases for this seed, as `Case.to_json` gives them, if they were drawn beforehand."""
+    """The cases for this seed, as JSON, if they were drawn beforehand."""
 
 
 def new_seed() -> int:
@@ -209,7 +209,7 @@ def new_seed() -> int:
 class Marker(Protocol):
     """What `nbexact.grading.programs` and `nbexact.grading.reviews` each offer as `Marker`.
 
-    It is built once a run, and only if there is something to mark. Settings that cannot work
+    It is built once a run, and only if there is something to mark. MarkingSettings that cannot work
     raise NbexactError there. An exception from `mark` makes that submission needs-review.
     """
 
@@ -218,7 +218,7 @@ class Marker(Protocol):
     notices: list[str]
     """What the staff should know of the cases."""
 
-    def __init__(self, settings: Settings) -> None: ...
+    def __init__(self, settings: MarkingSettings) -> None: ...
 
     def mark(self, submission: Submission) -> Result:
         """Mark one submission. Several threads call this at once."""

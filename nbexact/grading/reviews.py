@@ -10,14 +10,14 @@ from nbexact.check.reviews.assess import Assessor
 from nbexact.check.reviews.mistakes import LOGS, Names
 from nbexact.check.reviews.stages import RUN
 from nbexact.grading.find import files_in, find_program, overlooked_program, read_readme, unpack
-from nbexact.grading.record import Case, Example, Result, Settings, Submission, Verdict
+from nbexact.grading.record import Example, MarkedCase, MarkingSettings, Result, Submission, Verdict
 
 STEM = "naiveBayes"
 MAIN_FILE = {".py": r"def\s+(transfer|loadData|naiveBayes\w+)|__main__"}
 
 
 class Marker:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: MarkingSettings) -> None:
         self._rubric = settings.rubric
         self._assessor = Assessor(
             self._rubric,
@@ -69,13 +69,13 @@ class Marker:
         )
         return result.blocked_by(*found.blockers, *filter(None, [overlooked]))
 
-    def _case(self, finding: Finding, is_the_example: bool) -> Case:
+    def _case(self, finding: Finding, is_the_example: bool) -> MarkedCase:
         most = self._rubric.points[finding.where]
         detail = "" if finding.verdict == "skipped" else finding.message  # That is for the staff.
         if finding.example and not is_the_example:
             detail += "\nInput: {}\nExpected: {}\nYours: {}".format(*finding.example)
         verdict, points = cast(Verdict, finding.verdict), most if finding.passed else 0
-        return Case(
+        return MarkedCase(
             finding.where, verdict, points, most, detail, finding.where != RUN, _causes(finding)
         )
 
@@ -91,7 +91,7 @@ def _causes(finding: Finding) -> tuple[Names, ...]:
     return tuple(filter(None, causes))
 
 
-def _explanations(cases: Sequence[Case], free: Sequence[str]) -> tuple[Names, ...]:
+def _explanations(cases: Sequence[MarkedCase], free: Sequence[str]) -> tuple[Names, ...]:
     """Take one cause for each stage. The `free` mistakes fail no stage."""
     choices = product(*(case.causes for case in cases if case.causes))
     return tuple(dict.fromkeys((*dict.fromkeys(chain(free, *causes)),) for causes in choices))

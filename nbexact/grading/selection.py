@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from nbexact.errors import InputError, NbexactError, quoted
-from nbexact.grading.mistaken import refuse_if_no_student
 from nbexact.grading.names import Directory
 from nbexact.grading.roster import Offer, Roster
+from nbexact.grading.stray_arguments import refuse_if_no_student
 from nbexact.runner.archives import archive_stem
 
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
-from nbexact.grading.work import Prints
+from nbexact.grading.shelf import Prints
 
 LEAST_SHARE, LEAST_SHARED, MOST_PAIRS = 0.5, 12, 100
 FEW_PRINTS = 15

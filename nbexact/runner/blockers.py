@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from nbexact.causes import Blocker, Cause
 from nbexact.errors import quoted
+from nbexact.runner.built_program import BuiltProgram
 from nbexact.runner.crash import Crash, Sign
 from nbexact.runner.interpreters import PYTHON_2_MODULES, STANDARD_MODULES, Python, Survey
-from nbexact.runner.program import Program
 from nbexact.runner.versions import (
     ADDED,
     LAZY_TYPES,
@@ -139,7 +139,9 @@ def may_be_version_drift(crash: Crash) -> bool:
     return in_library or (crash.kind in ("TypeError", "ValueError") and "ndarray" in crash.types)
 
 
-def needs_of_other_language(program: Program, crashes: Sequence[Crash], silent: bool) -> list[Need]:
+def needs_of_other_language(
+    program: BuiltProgram, crashes: Sequence[Crash], silent: bool
+) -> list[Need]:
     """Return what a failing program that is not in Python needs. A `silent` one gave no answer."""
     used_stand_in = any(Sign.UNDEFINED_NAME in crash.signs for crash in crashes)
     if program.missing and (silent or used_stand_in):

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nbexact.assignments.rubric import Rubric
+from nbexact.assignment.rubric import Rubric
 from nbexact.errors import NbexactError
 from nbexact.files import StrPath
 from nbexact.process import tell

@@ -15,7 +15,7 @@ from nbexact.runner.environments import Environment
 from nbexact.runner.interpreters import OWN_PYTHON, describe_python
 from nbexact.runner.process import Limits
 from nbexact.runner.sandbox import Sandbox, SandboxError, remove
-from nbexact.runner.view import PACKAGE, view
+from nbexact.runner.visible_paths import PACKAGE, visible_paths
 
 MECHANISMS = ("bubblewrap", "landlock")
 STAND_IN = "raise ModuleNotFoundError('this module is hidden from submissions')\n"
@@ -86,7 +86,7 @@ class Runner:
     ) -> Iterator[Sandbox]:
         """Yield a new sandbox, in which these tools and this Python environment work."""
         python = python or self._base
-        visible = view(python.python.executable, tuple(tools), python.folders)
+        visible = visible_paths(python.python.executable, tuple(tools), python.folders)
         with self._changed:
             if self._closed:
                 raise SandboxError("grading has stopped")

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from nbexact.errors import NbexactError
-from nbexact.runner.view import View
+from nbexact.runner.visible_paths import VisiblePaths
 
 CREATE_RULESET, ADD_RULE = 444, 445
 EXECUTE, WRITE_FILE, READ_FILE, READ_DIR, TRUNCATE = 1, 2, 4, 8, 1 << 14
@@ -70,8 +70,8 @@ def abi() -> int:
     return version
 
 
-def ruleset(visible: View, inputs: Path, scratch: Path) -> int:
-    """Return the descriptor of a ruleset, which the warden applies to each program."""
+def ruleset(visible: VisiblePaths, inputs: Path, scratch: Path) -> int:
+    """Return the descriptor of a ruleset, which the supervisor applies to each program."""
     attributes = struct.pack("QQQ", EVERYTHING, 0, SCOPE_SIGNAL if abi() >= SIGNAL_ABI else 0)
     descriptor = _call(CREATE_RULESET, attributes, len(attributes), 0)
     rules = [(scratch, EVERYTHING), (inputs, READ)]

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from nbexact.assignments.reviews.vocabulary import STOP_WORDS
+from nbexact.assignment.reviews.vocabulary import STOP_WORDS
 from nbexact.runner.archives import Unpacker
 from nbexact.runner.interpreters import Python, cache_folder
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from nbexact.files import StrPath
 from nbexact.runner.outcome import Outcome, Verdict
-from nbexact.runner.warden import Report, watch
+from nbexact.runner.supervisor import Report, watch
 
 
 class Limits(NamedTuple):

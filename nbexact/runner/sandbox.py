@@ -14,12 +14,12 @@ from pathlib import Path
 
 from nbexact.errors import NbexactError
 from nbexact.files import StrPath
-from nbexact.runner import warden
+from nbexact.runner import supervisor
 from nbexact.runner.environments import Environment
 from nbexact.runner.interpreters import OWN_PYTHON
 from nbexact.runner.outcome import Outcome
 from nbexact.runner.process import Limits, outcome_of
-from nbexact.runner.view import View
+from nbexact.runner.visible_paths import VisiblePaths
 
 LONG_AGO = 1_000_000_000
 SPARE_USERS = range(65_000, 65_500)
@@ -49,7 +49,9 @@ class SandboxError(NbexactError):
 class Sandbox:
     """A place to run one submission's programs, one at a time. `Runner.sandbox` makes it."""
 
-    def __init__(self, isolation: str, root: Path, visible: View, python: Environment) -> None:
+    def __init__(
+        self, isolation: str, root: Path, visible: VisiblePaths, python: Environment
+    ) -> None:
         self.scratch = root / "scratch"
         """The only place where programs can write. Fill it before the first run."""
         self._isolation, self._root, self._visible = isolation, root, visible
@@ -60,7 +62,7 @@ class Sandbox:
             "TMPDIR": str(self.scratch),
             "PYTHONUSERBASE": python.python.user_base,
         }
-        self._warden: subprocess.Popen[bytes] | None = None
+        self._supervisor: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         self._stopped = False
         self._user: int | None = None
@@ -142,7 +144,7 @@ class Sandbox:
         """Run a program, named by its path, with empty standard input.
 
         `warm` is for `python script.py ...` with the grader's own interpreter and no environment:
-        the warden is that interpreter already, so a confined fork of it runs the script.
+        the supervisor is that interpreter already, so a confined fork of it runs the script.
         `meanwhile` is work for this thread, which would otherwise only wait.
         """
         variables = {**self._environment, **self.python.variables, **environment}
@@ -150,7 +152,7 @@ class Sandbox:
         with self._lock:
             if self._stopped:
                 raise SandboxError("the sandbox is closed")
-            process = self._warden = self._warden or self._start()
+            process = self._supervisor = self._supervisor or self._start()
             _send(process, request)
         assert process.stdout and process.stderr
         if meanwhile:
@@ -168,14 +170,14 @@ class Sandbox:
         """End whatever is running. Any thread may call this."""
         with self._lock:
             self._stopped = True
-            if self._warden and self._warden.stdin:
+            if self._supervisor and self._supervisor.stdin:
                 with suppress(BrokenPipeError):
-                    self._warden.stdin.close()
+                    self._supervisor.stdin.close()
 
     def close(self) -> None:
         self.stop()
-        if self._warden:
-            with self._warden:
+        if self._supervisor:
+            with self._supervisor:
                 pass
 
     def _start(self) -> subprocess.Popen[bytes]:
@@ -205,7 +207,7 @@ class Sandbox:
         finally:
             for ruleset in rulesets:
                 os.close(ruleset)
-        _send(process, (_warden_code(), (user, rulesets[0] if rulesets else None, seccomp)))
+        _send(process, (_supervisor_code(), (user, rulesets[0] if rulesets else None, seccomp)))
         return process
 
     def _bubblewrap(self) -> list[str]:
@@ -214,7 +216,9 @@ class Sandbox:
             raise SandboxError("bwrap is not installed")
         words: list[StrPath] = [program, "--as-pid-1", "--cap-drop", "ALL"]
         words += [f"--unshare-{kind}" for kind in ("ipc", "pid", "net", "uts")]
-        if os.geteuid() == 0:  # The warden keeps what it takes to change user, kill and measure.
+        if (
+            os.geteuid() == 0
+        ):  # The supervisor keeps what it takes to change user, kill and measure.
             for capability in ("SETUID", "SETGID", "KILL", "DAC_READ_SEARCH", "SYS_PTRACE"):
                 words += ["--cap-add", f"CAP_{capability}"]
         words += ["--proc", "/proc", "--dev", "/dev", "--bind", self.scratch, "/dev/shm"]
@@ -233,8 +237,8 @@ class Sandbox:
 
 
 @cache
-def _warden_code() -> object:
-    return SourceFileLoader(warden.__name__, warden.__file__).get_code(warden.__name__)
+def _supervisor_code() -> object:
+    return SourceFileLoader(supervisor.__name__, supervisor.__file__).get_code(supervisor.__name__)
 
 
 def _send(process: subprocess.Popen[bytes], message: tuple[object, ...]) -> None:

@@ -19,7 +19,7 @@ from pathlib import Path
 
 import psutil
 
-from nbexact.corpus.export import export_handouts
+from nbexact.cases.export import export_handouts
 from tests.samples import reviews_program
 from tests.samples.votes_mistakes import MISTAKES
 

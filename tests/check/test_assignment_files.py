@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from nbexact import testing
-from nbexact.assignments import settings
+from nbexact.assignment import settings
 from nbexact.check.marks import Marks
 from nbexact.check.program.assignment import Assignment
 from nbexact.check.program.convention import as_toml, find_convention

@@ -1,7 +1,7 @@
 import pytest
 
 from nbexact import testing
-from nbexact.corpus import golden
+from nbexact.cases import golden
 
 RECORDED = [
     (case, name) for case in golden.load(kinds=["table"]) for name in case.record["observed"]

@@ -6,15 +6,15 @@ from pathlib import Path
 import pytest
 
 from nbexact import testing
-from nbexact.assignments.settings import built_in
+from nbexact.assignment.settings import built_in
+from nbexact.cases import golden
+from nbexact.cases.votes_suite import read_case, votes_suite
 from nbexact.check.marks import Marks
 from nbexact.check.program.assignment import Assignment
 from nbexact.check.program.example import small_example
 from nbexact.check.program.keys import CaseKey
 from nbexact.check.program.outcomes import read_run
 from nbexact.check.shrink import Budget
-from nbexact.corpus import golden
-from nbexact.corpus.votes_suite import read_case, votes_suite
 from nbexact.runner import Outcome
 from tests.samples import votes_program
 from tests.samples.votes_mistakes import MISTAKES

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from nbexact.corpus.golden import ROOT
+from nbexact.cases.golden import ROOT
 
 DIGESTS = json.loads(Path(__file__).with_name("outputs.json").read_text())
 

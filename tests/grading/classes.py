@@ -16,7 +16,7 @@ import pytest
 from nbexact.causes import Blocker, Cause
 from nbexact.cli import main
 from nbexact.grading import marking
-from nbexact.grading.record import Case, Example, Result
+from nbexact.grading.record import Example, MarkedCase, Result
 
 
 class StandIn:
@@ -54,7 +54,7 @@ class StandIn:
             float(score),
             most,
             (
-                Case(
+                MarkedCase(
                     "only",
                     verdict,
                     float(score),

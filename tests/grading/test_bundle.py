@@ -15,7 +15,7 @@ import pytest
 from nbexact.errors import NbexactError
 from nbexact.grading.autograder import report
 from nbexact.grading.bundle import write_bundle
-from nbexact.grading.record import Case, Example, Result
+from nbexact.grading.record import Example, MarkedCase, Result
 from nbexact.runner.isolation import choose_isolation
 
 SAMPLE = Path(__file__).parents[1] / "samples/votes/python/NaiveBayesClassifier.py"
@@ -157,9 +157,12 @@ def test_the_zip_has_the_scripts_on_top_the_seed_and_the_rubrics_dictionary(cli,
 
 
 def test_nothing_from_a_secret_case_is_visible_and_all_output_is_text():
-    cases = Case("public", "passed", 1, 1, "<b>\x1b"), Case("b", "wrong", 0, 1, "SECRET", True)
+    cases = (
+        MarkedCase("public", "passed", 1, 1, "<b>\x1b"),
+        MarkedCase("b", "wrong", 0, 1, "SECRET", True),
+    )
     public = Result("a", 1, 1, cases[:1])
-    cases = Case("public", "passed", 1, 1, "SECRET"), cases[1]
+    cases = MarkedCase("public", "passed", 1, 1, "SECRET"), cases[1]
     secret = Result("a", 1, 2, cases, {"SECRET": ""}, ("SECRET",), Example("", "", "SECRET"))
     results = report(secret, public)
     assert results["output"] == ""

@@ -15,14 +15,14 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from nbexact.assignments.rubric import load_rubric
-from nbexact.assignments.votes.model import READINGS
+from nbexact.assignment.rubric import load_rubric
+from nbexact.assignment.votes.model import READINGS
+from nbexact.cases.votes_suite import votes_suite
 from nbexact.check.compare import Tolerance
 from nbexact.check.marks import mark_case
 from nbexact.check.program.keys import CaseKey
-from nbexact.corpus.votes_suite import votes_suite
 from nbexact.grading.marking import new_marker
-from nbexact.grading.record import Settings, Submission
+from nbexact.grading.record import MarkingSettings, Submission
 from nbexact.runner.interpreters import installed_pythons
 from tests.check.reviews.conftest import LIBRARIES
 from tests.check.test_votes import HANDOUT
@@ -86,7 +86,7 @@ def disguised(source, comments, names):
 
 
 def scores(assignment, sources, seed, jobs):
-    settings = Settings(load_rubric(assignment), seed, "none")
+    settings = MarkingSettings(load_rubric(assignment), seed, "none")
     with tempfile.TemporaryDirectory() as top, closing(new_marker(settings)) as marker:
 
         def mark(number):
@@ -144,7 +144,7 @@ BLIND = json.loads((SAMPLES / "blind/labels.json").read_bytes())["samples"]
 @pytest.mark.parametrize("name", BLIND)
 def test_samples_written_from_the_handout_alone(name):
     expected, assignment = BLIND[name], name.partition("/")[0]
-    with closing(new_marker(Settings(load_rubric(assignment), 5, "none"))) as marker:
+    with closing(new_marker(MarkingSettings(load_rubric(assignment), 5, "none"))) as marker:
         result = marker.mark(Submission(name, (SAMPLES / "blind" / name,)))
     if expected.get("python") == 2 and installed_pythons()[0].version > (3, 0):
         expected = {"score": None, "mistakes": []}

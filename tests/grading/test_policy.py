@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbexact.assignments.rubric import load_rubric
+from nbexact.assignment.rubric import load_rubric
 from nbexact.errors import InputError
 from nbexact.grading.adjust import Adjustment, read_adjustments
 from nbexact.grading.policy import Policy

@@ -3,10 +3,10 @@ from contextlib import closing
 
 import pytest
 
-from nbexact.assignments.rubric import load_rubric
+from nbexact.assignment.rubric import load_rubric
 from nbexact.causes import Cause
 from nbexact.errors import NbexactError
-from nbexact.grading.record import Settings, Submission
+from nbexact.grading.record import MarkingSettings, Submission
 from nbexact.grading.reviews import Marker
 from nbexact.runner.interpreters import installed_pythons
 from tests.check.reviews.test_examine import VOICES
@@ -16,7 +16,7 @@ from tests.samples.reviews_program import END, IMPORTS, program
 
 def marker_for(rubric=None):
     try:
-        return Marker(Settings(load_rubric("reviews", rubric), seed=3))
+        return Marker(MarkingSettings(load_rubric("reviews", rubric), seed=3))
     except NbexactError as error:
         pytest.skip(str(error))
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbexact.assignments.rubric import load_rubric
+from nbexact.assignment.rubric import load_rubric
 from nbexact.errors import InputError
 
 

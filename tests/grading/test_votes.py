@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from nbexact.assignments.rubric import load_rubric
+from nbexact.assignment.rubric import load_rubric
 from nbexact.causes import Cause
 from nbexact.errors import NbexactError
 from nbexact.grading import programs
-from nbexact.grading.record import Settings, Submission
+from nbexact.grading.record import MarkingSettings, Submission
 from nbexact.runner import interpreters
 from nbexact.runner.languages import BY_SUFFIX, TOOLS
 from tests.runner.test_archives import tarred, zipped
@@ -29,7 +29,9 @@ NEEDS = {"java": "javac", "ruby": "ruby", "javascript": "node", "c": "gcc", "cpp
 def new_marker(isolation="auto", cases=None, **rubric):
     """With a number of `cases`, keep only so many: enough where the arithmetic is not at issue."""
     try:
-        marker = programs.Marker(Settings(replace(load_rubric("votes"), **rubric), 7, isolation))
+        marker = programs.Marker(
+            MarkingSettings(replace(load_rubric("votes"), **rubric), 7, isolation)
+        )
     except NbexactError as error:
         pytest.skip(str(error))
     marker._keys = marker._keys[-(cases or 0) :]

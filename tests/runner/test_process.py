@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from nbexact.errors import NbexactError
-from nbexact.runner import Limits, run, warden
+from nbexact.runner import Limits, run, supervisor
 from nbexact.runner.isolation import Runner, choose_isolation
 from nbexact.runner.sandbox import SandboxError
 
@@ -35,7 +35,7 @@ def test_output_is_limited_to_the_byte():
 def test_standard_error_has_no_limit_and_keeps_its_ends():
     outcome = python("import sys; sys.stderr.write('first' + 'x' * 5_000_000 + 'last')")
     assert outcome.verdict == "ok"
-    assert outcome.stderr == "first" + "x" * (2 * warden.KEPT_ERROR_BYTES - 9) + "last"
+    assert outcome.stderr == "first" + "x" * (2 * supervisor.KEPT_ERROR_BYTES - 9) + "last"
 
 
 def test_undecodable_bytes_become_text():

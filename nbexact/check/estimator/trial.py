@@ -23,7 +23,7 @@ FEW_WRONG_LABELS = 5
 SHRINK_TRIALS, SHRINK_SECONDS = 2000, 1.5
 
 
-class Trial(NamedTuple):
+class Attempt(NamedTuple):
     problem: Problem
     key: Sequence[Expected]
     reply: Reply
@@ -86,15 +86,15 @@ class Examiner:
         closest = sorted(clear, key=margins.__getitem__)[:CLOSE_CALLS]
         return problem._replace(queries=list(map(list, closest)))
 
-    def _judged(self, problem: Problem, key: Sequence[Expected], reply: Reply) -> Trial:
+    def _judged(self, problem: Problem, key: Sequence[Expected], reply: Reply) -> Attempt:
         """A class may work in float32 when it is given float32."""
         default = MOST_HIDDEN if problem.float32 else None
         tolerance = Tolerance(default if self.tolerance is None else self.tolerance)
         key = [answer._replace(margin=default or 0) for answer in key]
         pairs = zip(key, reply.answers, strict=False)
-        return Trial(problem, key, reply, [judge(*pair, tolerance) for pair in pairs])
+        return Attempt(problem, key, reply, [judge(*pair, tolerance) for pair in pairs])
 
-    def _try(self, problem: Problem) -> Trial:
+    def _try(self, problem: Problem) -> Attempt:
         """Ask only the queries that have an answer."""
         answer = self._reference(problem).answer
         pairs = [(query, own) for query in problem.queries if (own := answer(query))]
@@ -102,7 +102,7 @@ class Examiner:
         reply = self.subject(problem) if pairs and self.subject.alive else Reply([])
         return self._judged(problem, [own for _, own in pairs], reply)
 
-    def _name_mistakes(self, report: Report, trials: Sequence[Trial]) -> None:
+    def _name_mistakes(self, report: Report, trials: Sequence[Attempt]) -> None:
         """A failure at an edge may have a cause of its own, so ordinary data speaks first."""
         is_ordinary = any(trial.fault and trial.problem.ordinary for trial in trials)
         evidence = [t for t in trials if t.problem.ordinary or not (is_ordinary and t.fault)]
@@ -128,7 +128,7 @@ class Examiner:
         elif is_ordinary:
             report.notes.append("No known convention reproduces its answers on ordinary data.")
 
-    def _fits(self, variant: Variant, trial: Trial, batch: Batch) -> bool:
+    def _fits(self, variant: Variant, trial: Attempt, batch: Batch) -> bool:
         variant = _under(variant, trial.problem)
         key, answers = [], []
         for row, (exact, answer) in enumerate(zip(trial.key, trial.reply.answers, strict=True)):
@@ -143,7 +143,7 @@ class Examiner:
         judged = self._judged(trial.problem, key, Reply(answers))
         return all(own.passed or _is_the_same_sum(own, variant) for own in judged.judgements)
 
-    def _shrunk(self, failure: Trial, budget: Budget) -> Trial:
+    def _shrunk(self, failure: Attempt, budget: Budget) -> Attempt:
         best, whole = failure, failure.problem
         if failure.judgements:
             whole = whole._replace(queries=[whole.queries[failure.row]])
@@ -194,7 +194,7 @@ def _is_the_same_sum(judgement: Judgement, variant: Variant) -> bool:
     return is_joint and judgement.relative < 1e-9
 
 
-def _size(trial: Trial) -> int:
+def _size(trial: Attempt) -> int:
     return len(trial.problem.x) * len(trial.problem.x[0])
 
 
@@ -202,13 +202,13 @@ def _labels(problem: Problem) -> list[int]:
     return [label + problem.first_label for label in problem.y]
 
 
-def _severity(trial: Trial) -> tuple[int, int]:
+def _severity(trial: Attempt) -> tuple[int, int]:
     """Rank by kind, and then put the smaller problem first."""
     rank = trial.judgements[trial.row].severity[0] if trial.judgements else 1
     return rank, -_size(trial)
 
 
-def _finding(trial: Trial) -> Finding:
+def _finding(trial: Attempt) -> Finding:
     problem = trial.problem
     shown = {"X": problem.x, "y": _labels(problem), "queries": problem.queries}
     record = shown | {"parameters": problem.parameters, "float32": problem.float32}

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import nbexact
-from nbexact.assignments.interface import supplied_files, word_lists
-from nbexact.assignments.rubric import Rubric
+from nbexact.assignment.interface import supplied_files, word_lists
+from nbexact.assignment.rubric import Rubric
 from nbexact.check.kit.checker import ANSWERS
 from nbexact.check.program.assignment import Assignment
 from nbexact.check.program.keys import CaseKey

@@ -5,21 +5,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from nbexact.assignments import settings as files
-from nbexact.assignments.documents import with_word_lists
-from nbexact.assignments.exercise import data_path, rules_for, templates
-from nbexact.assignments.interface import check_interface
-from nbexact.assignments.settings import Settings, beside
-from nbexact.assignments.votes.model import READINGS
+from nbexact.assignment import settings as files
+from nbexact.assignment.documents import with_word_lists
+from nbexact.assignment.exercise import data_path, rules_for, templates
+from nbexact.assignment.interface import check_interface
+from nbexact.assignment.settings import Settings, beside
+from nbexact.assignment.votes.model import READINGS
+from nbexact.cases.case import Case, Changes
+from nbexact.cases.forms import read_form
+from nbexact.cases.table_form import TableForm
+from nbexact.cases.votes_suite import handout_form, read_case
 from nbexact.check.lines import Shape
 from nbexact.check.variants.catalogue import Catalogue
 from nbexact.check.variants.mistakes import Form
 from nbexact.check.variants.simulation import Simulator
 from nbexact.check.variants.variant import Task, Variant
-from nbexact.corpus.case import Case, Changes
-from nbexact.corpus.forms import read_form
-from nbexact.corpus.table_form import TableForm
-from nbexact.corpus.votes_suite import handout_form, read_case
 from nbexact.errors import InputError
 from nbexact.files import StrPath
 from nbexact.model.rules import Rules

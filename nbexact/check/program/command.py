@@ -8,8 +8,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nbexact.assignments import settings
-from nbexact.assignments.rubric import rubric_of
+from nbexact.assignment import settings
+from nbexact.assignment.rubric import rubric_of
+from nbexact.cases.case import Case
+from nbexact.cases.votes import WIDTH
 from nbexact.check.finding import Finding
 from nbexact.check.lines import Printed
 from nbexact.check.marks import Mark, Marks, mark_cases
@@ -23,8 +25,6 @@ from nbexact.check.program.outcomes import late_crash_notes, read_run
 from nbexact.check.program.suite import Suite
 from nbexact.check.report import NOT_SAVED, Report, errors, save_command, titled
 from nbexact.check.shrink import Budget
-from nbexact.corpus.case import Case
-from nbexact.corpus.votes import WIDTH
 from nbexact.errors import InputError
 from nbexact.files import StrPath, make_empty_folder, read_text
 from nbexact.process import cores

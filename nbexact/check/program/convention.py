@@ -8,12 +8,12 @@ from fractions import Fraction
 from itertools import count
 from typing import Any
 
-from nbexact.assignments.settings import KEYS
+from nbexact.assignment.settings import KEYS
+from nbexact.cases.case import NO_CHANGES, Changes
 from nbexact.check.marks import Marks
 from nbexact.check.program.assignment import Assignment
 from nbexact.check.shrink import Budget
 from nbexact.check.variants.variant import Variant
-from nbexact.corpus.case import NO_CHANGES, Changes
 
 GUIDING_CASES = 3
 """The search is steered by this many cases. What it finds must fit them all."""

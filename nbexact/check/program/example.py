@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from nbexact.cases.case import Case, Record
+from nbexact.cases.text_form import TextForm
 from nbexact.check.compare import Tolerance
 from nbexact.check.lines import Printed
 from nbexact.check.marks import Mark, Marks, mark_case
 from nbexact.check.program.keys import CaseKey
 from nbexact.check.shrink import Budget, shrink
-from nbexact.corpus.case import Case, Record
-from nbexact.corpus.text_form import TextForm
 from nbexact.errors import NbexactError
 
 PLAINLY_WRONG = 1e-3

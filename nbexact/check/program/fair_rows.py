@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from math import inf, isnan
 from typing import NamedTuple
 
+from nbexact.cases.case import Case, Record
+from nbexact.cases.recipes import Draw
 from nbexact.check.program.assignment import Assignment
 from nbexact.check.program.contrast import SAFE_MARGIN
 from nbexact.check.variants.simulation import Batch, Guess, Simulator
 from nbexact.check.variants.variant import Variant
-from nbexact.corpus.case import Case, Record
-from nbexact.corpus.recipes import Draw
 
 NORMAL, VANISHED = -690, -760
 """A product is a normal double above the first of these logarithms, and is 0 below the second."""

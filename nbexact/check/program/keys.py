@@ -4,6 +4,7 @@ import os
 from functools import cached_property
 from math import inf
 
+from nbexact.cases.case import Case
 from nbexact.check.compare import Expected
 from nbexact.check.evidence import CLOSE, Prediction
 from nbexact.check.expected import are_identical, expected_answer
@@ -11,7 +12,6 @@ from nbexact.check.lines import Line, Printed, Shape, summary_of
 from nbexact.check.program.assignment import Assignment
 from nbexact.check.variants.simulation import Batch, Guess
 from nbexact.check.variants.variant import Variant
-from nbexact.corpus.case import Case
 from nbexact.kernel.posterior import nearest_double
 from nbexact.model.answers import Answers
 from nbexact.model.classifier import Classifier

@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
 
+from nbexact.cases.case import Case
+from nbexact.cases.chance import Dice
+from nbexact.cases.recipes import PUBLIC_RECIPES, RECIPES, Recipe, Trait
+from nbexact.cases.table_draws import TablePool
+from nbexact.cases.table_form import TableForm
+from nbexact.cases.text_draws import TextPool
+from nbexact.cases.text_form import TextForm
+from nbexact.cases.votes_suite import votes_suite
 from nbexact.check.program.assignment import Assignment
 from nbexact.check.program.contrast import Contrast
 from nbexact.check.program.fair_rows import Extremes, RowSource
 from nbexact.check.program.witnesses import CaseRows, Exposure, Ledger, Pair
-from nbexact.corpus.case import Case
-from nbexact.corpus.chance import Dice
-from nbexact.corpus.recipes import PUBLIC_RECIPES, RECIPES, Recipe, Trait
-from nbexact.corpus.table_draws import TablePool
-from nbexact.corpus.table_form import TableForm
-from nbexact.corpus.text_draws import TextPool
-from nbexact.corpus.text_form import TextForm
-from nbexact.corpus.votes_suite import votes_suite
 from nbexact.errors import InputError
 from nbexact.model.classifier import choose
 

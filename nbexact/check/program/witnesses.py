@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from nbexact.cases.case import Record
+from nbexact.cases.chance import Dice
+from nbexact.cases.recipes import Recipe, Trait
 from nbexact.check.program.contrast import SAFE_MARGIN, Contrast, changes_the_answer, effect
 from nbexact.check.program.fair_rows import FairRow, RowSource
 from nbexact.check.variants.variant import Variant
-from nbexact.corpus.case import Record
-from nbexact.corpus.chance import Dice
-from nbexact.corpus.recipes import Recipe, Trait
 from nbexact.model.features import Memo
 
 STEPS, TRIES_A_STEP = 10, 10

@@ -6,18 +6,18 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from nbexact.assignments.reviews.corpus import CLASSES
-from nbexact.assignments.reviews.vocabulary import HANDOUT_WORDS, read_dictionary
-from nbexact.assignments.rubric import Rubric
+from nbexact.assignment.reviews.corpus import CLASSES
+from nbexact.assignment.reviews.vocabulary import HANDOUT_WORDS, read_dictionary
+from nbexact.assignment.rubric import Rubric
+from nbexact.cases.reviews import TRAINING, Corpus, generate, read_corpus, size_of
 from nbexact.causes import Blocker
 from nbexact.check.finding import Finding
 from nbexact.check.reviews.exam import Exam
 from nbexact.check.reviews.examine import Examination
 from nbexact.check.reviews.mistakes import ADVICE
 from nbexact.check.reviews.shrinking import Small, shrink
-from nbexact.check.reviews.stages import Standard
-from nbexact.check.reviews.trace import Program
-from nbexact.corpus.reviews import TRAINING, Corpus, generate, read_corpus, size_of
+from nbexact.check.reviews.stages import StageRules
+from nbexact.check.reviews.trace import StudentModule
 from nbexact.errors import InputError
 from nbexact.files import StrPath
 from nbexact.process import tell
@@ -73,7 +73,7 @@ class Assessor:
     ) -> None:
         self._rubric = rubric
         words = read_dictionary(rubric.dictionary) if rubric.dictionary else HANDOUT_WORDS
-        standard = Standard(words, rubric.tolerance, {*words} != {*HANDOUT_WORDS})
+        standard = StageRules(words, rubric.tolerance, {*words} != {*HANDOUT_WORDS})
         self._exam = Exam(generate(seed, words), standard)
         self._wordier = cache(lambda: Exam(generate(seed, words, wordy=True), standard))
         self._given = Exam(read_balanced(data), standard, is_secret=False) if data else None
@@ -124,7 +124,7 @@ class Assessor:
                 home = script.parent
             sandbox.keep()
             examination = Examination(
-                Program(sandbox, script, home, limits, is_notebook),
+                StudentModule(sandbox, script, home, limits, is_notebook),
                 self._exam,
                 self._wordier,
                 partial(_shows_a_need, python.python, survey),

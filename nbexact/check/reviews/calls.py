@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nbexact.check.reviews.decode_results import Data, DataConventions, datasets
 from nbexact.check.reviews.trace import Call
-from nbexact.check.reviews.values import Data, Style, datasets
 
 MOST_READ = 400
 """Of a function's calls, the first and the last so many are looked at."""
@@ -26,7 +26,7 @@ class Given(NamedTuple):
 
 
 def ranked(
-    calls: list[Call], loaded: Data | None, shape: tuple[int, int], style: Style
+    calls: list[Call], loaded: Data | None, shape: tuple[int, int], style: DataConventions
 ) -> list[Given]:
     """Return the calls that ended, the nearest to that many reviews and words first."""
     ended = [call for call in calls if call.failure or call.returned]

@@ -6,15 +6,22 @@ from dataclasses import replace
 from typing import Any
 
 from nbexact.check.finding import Finding
+from nbexact.check.reviews.decode_results import (
+    Data,
+    DataConventions,
+    datasets,
+    flat,
+    scalars,
+    shows,
+)
 from nbexact.check.reviews.stages import SKLEARN
 from nbexact.check.reviews.trace import Call, Trace
-from nbexact.check.reviews.values import Data, Style, datasets, flat, scalars, shows
 from nbexact.check.reviews.verdicts import NO_DATA, PASSED, UNREACHED, combined, unjudged, wrong
 from nbexact.check.reviews.wiring import TEST_PART, TRAINING_PART, Wiring
 
 
 def judge_comparison(
-    trace: Trace, call: Call | None, loaded: list[Data], style: Style, wiring: Wiring
+    trace: Trace, call: Call | None, loaded: list[Data], style: DataConventions, wiring: Wiring
 ) -> Finding:
     """`call` is that of the template's function for it. The main block may do the work instead."""
     if call and call.failure:

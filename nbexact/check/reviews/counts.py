@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbexact.assignments.reviews.vocabulary import FOLDS, UNK
+from nbexact.assignment.reviews.vocabulary import FOLDS, UNK
 from nbexact.check.diagnosis import group_name
 from nbexact.check.finding import Counterexample, Finding
-from nbexact.check.reviews.stages import Standard
-from nbexact.check.reviews.values import Array
+from nbexact.check.reviews.decode_results import Array
+from nbexact.check.reviews.stages import StageRules
 from nbexact.check.reviews.verdicts import PASSED, unjudged, wrong
 
 PUNCTUATION = frozenset("?!")
@@ -114,7 +114,7 @@ def _wrong_ways(forms: list[str], tokens: Iterable[str]) -> Iterator[tuple[str, 
 
 
 def read_counts(
-    table: Array, groups: Sequence[str], truth: TrueCounts, standard: Standard
+    table: Array, groups: Sequence[str], truth: TrueCounts, standard: StageRules
 ) -> Counting:
     """Find what each column counts. `groups` has the group of each of the table's rows."""
     columns, width = _Columns(table, groups, truth), table.shape[1]

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from nbexact.assignments.reviews.model import MODELS, NEG, POS, decide, values
-from nbexact.assignments.reviews.vocabulary import Vocabulary
-from nbexact.check.reviews.stages import Standard
-from nbexact.check.reviews.values import Mask
-from nbexact.corpus.reviews import TESTING, Corpus
+from nbexact.assignment.reviews.model import MODELS, NEG, POS, decide, values
+from nbexact.assignment.reviews.vocabulary import Vocabulary
+from nbexact.cases.reviews import TESTING, Corpus
+from nbexact.check.reviews.decode_results import Mask
+from nbexact.check.reviews.stages import StageRules
 
 
 class Exam:
-    def __init__(self, corpus: Corpus, standard: Standard, is_secret: bool = True) -> None:
+    def __init__(self, corpus: Corpus, standard: StageRules, is_secret: bool = True) -> None:
         self.corpus, self.standard = corpus, standard
         self.is_secret = is_secret
         """Whether it is a whole generated corpus, on which right predictions are no accident."""

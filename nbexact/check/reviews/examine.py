@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from nbexact.cases.reviews import Corpus, is_plain
 from nbexact.causes import Blocker, Cause
 from nbexact.check.finding import Finding
-from nbexact.check.reviews.exam import Exam
-from nbexact.check.reviews.fairness import (
+from nbexact.check.reviews.blame import (
     fair_finding,
     find_culprit,
     may_misfit,
@@ -19,14 +19,14 @@ from nbexact.check.reviews.fairness import (
     undefined_functions,
     wanted_from_author,
 )
+from nbexact.check.reviews.decode_results import DataConventions
+from nbexact.check.reviews.exam import Exam
 from nbexact.check.reviews.judge import Judge, judge
 from nbexact.check.reviews.mistakes import SWAPPED
 from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, SOURCES, STAGES, TEST, TRANSFER
 from nbexact.check.reviews.stand_ins import stand_ins
-from nbexact.check.reviews.trace import Plan, Program, launch
-from nbexact.check.reviews.values import Style
+from nbexact.check.reviews.trace import Plan, StudentModule, launch
 from nbexact.check.reviews.verdicts import UNREACHED
-from nbexact.corpus.reviews import Corpus, is_plain
 from nbexact.errors import quoted
 from nbexact.runner.crash import Crash
 from nbexact.runner.sources import read_source
@@ -40,7 +40,7 @@ NOTHING_READ = Finding(
 REDIRECTED = "The program has paths that work only on its author's computer; they were redirected."
 
 
-class Evidence(NamedTuple):
+class Observed(NamedTuple):
     """A finding, and the run that gave it."""
 
     finding: Finding
@@ -57,7 +57,7 @@ class Examination:
 
     def __init__(
         self,
-        program: Program,
+        program: StudentModule,
         exam: Exam,
         wordier: Callable[[], Exam],
         lacks: Callable[[Crash], bool],
@@ -65,7 +65,7 @@ class Examination:
         self._program, self._exam, self._lacks = program, exam, lacks
         self._source = read_source(program.script)
         self._timeouts = 0
-        self.evidence: dict[str, Evidence] = {}
+        self.evidence: dict[str, Observed] = {}
         self.absent: dict[str, bool] = {}
         """The missing imports, each with whether the code mentions it again."""
         self._first = self._first_run(wordier)
@@ -113,7 +113,7 @@ class Examination:
             for stage, finding in skipped.items()
         ]
 
-    def run(self, exam: Exam | Corpus, plan: Plan, style: Style | None = None) -> Judge:
+    def run(self, exam: Exam | Corpus, plan: Plan, style: DataConventions | None = None) -> Judge:
         exam = exam if isinstance(exam, Exam) else Exam(exam, self._exam.standard, False)
         trace = launch(self._program, exam.corpus, exam.standard.dictionary, plan)
         self._timeouts += bool(trace.lost_seconds)
@@ -168,7 +168,7 @@ class Examination:
                 is_open = stage in (RUN, SKLEARN) or (stage, culprit) == (LOAD, TRANSFER)
                 is_final = finding.passed or (finding.verdict == "wrong" and not is_open)
                 if done or stage == blamed or is_final or finding.blocker:
-                    self.evidence[stage] = Evidence(finding, self._exam, plan)
+                    self.evidence[stage] = Observed(finding, self._exam, plan)
             if done or len(self.evidence) == len(STAGES):
                 return judged
             if trace.fatal_line:
@@ -212,7 +212,7 @@ class Examination:
             finding, exam, plan = self.evidence[stage]
             short = {name: text[:SHORT] for name, text in exam.corpus.items()}
             if self.run(short, plan, self.style).passes(stage):
-                self.evidence[stage] = Evidence(replace(finding, mistakes=("no-logs",)), exam, plan)
+                self.evidence[stage] = Observed(replace(finding, mistakes=("no-logs",)), exam, plan)
 
     def add(self, exam: Exam) -> None:
         """Run on other reviews, such as the course's. Tokenisers may differ there at no cost."""
@@ -239,6 +239,6 @@ class Examination:
                         rivals=named.rivals,
                         is_reproduced=named.is_reproduced,
                     )
-                    self.evidence[stage] = Evidence(finding, exam, plan)
+                    self.evidence[stage] = Observed(finding, exam, plan)
                 failed = True
         self._given_notes = sorted(notes)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
-from nbexact.assignments.reviews.corpus import CLASSES
-from nbexact.assignments.reviews.model import MODELS, NEG, POS, decide
-from nbexact.assignments.reviews.peer import sparse_matrix
-from nbexact.assignments.reviews.report import Experiment
+from nbexact.assignment.reviews.corpus import CLASSES
+from nbexact.assignment.reviews.model import MODELS, NEG, POS, decide
+from nbexact.assignment.reviews.peer import sparse_matrix
+from nbexact.assignment.reviews.report import Experiment
 from nbexact.check.compare import Answer, Expected, Tolerance, judge
 from nbexact.check.expected import factors_loss
 from nbexact.check.finding import Finding

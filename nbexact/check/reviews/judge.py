@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from nbexact.cases.reviews import PARTS, TESTING, size_of
 from nbexact.causes import Cause
 from nbexact.check.diagnosis import group_name
 from nbexact.check.finding import Finding
-from nbexact.check.reviews import scoring, training, values
+from nbexact.check.reviews import decode_results, scoring, training
 from nbexact.check.reviews.calls import Given, nearest, ranked
 from nbexact.check.reviews.comparison import judge_comparison
+from nbexact.check.reviews.decode_results import Array, Data, DataConventions, Mask, scalars, shows
 from nbexact.check.reviews.exam import Exam
 from nbexact.check.reviews.loading import Loading, loadings
 from nbexact.check.reviews.mistakes import LOG_OF_PRODUCT, SWAPPED
 from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, TEST, TRAIN, TRANSFER
 from nbexact.check.reviews.trace import Call, Trace
-from nbexact.check.reviews.values import Array, Data, Mask, Style, scalars, shows
 from nbexact.check.reviews.verdicts import NO_DATA, PASSED, UNREACHED, combined, unjudged, wrong
 from nbexact.check.reviews.wiring import TEST_PART, TRAINING_PART, Wiring
-from nbexact.corpus.reviews import PARTS, TESTING, size_of
 
 Merit = tuple[int, int, int, int]
 
@@ -37,11 +37,17 @@ RESTING_ON = {
 class Judge:
     """The findings for one run, under one reading of its labels."""
 
-    def __init__(self, trace: Trace, loading: Loading, style: Style, exam: Exam, source: str):
+    def __init__(
+        self, trace: Trace, loading: Loading, style: DataConventions, exam: Exam, source: str
+    ):
         self.trace, self.loading, self._exam, self._source = trace, loading, exam, source
         self.findings, self.counting = loading.judge(style)
         by_column = any(data.by_column for data in loading.data)
-        self.style = style if style.words else Style(self.counting.words, style.positive, by_column)
+        self.style = (
+            style
+            if style.words
+            else DataConventions(self.counting.words, style.positive, by_column)
+        )
         self._wiring = Wiring(loading.data, self.style, exam.standard.tolerance)
         self._predicted: dict[str, Mask] = {}
         self._accuracies: dict[str, float] = {}
@@ -67,7 +73,7 @@ class Judge:
             self._doubt_the_checker()
         return self
 
-    def other_order(self) -> Style | None:
+    def other_order(self) -> DataConventions | None:
         """Dicts give their words no order, so a θ that looks wrong may only have another."""
         data = self.loading.data[0] if self.loading.data else None
         for model, stage in TRAIN.items():
@@ -96,7 +102,7 @@ class Judge:
         return ranked(self.trace.of(stage), loaded, shape, self.style)
 
     def _pairs(self, value: Any, data: Data | None) -> list[Array]:
-        return values.thetas(value, data, self.style) if data else []
+        return decode_results.thetas(value, data, self.style) if data else []
 
     def _has_main_theta(self, given: Given) -> bool:
         return any(map(self._wiring.is_main, self._pairs(given.call.arguments, given.data)[:1]))
@@ -125,7 +131,7 @@ class Judge:
         standard = self._exam.standard
         if not (pairs := self._pairs(call.result, data)):
             least = 2 * min(data.counts.shape[1], len(standard.dictionary))
-            return values.unreadable(call.result, "two vectors of one length", least)
+            return decode_results.unreadable(call.result, "two vectors of one length", least)
         found = []
         for theta in pairs:
             found.append(training.judge_training(model, data, self.style, theta, standard))
@@ -139,11 +145,11 @@ class Judge:
         if call.left_over:
             message = "It returns the very values that the other test function returned."
             return Finding("bad-format", message=message, explained=True)
-        predictions, reported = values.answers(call.result, len(data.labels))
-        if len(predictions) <= values.MOST_PARTS < len(data.labels) or not predictions:
+        predictions, reported = decode_results.answers(call.result, len(data.labels))
+        if len(predictions) <= decode_results.MOST_PARTS < len(data.labels) or not predictions:
             if shows(reported, self._exam.accuracy(model)):
                 return unjudged("It returns the right accuracy, but no predictions were found.")
-            return values.unreadable(call.result, "the predictions and the accuracy", 20)
+            return decode_results.unreadable(call.result, "the predictions and the accuracy", 20)
         if len({*predictions}) > 2 or not data.knows(predictions):
             return unjudged("Its predictions are not labels that the checker knows.")
         if len(predictions) != len(data.labels):
@@ -245,20 +251,20 @@ class Judge:
                 self.findings[stage] = replace(unjudged(finding.message), blocker=blocker)
 
 
-def judge(trace: Trace, exam: Exam, source: str, style: Style | None = None) -> Judge:
+def judge(trace: Trace, exam: Exam, source: str, style: DataConventions | None = None) -> Judge:
     """Judge a run. Unless the style is known, pos has whichever label makes for fewer failures."""
 
     def nearness(judged: Judge) -> tuple[bool, Merit]:
         return not judged.counting.is_own, judged.merit()
 
-    usual = style or Style()
+    usual = style or DataConventions()
     with np.errstate(all="ignore"):
         tried = loadings(trace, exam.corpus, exam.standard, usual)
         judges = [max((Judge(trace, own, usual, exam, source) for own in tried), key=nearness)]
         loading = judges[0].loading
         if not style and loading.data and not all(map(judges[0].passes, (TRANSFER, LOAD))):
             other = loading.data[0].labels[loading.data[0].is_positive(usual).argmin()]
-            judges.append(Judge(trace, loading, Style(positive=other), exam, source))
+            judges.append(Judge(trace, loading, DataConventions(positive=other), exam, source))
         best = max(map(Judge.judge_the_rest, judges), key=Judge.merit)
         if not style and (reordered := best.other_order()):
             best = max(best, judge(trace, exam, source, reordered), key=Judge.merit)

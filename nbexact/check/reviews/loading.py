@@ -6,14 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from nbexact.assignments.reviews.corpus import CLASSES
+from nbexact.assignment.reviews.corpus import CLASSES
+from nbexact.cases.reviews import PARTS, Corpus, folder_of, size_of
 from nbexact.check.finding import Counterexample, Finding
 from nbexact.check.reviews.counts import Counting, TrueCounts, listed, read_counts, signature
-from nbexact.check.reviews.stages import LOAD, TEST, TRAIN, TRANSFER, Standard
+from nbexact.check.reviews.decode_results import (
+    Array,
+    Data,
+    DataConventions,
+    datasets,
+    matrix,
+    parts,
+    unreadable,
+)
+from nbexact.check.reviews.stages import LOAD, TEST, TRAIN, TRANSFER, StageRules
 from nbexact.check.reviews.trace import Call, Trace
-from nbexact.check.reviews.values import Array, Data, Style, datasets, matrix, parts, unreadable
 from nbexact.check.reviews.verdicts import PASSED, unjudged, wrong
-from nbexact.corpus.reviews import PARTS, Corpus, folder_of, size_of
 
 MOST_TRIED = 8
 VARIED = 50
@@ -24,7 +32,12 @@ class Loading:
     """One call of loadData, or none, with the calls of transfer that belong to it."""
 
     def __init__(
-        self, trace: Trace, call: Call | None, corpus: Corpus, standard: Standard, style: Style
+        self,
+        trace: Trace,
+        call: Call | None,
+        corpus: Corpus,
+        standard: StageRules,
+        style: DataConventions,
     ) -> None:
         self._trace, self.call, self._corpus = trace, call, corpus
         self._standard, self._style = standard, style
@@ -95,7 +108,7 @@ class Loading:
             return Counting(unreadable(max(results, key=lambda r: len(str(r))), "a vector", 2))
         return None
 
-    def _whole(self, style: Style) -> Counting | None:
+    def _whole(self, style: DataConventions) -> Counting | None:
         """Judge the two matrices. Return None if they hold just what transfer returned."""
         true_folders = [*map(folder_of, self._corpus)]
         folders = [
@@ -117,7 +130,7 @@ class Loading:
         truth = TrueCounts(true_folders, self._corpus.values())
         return read_counts(table, folders, truth, self._standard)
 
-    def judge(self, style: Style) -> tuple[dict[str, Finding], Counting]:
+    def judge(self, style: DataConventions) -> tuple[dict[str, Finding], Counting]:
         """Return the findings for those of the two that ran, and what each entry counts."""
         transfer = self._transfer()
         found = {TRANSFER: transfer.finding} if transfer else {}
@@ -155,7 +168,9 @@ class Loading:
         return wrong("X and y do not pair each review's vector with its label.", explained=True)
 
 
-def loadings(trace: Trace, corpus: Corpus, standard: Standard, style: Style) -> list[Loading]:
+def loadings(
+    trace: Trace, corpus: Corpus, standard: StageRules, style: DataConventions
+) -> list[Loading]:
     """Return one for each call of loadData. Some programs try several vocabularies."""
     calls: list[Call | None] = [*trace.of(LOAD)]
     calls = [call for call in calls if call and call.returned] or calls[:1] or [None]

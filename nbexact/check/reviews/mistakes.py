@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from nbexact.assignments.reviews.corpus import CLASSES
-from nbexact.assignments.reviews.model import RULES
+from nbexact.assignment.reviews.corpus import CLASSES
+from nbexact.assignment.reviews.model import RULES
 from nbexact.check.variants.catalogue import OWN_READING, Catalogue
 from nbexact.check.variants.mistakes import MISTAKES, Form, Mistake
 from nbexact.check.variants.variant import Task

@@ -7,14 +7,14 @@ from functools import cache
 
 import numpy as np
 
-from nbexact.assignments.reviews.corpus import CLASSES
-from nbexact.assignments.reviews.model import MODELS, NEG, POS, decide
+from nbexact.assignment.reviews.corpus import CLASSES
+from nbexact.assignment.reviews.model import MODELS, NEG, POS, decide
 from nbexact.check.diagnosis import MOST_MISTAKES, Diagnosis, fewest
 from nbexact.check.finding import Counterexample, Finding
 from nbexact.check.reviews.counts import listed
+from nbexact.check.reviews.decode_results import Array, DataConventions, Mask, shows
 from nbexact.check.reviews.mistakes import LOG_OF_PRODUCT, REUSED, SCORING, catalogue, own_mistake
 from nbexact.check.reviews.training import documents
-from nbexact.check.reviews.values import Array, Mask, Style, shows
 from nbexact.check.reviews.verdicts import PASSED, wrong
 from nbexact.check.variants import slips
 from nbexact.check.variants.catalogue import Catalogue
@@ -111,7 +111,7 @@ def diagnose_scoring(
 
 
 def wrong_label(
-    model: str, x: Array, theta: Array, said: Mask, style: Style
+    model: str, x: Array, theta: Array, said: Mask, style: DataConventions
 ) -> tuple[Counterexample, Array]:
     """Work through the shortest review that has the wrong label, and return its counts too."""
     rows = np.flatnonzero(disagreements(model, x, theta, said))

@@ -8,10 +8,10 @@ from dataclasses import replace
 from itertools import chain, combinations, cycle, islice
 from typing import NamedTuple
 
+from nbexact.cases.reviews import FILLERS, TESTING, Corpus, folder_of
 from nbexact.check.finding import Finding
 from nbexact.check.reviews.examine import Examination
 from nbexact.check.reviews.stages import RUN, SKLEARN, TEST
-from nbexact.corpus.reviews import FILLERS, TESTING, Corpus, folder_of
 
 BLANK = FILLERS[0] + " \n"
 SMALL = 4

@@ -19,7 +19,7 @@ SOURCES = {
 STAGES = (RUN, *SOURCES)
 
 
-class Standard(NamedTuple):
+class StageRules(NamedTuple):
     """What the rubric asks of the stages."""
 
     dictionary: Sequence[str]

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from nbexact.assignments.reviews.arrays import SPELLINGS
+from nbexact.assignment.reviews.arrays import SPELLINGS
+from nbexact.cases.reviews import PARTS, TESTING
 from nbexact.check.reviews import training
+from nbexact.check.reviews.decode_results import DataConventions, datasets
 from nbexact.check.reviews.exam import Exam
 from nbexact.check.reviews.judge import Judge
 from nbexact.check.reviews.mistakes import LOGS
 from nbexact.check.reviews.stages import LOAD, SKLEARN, TRAIN, TRANSFER
 from nbexact.check.reviews.trace import StandIn
-from nbexact.check.reviews.values import Style, datasets
-from nbexact.corpus.reviews import PARTS, TESTING
 
 ANY_ACCURACY = 0.3125
 
@@ -32,7 +32,7 @@ def stand_ins(stage: str, judged: Judge, exam: Exam) -> Iterator[StandIn]:
         yield StandIn(next(_loaded(exam)), as_arrays=False)
     elif model:
         theirs = [data for data in judged.loading.data if data.is_sound]
-        data = (theirs or datasets(next(_loaded(exam)), Style()))[0]
+        data = (theirs or datasets(next(_loaded(exam)), DataConventions()))[0]
         theta = training.floats(training.estimate(model, data, judged.style))
         if LOGS not in judged.findings[stage].mistakes:
             yield StandIn(theta.tolist())

@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nbexact.cases.reviews import Corpus
 from nbexact.check.finding import Finding
+from nbexact.check.reviews.decode_results import NUMBER
 from nbexact.check.reviews.stages import LOAD, SKLEARN, SOURCES, TRANSFER
-from nbexact.check.reviews.values import NUMBER
-from nbexact.corpus.reviews import Corpus
 from nbexact.errors import NbexactError
 from nbexact.runner import Limits, Outcome, inside
 from nbexact.runner.crash import Crash
@@ -37,7 +37,7 @@ STARTS = {
 """The arguments to try, D being the data folder, and the note that each earns."""
 
 
-class Program(NamedTuple):
+class StudentModule(NamedTuple):
     """A student's program, and the sandbox to run it in."""
 
     sandbox: Sandbox
@@ -115,7 +115,7 @@ class Trace:
         return self.facts.get(kind, [])
 
 
-def launch(program: Program, corpus: Corpus, words: Sequence[str], plan: Plan) -> Trace:
+def launch(program: StudentModule, corpus: Corpus, words: Sequence[str], plan: Plan) -> Trace:
     sandbox = program.sandbox
     orders = plan._asdict() | {
         "script": str(program.script),

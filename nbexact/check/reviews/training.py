@@ -8,11 +8,12 @@ from functools import cache
 
 import numpy as np
 
-from nbexact.assignments.reviews.corpus import CLASSES
-from nbexact.assignments.reviews.model import MODELS, NEG, POS, RULES
+from nbexact.assignment.reviews.corpus import CLASSES
+from nbexact.assignment.reviews.model import MODELS, NEG, POS, RULES
 from nbexact.check.diagnosis import MOST_MISTAKES, Diagnosis, fewest, group_name
 from nbexact.check.finding import Counterexample, Finding
 from nbexact.check.reviews.counts import listed
+from nbexact.check.reviews.decode_results import Array, Data, DataConventions, Mask
 from nbexact.check.reviews.mistakes import (
     LOGS,
     REUSED,
@@ -22,8 +23,7 @@ from nbexact.check.reviews.mistakes import (
     catalogue,
     own_mistake,
 )
-from nbexact.check.reviews.stages import Standard
-from nbexact.check.reviews.values import Array, Data, Mask, Style
+from nbexact.check.reviews.stages import StageRules
 from nbexact.check.reviews.verdicts import PASSED, unjudged, wrong
 from nbexact.check.variants import likelihoods
 from nbexact.check.variants.catalogue import Catalogue
@@ -49,7 +49,7 @@ def documents(counts: Array) -> list[SparseRow]:
     return [*found]
 
 
-def estimate(model: str, data: Data, style: Style) -> list[list[Estimate]]:
+def estimate(model: str, data: Data, style: DataConventions) -> list[list[Estimate]]:
     labels = [POS if positive else NEG for positive in data.is_positive(style)]
     return MODELS[model].train(documents(data.counts), labels, data.counts.shape[1])
 
@@ -121,7 +121,7 @@ def _catalogue(model: str, dictionary: int | None) -> Catalogue:
 
 
 def _is_split_wrongly(
-    model: str, data: Data, style: Style, variant: Variant, found: Array, tolerance: float
+    model: str, data: Data, style: DataConventions, variant: Variant, found: Array, tolerance: float
 ) -> bool:
     """Whether each class's θ is right for its rows, give or take one at either end of its block."""
     positive = data.is_positive(style)
@@ -143,7 +143,12 @@ def _is_split_wrongly(
 
 
 def _diagnose(
-    model: str, data: Data, style: Style, right: list[list[Estimate]], found: Array, rules: Standard
+    model: str,
+    data: Data,
+    style: DataConventions,
+    right: list[list[Estimate]],
+    found: Array,
+    rules: StageRules,
 ) -> Diagnosis:
     positive, words = data.is_positive(style), len(rules.dictionary)
     tallies = Memo(lambda kind: _Tallies(kind, data.counts, [positive, ~positive]))
@@ -176,7 +181,7 @@ def _diagnose(
     return Diagnosis(tuple(("wrong-denominator", *own.mistakes) for own in fitting))
 
 
-def order_of(theta: Array, model: str, data: Data, style: Style) -> list[str]:
+def order_of(theta: Array, model: str, data: Data, style: DataConventions) -> list[str]:
     """Return the keys of rows that are dicts, in the order in which θ has their words.
 
     Every usual formula ranks the words as their counts do.
@@ -187,7 +192,7 @@ def order_of(theta: Array, model: str, data: Data, style: Style) -> list[str]:
 
 
 def judge_training(
-    model: str, data: Data, style: Style, theta: Array, standard: Standard
+    model: str, data: Data, style: DataConventions, theta: Array, standard: StageRules
 ) -> Finding:
     right = estimate(model, data, style)
     if theta.shape[1] != len(right[0]):
@@ -207,7 +212,7 @@ def judge_training(
 
 
 def _wrong_theta(
-    model: str, style: Style, right: list[list[Estimate]], found: Array, names: Names
+    model: str, style: DataConventions, right: list[list[Estimate]], found: Array, names: Names
 ) -> Finding:
     errors = np.nan_to_num(abs(found / floats(right) - 1), nan=np.inf)
     label, place = divmod(int(errors.argmax()), errors.shape[1])

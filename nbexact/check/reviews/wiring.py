@@ -6,10 +6,10 @@ from enum import Enum, auto
 import numpy as np
 
 from nbexact.check.finding import Finding
+from nbexact.check.reviews.decode_results import Array, Data, DataConventions
 from nbexact.check.reviews.mistakes import REUSED, SWAPPED
 from nbexact.check.reviews.stages import TRAIN
 from nbexact.check.reviews.training import near, readings
-from nbexact.check.reviews.values import Array, Data, Style
 from nbexact.check.reviews.verdicts import PASSED, unjudged, wrong
 
 TRAINING_PART, TEST_PART = 0, 1
@@ -28,7 +28,7 @@ class Origin(Enum):
 class Wiring:
     """What loadData and the training functions returned in one run."""
 
-    def __init__(self, loaded: list[Data], style: Style, tolerance: float) -> None:
+    def __init__(self, loaded: list[Data], style: DataConventions, tolerance: float) -> None:
         self._loaded, self._style, self._tolerance = loaded, style, tolerance
         self.thetas: dict[str, list[Array]] = {model: [] for model in TRAIN}
         """By model, from the call on the handout's data first."""

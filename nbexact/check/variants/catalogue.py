@@ -5,10 +5,10 @@ from functools import cached_property
 from itertools import combinations, product
 from typing import Any
 
+from nbexact.cases.case import Changes
 from nbexact.check.variants.advice import advice
 from nbexact.check.variants.mistakes import MISTAKES, Form, Mistake
 from nbexact.check.variants.variant import Same, Task, Variant
-from nbexact.corpus.case import Changes
 
 OWN_READING: Mapping[str, Form] = {"own": {}}
 _UNSET = object()

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from math import inf, isfinite, log, nan, tau
 from typing import Any
 
-from nbexact.check.variants.variant import Habits, Tally
+from nbexact.check.variants.variant import CountsByValue, Habits
 from nbexact.errors import UndefinedError
 from nbexact.kernel.score import Rational
 from nbexact.model.classifier import Classifier, Row
@@ -78,7 +78,9 @@ class Likelihoods:
 
 
 def _recounted(counts: Counts, habits: Habits) -> Counts:
-    def changed(column: Column, recount: Callable[[Tally, int, int], Tally] | None) -> Column:
+    def changed(
+        column: Column, recount: Callable[[CountsByValue, int, int], CountsByValue] | None
+    ) -> Column:
         if not recount or column.kind not in ("categorical", "flag"):
             return column
         pairs = zip(column.tallies, counts.rows, strict=True)

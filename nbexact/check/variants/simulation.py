@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from math import exp, inf, isfinite, isnan, nan
 from typing import Any, NamedTuple
 
+from nbexact.cases.case import NO_CHANGES, Changes
 from nbexact.check.expected import are_identical
 from nbexact.check.variants.likelihoods import Likelihoods, Logs, float_log
 from nbexact.check.variants.variant import Habits, Variant
-from nbexact.corpus.case import NO_CHANGES, Changes
 from nbexact.errors import InputError
 from nbexact.model.classifier import Row, choose, class_priors
 from nbexact.model.counts import Counts

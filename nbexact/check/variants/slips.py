@@ -3,7 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
-from nbexact.check.variants.variant import Log, Tally
+from nbexact.check.variants.variant import CountsByValue, Log
 from nbexact.model.counts import BUCKET
 from nbexact.model.estimate import Estimate
 from nbexact.model.features import Counted
@@ -13,25 +13,25 @@ _WORDS_FOR_NO = {"n", "no", "0", "false", "f"}
 # Tallies
 
 
-def _no(values: Tally) -> Any:
+def _no(values: CountsByValue) -> Any:
     named = (value for value in values if str(value).lower() in _WORDS_FOR_NO)
     return next(named, [None, *(value for value in values if value is not None)][-1])
 
 
-def unknown_counted(tally: Tally, rows: int, all_rows: int) -> Tally:
+def unknown_counted(tally: CountsByValue, rows: int, all_rows: int) -> CountsByValue:
     return {**tally, None: rows - sum(tally.values())}
 
 
-def nothing_counted(tally: Tally, rows: int, all_rows: int) -> Tally:
+def nothing_counted(tally: CountsByValue, rows: int, all_rows: int) -> CountsByValue:
     return dict.fromkeys(tally, 0)
 
 
-def rest_are_no(tally: Tally, rows: int, all_rows: int) -> Tally:
+def rest_are_no(tally: CountsByValue, rows: int, all_rows: int) -> CountsByValue:
     no = _no(tally)
     return {**tally, no: rows - sum(count for value, count in tally.items() if value != no)}
 
 
-def one_minus_smoothed(tally: Tally, rows: int, all_rows: int) -> Tally:
+def one_minus_smoothed(tally: CountsByValue, rows: int, all_rows: int) -> CountsByValue:
     """P(no) = 1 − P(yes), taken after a zero P(yes) has become 1/(all rows)."""
     smoothed = {value: count or Fraction(rows, all_rows) for value, count in tally.items()}
     return rest_are_no(smoothed, rows, all_rows)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from nbexact.assignments.settings import KEYS
-from nbexact.corpus.case import Changes
+from nbexact.assignment.settings import KEYS
+from nbexact.cases.case import Changes
 from nbexact.kernel.score import Rational
 from nbexact.model.estimate import Estimate
 from nbexact.model.features import Counted
 from nbexact.model.rules import Rules
 
-type Tally = Mapping[Any, Rational]
+type CountsByValue = Mapping[Any, Rational]
 type Log = Callable[[Any], Any]
 """The natural logarithm, of a float or of an array."""
 
@@ -30,11 +30,11 @@ class Habits(NamedTuple):
 
     only_in: str | None = None
     """"training" or "test", if only that data is read with the changed settings."""
-    recount: Callable[[Tally, int, int], Tally] | None = None
+    recount: Callable[[CountsByValue, int, int], CountsByValue] | None = None
     """A categorical column's tally, from the right one, the class's rows and all rows."""
     reread: Callable[[Any, Any], Any] | None = None
     """A test value as it is understood, given the feature."""
-    recount_last: Callable[[Tally, int, int], Tally] | None = None
+    recount_last: Callable[[CountsByValue, int, int], CountsByValue] | None = None
     reread_last: Callable[[Any, Any], Any] | None = None
     """The same for the last column alone."""
     pooled: bool = False

@@ -3,17 +3,17 @@ from functools import cache
 
 import pytest
 
-from nbexact.assignments.reviews.vocabulary import HANDOUT_WORDS
+from nbexact.assignment.reviews.vocabulary import HANDOUT_WORDS
+from nbexact.cases.reviews import generate
 from nbexact.check.reviews.exam import Exam
 from nbexact.check.reviews.examine import Examination
-from nbexact.check.reviews.stages import Standard
-from nbexact.check.reviews.trace import Program
-from nbexact.corpus.reviews import generate
+from nbexact.check.reviews.stages import StageRules
+from nbexact.check.reviews.trace import StudentModule
 from nbexact.runner import Limits
 from nbexact.runner.isolation import Runner
 from tests.samples.reviews_program import program
 
-STANDARD = Standard(HANDOUT_WORDS, 1e-6)
+STANDARD = StageRules(HANDOUT_WORDS, 1e-6)
 LIBRARIES = {
     "sklearn/__init__.py": "",
     "sklearn/naive_bayes.py": """
@@ -62,7 +62,7 @@ def examine(sample):
             path, sandbox = path or sample(*edits), stack.enter_context(runner.sandbox())
             sandbox.keep()
             examination = Examination(
-                Program(sandbox, path, path.parent, Limits(seconds, 600)),
+                StudentModule(sandbox, path, path.parent, Limits(seconds, 600)),
                 Exam(corpus(full, standard.dictionary), standard),
                 lambda: Exam(generate(7, wordy=True), standard),
                 lambda crash: False,

@@ -4,9 +4,9 @@ from collections import Counter
 import pytest
 from click.testing import CliRunner
 
+from nbexact.cases.reviews import folder_of, generate, read_corpus, write_corpus
 from nbexact.check.reviews import floats
 from nbexact.cli.check_reviews import command
-from nbexact.corpus.reviews import folder_of, generate, read_corpus, write_corpus
 from nbexact.errors import InputError
 from nbexact.testing import assert_reviews_module
 from tests.samples.reviews_program import THETA

@@ -4,10 +4,19 @@ from pathlib import Path
 
 import pytest
 
+from nbexact.cases.reviews import read_corpus
 from nbexact.causes import Cause
-from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, STAGES, TEST, TRAIN, TRANSFER, Standard
+from nbexact.check.reviews.stages import (
+    LOAD,
+    RUN,
+    SKLEARN,
+    STAGES,
+    TEST,
+    TRAIN,
+    TRANSFER,
+    StageRules,
+)
 from nbexact.check.reviews.trace import FUNCTIONS, MODULES
-from nbexact.corpus.reviews import read_corpus
 from nbexact.runner import inside
 from tests.samples import reviews_program as samples
 from tests.samples.reviews_program import BAG, IMPORTS, MISTAKES, STYLES, TERM, THETA
@@ -285,7 +294,7 @@ def test_a_global_that_a_replaced_function_would_have_set_is_not_charged(examine
 
 
 def test_last_years_dictionary_is_no_vocabulary_of_ones_own(examine):
-    standard = Standard(("funny", "perfect", "dull", "awful", "mess", "!", "UNK"), 1e-6, True)
+    standard = StageRules(("funny", "perfect", "dull", "awful", "mess", "!", "UNK"), 1e-6, True)
     assert failed(examine(standard=standard)) == {TRANSFER: "wrong"}
     assert failed(examine("own-vocabulary", standard=standard)) == {}
 

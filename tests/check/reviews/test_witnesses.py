@@ -9,11 +9,11 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from nbexact.assignments.reviews.vocabulary import HANDOUT_WORDS, Vocabulary
+from nbexact.assignment.reviews.vocabulary import HANDOUT_WORDS, Vocabulary
+from nbexact.cases import golden
+from nbexact.cases.reviews import generate, is_plain
 from nbexact.check.reviews.mistakes import ADVICE
 from nbexact.check.reviews.scoring import diagnose_scoring
-from nbexact.corpus import golden
-from nbexact.corpus.reviews import generate, is_plain
 from tests.samples.reviews_program import MISTAKES, program
 
 CASES = [case for case in golden.load(kinds=["reviews"]) if "catches" in case.record]
