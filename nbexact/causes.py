@@ -3,7 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
-CODE_POINTS = "under Code in the report, or in the `code` column of the --adjust file"
+CODE_POINTS = "under Code on the class page, or in the `code` column of the --adjust file"
 BY_HAND = f"Read the code, and give its points {CODE_POINTS}."
 INSTALL_PYTHON = (
     "Install it with `micromamba create -y -p {folder} -c conda-forge python={version} pip` "
@@ -118,11 +118,11 @@ class Cause(Enum):
     # The grade
     MISSING_MARK = (
         "The points for {part} have not been given yet.",
-        "Give the points for {part}, in the report or the --adjust file.",
+        "Give the points for {part}, on the class page or the --adjust file.",
     )
     UNKNOWN_LATENESS = (
         "{lateness}, at an unknown time.",
-        "Give days late, in the report or the --adjust file.",
+        "Give days late, on the class page or the --adjust file.",
     )
     EARLIER_MARKS = ("Grading again gave no score, so the earlier marks are shown.", "")
     STORED = ("The course staff must look at this work.", "{notes}")

@@ -228,4 +228,6 @@ class Marks:
             return ["The method is right, but it is less precise than float64 allows."]
         if all(any(own[i].kind == "passed" for own in self._readings.values()) for i in wrong):
             return ["It mixes two readings that are each accepted. Keep to one throughout."]
+        if self.evidence.is_constant:
+            return ["It prints the same answer whatever the input."]
         return ["No known mistake reproduces this output."]

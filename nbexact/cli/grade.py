@@ -213,7 +213,8 @@ def _print_table(grades: list[Grade]) -> None:
     rows = [("Student", "Score", "Remarks", {"bold": True})]
     for grade in grades:
         who = printable(f"{grade.student}  {grade.name}".strip())
-        remark = next(iter([*grade.reasons, *grade.notes]), "")
+        reasons = grade.reasons[:1] if grade.review else grade.reasons
+        remark = "; ".join(reasons or grade.notes[:1])
         score = f"{points(grade.score)} / {points(grade.max_score)}"
         style: dict[str, Any] = {"fg": "green"} if grade.score == grade.max_score else {}
         if grade.review:

@@ -19,11 +19,11 @@ from nbexact.assignment.rubric import load_rubric
 from nbexact.assignment.settings import BUILT_IN
 from nbexact.causes import Cause
 from nbexact.errors import InputError, NbexactError
-from nbexact.grading import history, migration, selection
+from nbexact.grading import hand_marks, history, migration, selection
 from nbexact.grading.marking import Progress, code_settings, mark_changed
 from nbexact.grading.names import Directory
 from nbexact.grading.options import PATHS, Options, as_typed, flag
-from nbexact.grading.outputs import blank_sheet, publish
+from nbexact.grading.outputs import publish
 from nbexact.grading.page import Page
 from nbexact.grading.policy import Grade, Policy, Summary
 from nbexact.grading.record import MarkingSettings, Result, Submission, new_seed
@@ -185,7 +185,7 @@ class _Run:
     def check(self, offers: list[Offer]) -> None:
         options, policy = self._options, self._policy
         if options.adjust:
-            self._notices += policy.adjust(options.adjust, self._directory())
+            self._take_marks(options.adjust)
         self._migrate(offers)
         if self._export:
             self._export.check_maximum(policy)
@@ -196,6 +196,14 @@ class _Run:
                 "Days late are deducted here. If Canvas has a late policy too, "
                 "give --late-by canvas."
             )
+
+    def _take_marks(self, path: Path) -> None:
+        state, policy = self._state, self._policy
+        self._notices += policy.adjust(path, self._directory())
+        last_file = Options.from_json(state.get("options", {}), self._job.out).adjust
+        if last_file and last_file.resolve() != path.resolve() and "marks" in state:
+            hand_marks.refuse_outdated(path, state["marks"], policy)
+        hand_marks.refuse_rescaled_overrides(path, state.get("grades", {}), policy)
 
     def _migrate(self, offers: list[Offer]) -> None:
         """Keep the results of format 1 whose work and settings are unchanged."""
@@ -316,12 +324,16 @@ class _Run:
         return False
 
     def _notices_of_marks(self, grades: list[Grade]) -> list[str]:
-        """Keep the blank sheet up to date, and say which marks or prices are not in force."""
-        notices, path = [], self._job.out / "marks.csv"
-        blank = blank_sheet(grades, self._policy.rubric).encode(errors="backslashreplace")
-        if not path.exists() or digest(path.read_bytes()) == self._state.get("blank sheet"):
-            write(path, blank)
-            self._state["blank sheet"] = digest(blank)
+        """Keep the marks sheet up to date, and say which marks or prices are not in force."""
+        state, policy, path = self._state, self._policy, self._job.out / "marks.csv"
+        works = {student: entry.work for student, entry in self._entries.items()}
+        state["marks"] = hand_marks.in_force(policy)
+        state["marked work"] = hand_marks.marked_work(state.get("marked work", {}), works, policy)
+        notices = list(hand_marks.notices(grades, state["marked work"], works, policy))
+        if not path.exists() or digest(path.read_bytes()) == state.get("sheet"):
+            sheet = hand_marks.sheet(grades, policy).encode(errors="backslashreplace")
+            write(path, sheet)
+            state["sheet"] = digest(sheet)
         elif not self._options.adjust:
             notices.append(f"{path} has been filled in. To apply it, give it to --adjust.")
         unpriced = [g for g in grades if g.code.mistakes and not g.code.explanations]

@@ -64,8 +64,10 @@ def example_text(example: Example) -> str:
 def _case_text(case: MarkedCase, by_hand: bool) -> str:
     """After a hand mark, the cases' points are no part of the grade."""
     parts = [] if by_hand else [f"{points(case.points)} / {points(case.max_points)}"]
-    parts += [] if case.verdict == "passed" else [case.verdict]
-    parts += ["given back"] if case.is_given_back and not by_hand else []
+    if case.is_given_back and not by_hand:
+        parts.append("as the mistake above is paid for once")
+    elif case.verdict != "passed":
+        parts.append(case.verdict)
     line = ": ".join(filter(None, [case.name, ", ".join(parts)]))
     return f"{line}\n{_indented(case.detail)}" if case.detail else line
 

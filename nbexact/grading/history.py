@@ -39,8 +39,9 @@ def basis_of(grade: Grade, entry: Entry, policy: Policy) -> Basis:
         "prices": {
             name: policy.prices[name].points
             for name in entry.result.priceable
-            if name in policy.prices
+            if name in policy.prices and not grade.by_hand
         },
+        "by hand": grade.by_hand,
         "manual": bool(policy.manual),
         "days": grade.days_late,
         "late": {
@@ -100,7 +101,7 @@ def _causes(old: Basis, new: Basis, row: str) -> Iterator[str]:
     if differs("code"):
         yield from settings("settings")
     was, now = old.get("prices", {}), new["prices"]
-    for name in () if differs("code") else {**was, **now}:
+    for name in () if differs("code") or differs("by hand") else {**was, **now}:
         if was.get(name) != now.get(name):
             yield f"the price of {name} from {_value(was.get(name))} to {_value(now.get(name))}"
     if differs("held"):

@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 
 from nbexact import __version__
-from nbexact.assignment.rubric import Rubric
-from nbexact.grading.adjust import mark_columns
 from nbexact.grading.feedback import feedback_text
 from nbexact.grading.page import Page
 from nbexact.grading.policy import Grade
@@ -42,13 +40,6 @@ def publish(page: Page) -> None:
     header = ["student", "name", "status", "score", "max_score", "days_late", "mistakes", "notes"]
     write(out / "grades.csv", table([header, *map(_row, summary.grades)]))
     write(out / "index.html", page.render())
-
-
-def blank_sheet(grades: list[Grade], rubric: Rubric) -> str:
-    """Return a file for --adjust that has a row for each student, and no marks."""
-    columns = mark_columns(rubric)
-    rows = ([grade.student, grade.name, *[""] * len(columns)] for grade in grades)
-    return "\ufeff" + table([["student", "# name", *columns], *rows])
 
 
 def _earlier_feedback(out: Path) -> set[Path]:

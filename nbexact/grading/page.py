@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 import jinja2
 
 from nbexact import __version__
-from nbexact.assignment.rubric import Price
 from nbexact.errors import printable
 from nbexact.grading.adjust import DAYS, Adjustment, mark_columns
 from nbexact.grading.feedback import README, headline, sections
+from nbexact.grading.hand_marks import in_force, mark_cells, price_cells, stamp
 from nbexact.grading.history import Change
 from nbexact.grading.policy import Grade, Policy, Summary
+from nbexact.grading.prices import called
 from nbexact.grading.sheet import plain, points
 from nbexact.grading.shelf import Shelf, script_safe
 
@@ -92,7 +93,7 @@ class Page:
         advice, groups, priceable = dict[str, str](), set[str](), set[str]()
         for index, grade in enumerate(self.summary.grades):
             code = grade.code
-            renamed = {prices[own].name or own for own in code.groups if own in prices}
+            renamed = {called(own, prices[own]) for own in code.groups if own in prices}
             named = {name: text for name, text in code.mistakes.items() if name not in renamed}
             advice |= named | code.rivals
             groups.update(code.groups)
@@ -118,7 +119,8 @@ class Page:
                 "most": policy.total if name == "override" else most.get(name, 365),
                 "isWhole": name in DAYS,
                 "hasScale": name in ("code", *rubric.manual),
-                "needsPercent": name == "override" and policy.max_score != policy.total,
+                "needsScale": name == "override" and policy.max_score != whole,
+                "isFree": name in DAYS and not rubric.late_percent_per_day,
             }
             for name in mark_columns(rubric)
         ]
@@ -141,7 +143,7 @@ class Page:
                     texts.setdefault(own, len(texts)) for own in sections(grade) if own[0] != README
                 ],
                 "review": [blocker.for_staff for blocker in grade.review],
-                "marks": _cells(policy.adjustments.get(grade.student, Adjustment())),
+                "marks": mark_cells(policy.adjustments.get(grade.student, Adjustment())),
                 "mistakes": [*grade.code.mistakes, *grade.code.rivals, *grade.code.groups],
                 "history": history[grade.student],
                 "work": self.works[grade.student],
@@ -156,28 +158,16 @@ class Page:
             "students": students,
             "sections": list(texts),
             "columns": self._columns(),
-            "prices": {name: _price_cells(price) for name, price in policy.prices.items()},
-            "pricesInRubric": {n: _price_cells(p) for n, p in policy.rubric.deductions.items()},
-            "unmatched": [{"student": row.who[0], **_cells(row)} for row in policy.unmatched],
+            "prices": {name: price_cells(price) for name, price in policy.prices.items()},
+            "pricesInRubric": {n: price_cells(p) for n, p in policy.rubric.deductions.items()},
+            "unmatched": [{"student": row.who[0], **mark_cells(row)} for row in policy.unmatched],
             "similar": self.summary.similar,
             "letters": {letter.lower(): plain(letter) for letter in sorted(letters)},
             "codePoints": policy.rubric.max_score,
             "title": self.summary.assignment,
             "seed": self.summary.seed,
+            "stamp": stamp(in_force(policy)),
         }
-
-
-def _cells(row: Adjustment) -> dict[str, str]:
-    """Return a student's marks as the file holds them."""
-    cells = {name: f"{value.normalize():f}" for name, value in row.numbers.items()}
-    if cells.pop("override share", None):
-        cells["override"] = f"{(100 * row.numbers['override share']).normalize():f}%"
-    return cells | ({"comment": row.comment} if row.comment else {})
-
-
-def _price_cells(price: Price) -> dict[str, str]:
-    cost = "" if price.points is None else f"{price.points:g}"
-    return {"price": cost, "group name": price.name, "comment": price.comment}
 
 
 def _pass_rates(grades: list[Grade]) -> list[tuple[float, str, int, int]]:

@@ -38,6 +38,7 @@ class Grade:
     isolation: str | None
     by_hand: bool = False
     """Whether a person's marks stand in place of those for the code."""
+    is_too_late: bool = False
 
     @property
     def status(self) -> str:
@@ -57,7 +58,8 @@ class Grade:
         elif code.score is not None:
             reasons += [code.diagnosis, _failures(code), "no readme" if code.penalty else ""]
         if self.days_late:
-            reasons.append(f"{self.days_late} day{'s' if self.days_late > 1 else ''} late")
+            late = f"{self.days_late} day{'s' if self.days_late > 1 else ''} late"
+            reasons.append(f"{late}, so no credit" if self.is_too_late else late)
         return [reason for reason in reasons if reason]
 
     def to_json(self) -> dict[str, Any]:
@@ -226,6 +228,7 @@ class Policy:
             days_late=days,
             isolation=entry.isolation,
             by_hand=by_hand,
+            is_too_late=share == 0 and not earned,
         )
 
     def _code_points(self, code: Result) -> Decimal | None:
@@ -268,7 +271,8 @@ def _failures(code: Result) -> str:
         failed = [case for case in failed if case.verdict != "wrong" and not case.causes]
     counts = Counter(case.verdict for case in failed)
     details = [case.detail for case in failed if case.verdict == "crashed"]
-    reason = next(filter(None, [*details, *code.notes]), "") if details else ""
+    is_unexplained = details or (failed and not code.diagnosis)
+    reason = next(filter(None, [*details, *code.notes]), "") if is_unexplained else ""
     tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
     return f"{tally} ({reason.splitlines()[0].rstrip(':.')[:120]})" if reason else tally
 

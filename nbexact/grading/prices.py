@@ -10,6 +10,8 @@ from nbexact.errors import quoted
 from nbexact.grading.record import MarkedCase, Result
 from nbexact.grading.sheet import points
 
+UNNAMED = "wrong-answers"
+
 
 def unknown_name(name: str) -> str | None:
     """Say what is wrong with the id of a mistake that is given a price, if anything is."""
@@ -41,9 +43,17 @@ def _with_words(result: Result, prices: Mapping[str, Price]) -> Result:
         return {name: f"{advice[name]} {comments[name]}".strip() for name in advice}
 
     own = {group: prices[group] for group in result.groups if group in prices}
-    named = {price.name or group: price.comment for group, price in own.items()}
-    mistakes = commented(result.mistakes) | named
-    return replace(result, mistakes=mistakes, rivals=commented(result.rivals))
+    named = {called(group, price): price.comment for group, price in own.items()}
+    return replace(
+        result,
+        mistakes=commented(result.mistakes) | named,
+        rivals=commented(result.rivals),
+    )
+
+
+def called(name: str, price: Price) -> str:
+    """Return what a student is told that the mistake is called. A group's id is only for staff."""
+    return price.name or (UNNAMED if GROUP.fullmatch(name) else name)
 
 
 def _under(result: Result, prices: Mapping[str, Price], names: tuple[str, ...]) -> Result:
@@ -54,13 +64,13 @@ def _under(result: Result, prices: Mapping[str, Price], names: tuple[str, ...]) 
 
     def settled(case: MarkedCase) -> MarkedCase:
         is_given_back = any(set(cause) <= charged.keys() for cause in case.causes)
-        return replace(case, points=case.max_points) if is_given_back else case
+        return replace(case, points=case.max_points, is_given_back=True) if is_given_back else case
 
     cases = tuple(map(settled, result.cases))
     lost = sum(case.max_points - case.points for case in cases)
     score = max(result.max_score - lost - sum(charged.values()), 0) * (1 - result.penalty / 100)
     notes = [
-        f"{prices[name].name or name} costs {points(cost)} point{'' if cost == 1 else 's'}, once."
+        f"{called(name, prices[name])} costs {points(cost)} point{'' if cost == 1 else 's'}, once."
         for name, cost in charged.items()
     ]
     if any(case.is_given_back for case in cases):

@@ -50,10 +50,8 @@ class MarkedCase:
     secret: bool = False
     causes: tuple[tuple[str, ...], ...] = ()
     """Each set of mistakes that, by itself, gives the output with which it failed."""
-
-    @property
-    def is_given_back(self) -> bool:
-        return self.verdict != "passed" and self.points > 0
+    is_given_back: bool = False
+    """Whether a price for its causes stands in place of its points."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +128,7 @@ class Result:
             "rivals": list(self.rivals),
             "advice": self.mistakes | self.rivals,
             "notes": list(self.notes),
-            "cases": [_fields(case, "causes") for case in self.cases],
+            "cases": [_fields(case, "causes", "is_given_back") for case in self.cases],
             "example": self.example and _fields(self.example, "working"),
             "readme": self.readme,
             "readme_penalty": self.penalty,
@@ -166,9 +164,9 @@ class Result:
         )
 
 
-def _fields(record: MarkedCase | Example, optional: str) -> dict[str, Any]:
-    """Return the fields by name, less the optional one if it is empty."""
-    return {name: value for name, value in vars(record).items() if value or name != optional}
+def _fields(record: MarkedCase | Example, *optional: str) -> dict[str, Any]:
+    """Return the fields by name, less the optional ones that are empty."""
+    return {name: value for name, value in vars(record).items() if value or name not in optional}
 
 
 def _sets(lists: list[list[str]]) -> tuple[tuple[str, ...], ...]:

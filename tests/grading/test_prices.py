@@ -72,7 +72,8 @@ def test_rivals_cost_the_lowest_of_their_prices(votes, price):
     entry = json.loads(path.read_text())
     entry["result"]["explanations"].append(["wrong-prior"])
     for case in entry["result"]["cases"]:
-        case["causes"] += [["wrong-prior"]] if case["causes"] else []
+        if "causes" in case:
+            case["causes"].append(["wrong-prior"])
     path.write_text(json.dumps(entry))
     assert price("uniform-prior = 30\nwrong-prior = 12")["ada"] == 88
 
@@ -116,3 +117,11 @@ def test_after_a_hand_mark_feedback_says_only_what_holds(cli, write, votes):
     text = Path("out/feedback/ada.txt").read_text()
     assert text.startswith("Score: 60 / 100\n") and "laplace: You add" in text
     assert "costs" not in text and "/ 4.76" not in text
+
+
+def test_a_group_with_no_name_shows_no_id_and_is_missed_under_another_seed(cli, votes, price):
+    votes({"ada": "third-vote-twice"})
+    [group] = results()["ada"]["groups"]
+    assert price(f"{group} = 8") == {"ada": 92}
+    assert group not in Path("out/feedback/ada.txt").read_text()
+    assert f"Nobody is in the group {group}" in cli("regrade", "out", "--seed=2").err

@@ -20,25 +20,31 @@ function current(kind, id, column) {
 }
 
 function numberIn(text) {
-  return /^[-+]?(\d+[.,]?\d*|[.,]\d+)\s*%?$/.test(text) ? parseFloat(text.replace(",", ".")) : NaN;
+  return /^[-+]?(\d+[.,]?\d*|[.,]\d+)$/.test(text) ? parseFloat(text.replace(",", ".")) : NaN;
+}
+
+// Reads 85% or 17/20 as 0.85, and anything else as NaN.
+function shareIn(text) {
+  const [, number, scale] = text.match(/^([^/%]*?)\s*(?:%|\/ ?(\d{1,5}))$/) ?? [];
+  return number ? numberIn(number) / Number(scale ?? 100) : NaN;
 }
 
 function isSameValue(column, one, other) {
   if (one === other) return true;
-  const isText = column === "comment" || column === "group name";
-  return !isText && numberIn(one) === numberIn(other) && one.endsWith("%") === other.endsWith("%");
+  if (column === "comment" || column === "group name") return false;
+  return numberIn(one) === numberIn(other) || Math.abs(shareIn(one) - shareIn(other)) < 1e-9;
 }
 
 // Says what Python would refuse, or returns "".
 function problemWith(column, text) {
   if (!text || column === "comment" || column === "group name") return "";
   const limits = data.columns.find((own) => own.name === column);
-  const { least = 0, most = data.codePoints, isWhole, needsPercent } = limits ?? {};
+  const { least = 0, most = data.codePoints, isWhole, needsScale } = limits ?? {};
   const number = numberIn(text);
-  if (column === "override" && (text.endsWith("%") || (needsPercent && number !== 0))) {
-    return text.endsWith("%") && number >= 0 && number <= 100 ? "" : "a percentage, such as 85%";
+  if (column === "override" && (/[%/]/.test(text) || (needsScale && number !== 0))) {
+    return shareIn(text) >= 0 && shareIn(text) <= 1 ? "" : "a share of the grade, such as 85% or 17/20";
   }
-  const isInRange = number >= least && number <= most && !text.endsWith("%");
+  const isInRange = number >= least && number <= most;
   if (isInRange && (!isWhole || Number.isInteger(number))) return "";
   return `a ${isWhole ? "whole " : ""}number from ${least} to ${most}`;
 }
@@ -109,17 +115,19 @@ function command() {
 function showEdits() {
   findAll("[data-column][data-id]").forEach(showField);
   const keys = [...edits].map(([key, text]) => [...JSON.parse(key), text]);
-  const faults = keys.filter(([, , column, text]) => problemWith(column, text)).length;
+  const faults = keys.filter(([, , column, text]) => problemWith(column, text));
   const isSaved = savedEdits === JSON.stringify([...edits]);
   let state = `${counted(edits.size, "change")} not yet applied`;
-  if (faults) state += `; ${faults} to correct`;
-  else if (isSaved) state += ", but saved. Now run:";
+  if (faults.length) {
+    const [, id, column, text] = faults[0];
+    state += `; first correct the ${column} of ${id}: expected ${problemWith(column, text)}`;
+  } else if (isSaved) state += ", but saved. Now run:";
   if (!canStore) state += " (this browser will not keep them)";
   for (const bar of findAll(".pending")) {
     bar.hidden = !edits.size;
     bar.querySelector(".state").textContent = state;
-    bar.querySelector(".save").disabled = faults > 0;
-    bar.querySelector("code").textContent = isSaved && !faults ? command() : "";
+    bar.querySelector(".save").disabled = faults.length > 0;
+    bar.querySelector("code").textContent = isSaved && !faults.length ? command() : "";
   }
   find("#changes").hidden = !edits.size;
   find("#changes ul").replaceChildren(...[...edits].map(editLine));
@@ -153,7 +161,7 @@ function marksFile() {
     .map((id) => ({ mistake: id, ...cellsOf("mistake", id, PRICE_COLUMNS) }))
     // A price that is just the rubric's is left out, so that the rubric can still change it.
     .filter((row) => PRICE_COLUMNS.some((key) => row[key] !== (data.pricesInRubric[row.mistake]?.[key] ?? "")));
-  const header = ["student", "# name", ...marks, "mistake", "price", "group name"];
+  const header = ["student", "# name", ...marks, "mistake", "price", "group name", data.stamp];
   const rows = [...students, ...data.unmatched, ...prices].map((row) => header.map((key) => row[key] ?? ""));
   return "\ufeff" + [header, ...rows].map((row) => row.map(csvCell).join(",") + "\r\n").join("");
 }
