@@ -11,12 +11,14 @@ import click
 import pytest
 
 from nbexact import cli
+from nbexact.assignment.settings import KEYS
 from nbexact.check.marks import OUTPUT_FORMAT, WRONG_ACCURACY
 from nbexact.check.variants.mistakes import MISTAKES
 from nbexact.errors import NbexactError
 from nbexact.runner.isolation import Runner
 
 TOP = Path(__file__).parent.parent
+KINDS = ("categorical", "multinomial", "bernoulli", "gaussian")
 PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
 
 
@@ -66,6 +68,22 @@ def first_cells(page):
 
 def test_the_table_of_mistakes_is_the_catalogue():
     assert first_cells("mistakes.md") == [*MISTAKES, WRONG_ACCURACY, OUTPUT_FORMAT]
+
+
+def test_every_setting_is_in_the_table():
+    rows = re.findall(r"^\| (`.*?) \|", (TOP / "docs/assignment-file.md").read_text("utf-8"), re.M)
+    listed = set(re.findall(r"`(\w+)`", " ".join(rows)))
+    keys = {key for table in KEYS.values() for key in table}
+    assert listed - {"format", "assignment", "tolerance", "readme_penalty", *KINDS} == keys - {
+        *KINDS
+    }
+
+
+def test_the_files_that_the_architecture_names_exist():
+    files = [path.as_posix() for path in (*TOP.glob("*.py"), *TOP.glob("nbexact/**/*.*"))]
+    named = re.findall(r"`([\w/]+\.(?:py|js|toml))`", (TOP / "docs/architecture.md").read_text())
+    sources = [name for name in named if not name.startswith("tests/")]
+    assert [name for name in sources if not any(own.endswith(f"/{name}") for own in files)] == []
 
 
 def commands(command, context=None):
