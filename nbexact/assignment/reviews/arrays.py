@@ -33,8 +33,9 @@ def _plain(array: Any) -> Any:
 
 def _vector(array: Any) -> list[Any]:
     items = [_plain(item) for item in _plain(array)]
-    nested = items and isinstance(items[0], list | tuple)
-    return [_plain(item) for row in items for item in row] if nested else items
+    if items and isinstance(items[0], list | tuple):
+        return [_plain(item) for row in items for item in row]
+    return items
 
 
 def _exact(number: Any, what: str, most: int | None = None) -> Rational:
@@ -46,6 +47,14 @@ def _exact(number: Any, what: str, most: int | None = None) -> Rational:
         pass
     wanted = "of 0 or more" if most is None else f"from 0 to {most}"
     raise NbexactError(f"{what} is {number!r}; expected a number {wanted}")
+
+
+def _exact_theta(theta: Any) -> list[Fraction]:
+    return [Fraction(_exact(value, "a theta", most=1)) for value in _vector(theta)]
+
+
+def _document(counts: Sequence[Any]) -> SparseRow:
+    return {word: _exact(count, "a count") for word, count in enumerate(counts) if count != 0}
 
 
 def read_labels(y: Any) -> tuple[list[int], Sequence[Any]]:
@@ -66,11 +75,10 @@ def read_matrix(x: Any, documents: int, words: int | None = None) -> tuple[list[
         rows = list(zip(*rows, strict=True))
     elif len(rows) != documents:
         shape = f"{len(rows)} by {len(rows[0])}"
-        raise NbexactError(f"the matrix is {shape}; expected a side of {documents}, one a label")
+        raise NbexactError(f"the matrix is {shape}; expected a side of {documents}, one per label")
     if words not in (None, len(rows[0])):
         raise NbexactError(f"the matrix has {len(rows[0])} words; expected {words}, as in training")
-    sparse = [{word: _exact(n, "a count") for word, n in enumerate(r) if n != 0} for r in rows]
-    return list(sparse), len(rows[0])
+    return [_document(row) for row in rows], len(rows[0])
 
 
 def train(model: str, x: Any, y: Any) -> tuple[list[Theta], list[Theta]]:
@@ -88,9 +96,9 @@ def evaluate(
     A float in θ stands for its exact binary value.
     """
     labels, spelling = read_labels(y)
-    theta = [[Fraction(_exact(value, "a theta", 1)) for value in _vector(own)] for own in thetas]
+    theta = [_exact_theta(vector) for vector in thetas]
     if len(theta[0]) != len(theta[1]):
-        raise NbexactError("the two thetas differ in length; expected one value a word in each")
+        raise NbexactError("the two thetas differ in length; expected one value per word in each")
     documents, _ = read_matrix(x, len(labels), len(theta[0]))
     share = Fraction(_exact(prior, "the prior", 1))
     predicted = [*map(decide, MODELS[model].posteriors(documents, theta, share))]

@@ -34,8 +34,10 @@ def find_sets(data: StrPath, test: StrPath | None = None) -> tuple[list[Review],
     training = _reviews(_child(folder, "training_set"))
     for label, name in enumerate(CLASSES):
         if all(review.label != label for review in training):
-            raise InputError(folder, f"training_set/{name} is empty; expected a file a review")
-    return training, _reviews(_child(folder, "test_set")) if test is None else find_reviews(test)
+            raise InputError(folder, f"training_set/{name} is empty; expected a file per review")
+    if test is not None:
+        return training, find_reviews(test)
+    return training, _reviews(_child(folder, "test_set"))
 
 
 def find_reviews(folder: StrPath) -> list[Review]:
@@ -49,9 +51,10 @@ def read_tokens(path: StrPath | Place) -> list[str]:
     try:
         with path.open("rb") if isinstance(path, zipfile.Path) else open(path, "rb") as file:
             content = file.read(USUAL_BYTES)  # Asking for more costs time, even if there is none.
-            content += file.read(MAX_REVIEW_BYTES) if len(content) == USUAL_BYTES else b""
+            if len(content) == USUAL_BYTES:
+                content += file.read(MAX_REVIEW_BYTES)
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-        raise InputError(path, f"cannot be unpacked ({error}); expected a sound zip") from None
+        raise InputError(path, f"cannot be unpacked ({error}); expected an intact zip") from None
     if len(content) > MAX_REVIEW_BYTES:
         raise InputError(path, f"larger than the limit of {MAX_REVIEW_BYTES:,} bytes")
     return as_text(content, path).split()
@@ -77,7 +80,11 @@ def _entries(folder: Place) -> list[Place]:
 
 
 def _subfolders(folder: Place, *names: str) -> list[Place]:
-    return [e for e in _entries(folder) if (not names or e.name.lower() in names) and e.is_dir()]
+    """Return those with one of the names, or all of them if no name is given."""
+    entries = _entries(folder)
+    if names:
+        entries = [entry for entry in entries if entry.name.lower() in names]
+    return [entry for entry in entries if entry.is_dir()]
 
 
 def _child(folder: Place, name: str) -> Place:
@@ -115,5 +122,5 @@ def _reviews(folder: Place) -> list[Review]:
         if not review.path.is_file():
             raise InputError(review.path, "not a file; expected only reviews in this folder")
     if not reviews:
-        raise InputError(folder, "pos/ and neg/ are empty; expected a file a review")
+        raise InputError(folder, "pos/ and neg/ are empty; expected a file per review")
     return reviews

@@ -35,8 +35,12 @@ class Model(NamedTuple):
         self, documents: Sequence[SparseRow], labels: Sequence[int], size: int
     ) -> list[list[Estimate]]:
         """Return the estimates for pos, then for neg."""
-        pairs = list(zip(documents, labels, strict=True))
-        return [self.estimates([d for d, own in pairs if own == c], size) for c in (POS, NEG)]
+        estimates = []
+        for wanted in (POS, NEG):
+            labelled = zip(documents, labels, strict=True)
+            members = [document for document, label in labelled if label == wanted]
+            estimates.append(self.estimates(members, size))
+        return estimates
 
     def posteriors(
         self, documents: Sequence[SparseRow], theta: Table, prior: Fraction = Fraction(1, 2)
@@ -50,9 +54,8 @@ class Model(NamedTuple):
     ) -> list[LogPosterior]:
         floats: Any = [[*map(float, own)] for own in theta]
         model = self.kernel([prior, 1 - prior], floats)
-        return [
-            LogPosterior(map(log_terms, model.factors(dict(sorted(d.items()))))) for d in documents
-        ]
+        in_word_order = (dict(sorted(document.items())) for document in documents)
+        return [LogPosterior(map(log_terms, model.factors(document))) for document in in_word_order]
 
 
 MODELS = {

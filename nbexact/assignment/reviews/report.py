@@ -51,13 +51,15 @@ class Experiment:
 
     @cached_property
     def posteriors(self) -> dict[str, Sequence[Posterior | LogPosterior]]:
-        logs, prior = self.style.arithmetic == "log", self.priors[POS].value
-        return {
-            name: (model.log_posteriors if logs else model.posteriors)(
-                self.test, values(self.estimates[name]), prior
-            )
-            for name, model in MODELS.items()
-        }
+        prior = self.priors[POS].value
+        posteriors: dict[str, Sequence[Posterior | LogPosterior]] = {}
+        for name, model in MODELS.items():
+            theta = values(self.estimates[name])
+            if self.style.arithmetic == "log":
+                posteriors[name] = model.log_posteriors(self.test, theta, prior)
+            else:
+                posteriors[name] = model.posteriors(self.test, theta, prior)
+        return posteriors
 
     def right(self, model: str) -> int:
         pairs = zip(self.posteriors[model], self.truth, strict=True)
@@ -73,12 +75,12 @@ class Experiment:
         ]
 
     def text(self) -> str:
-        return "\n".join(
-            f"{name} accuracy: {self._ratio(self.right(name), len(self.truth))}\n"
-            + aligned([["word", "theta pos", "theta neg"], *self._theta_table(name)])
-            + "\n"
-            for name in MODELS
-        )
+        sections = []
+        for name in MODELS:
+            accuracy = self._ratio(self.right(name), len(self.truth))
+            table = aligned([["word", "theta pos", "theta neg"], *self._theta_table(name)])
+            sections.append(f"{name} accuracy: {accuracy}\n{table}\n")
+        return "\n".join(sections)
 
     def json(self) -> str:
         record: dict[str, Any] = {
@@ -126,9 +128,13 @@ class Experiment:
     def explain(self, review: str) -> str:
         """Work through a file, or a test review named as `pos/NAME` or `NAME`."""
         named = [r.path for r in self.reviews if review in (r.name, r.path.name)]
-        if len(named) != 1 and not os.path.isfile(review):
+        if os.path.isfile(review):
+            tokens = read_tokens(review)
+        elif len(named) == 1:
+            tokens = read_tokens(named[0])
+        else:
             raise InputError(review, "expected a file, or one test review such as pos/NAME")
-        document = self.words.document(read_tokens(review if os.path.isfile(review) else named[0]))
+        document = self.words.document(tokens)
         return "\n".join(
             f"{name}\n{explain(name, self.words, own, self.priors, document, self.style.digits)}\n"
             for name, own in self.estimates.items()
@@ -146,9 +152,11 @@ def explain(
     terms = [Term.of("prior", priors)]
     for position, (word, pos, neg) in enumerate(zip(words, *estimates, strict=True)):
         count = document.get(position, 0)
-        if model == "bernoulli":
-            own = [e if count else e._replace(matches=e.total - e.matches) for e in (pos, neg)]
-            terms.append(Term.of(f"{word} {'present' if count else 'absent'}", own))
+        if model == "bernoulli" and count:
+            terms.append(Term.of(f"{word} present", [pos, neg]))
+        elif model == "bernoulli":
+            complements = [each._replace(matches=each.total - each.matches) for each in (pos, neg)]
+            terms.append(Term.of(f"{word} absent", complements))
         elif count:
             terms.append(Term.of(f"{word} x {count}", [pos, neg], count))
     [posterior] = MODELS[model].posteriors([document], values(estimates), priors[POS].value)

@@ -43,8 +43,9 @@ class Vocabulary(list[str]):
         if isinstance(words, dict) and {*words.values()} == {*range(len(words))}:
             words = sorted(words, key=words.__getitem__)
         super().__init__(words)
-        own = {word: position for position, word in enumerate(self)}
-        self._positions = {form: own[word] for form, word in folds.items() if word in own} | own
+        positions = {word: position for position, word in enumerate(self)}
+        folded = {form: positions[word] for form, word in folds.items() if word in positions}
+        self._positions = folded | positions
         self._stemmed = stemmed
 
     def document(self, tokens: Sequence[str]) -> Counter[int]:
@@ -64,9 +65,10 @@ def choose_vocabulary(choice: StrPath | Vocabulary, training: Sequence[Review]) 
         return Vocabulary(HANDOUT_WORDS)
     texts = (read_tokens(review.path) for review in training)
     if isinstance(choice, str) and choice.lower().startswith("top:"):
-        if not re.fullmatch("[1-9][0-9]{0,8}", choice[4:]):
+        size = choice[len("top:") :]
+        if not re.fullmatch("[1-9][0-9]{0,8}", size):
             raise NbexactError(f"the vocabulary is {quoted(choice)}; expected top:K, as in top:100")
-        return top_words(texts, int(choice[4:]))
+        return top_words(texts, int(size))
     words = read_dictionary(choice)
     capitals = [word for word in words if word != word.lower() and word != UNK]
     if capitals and all(token == token.lower() for token in chain.from_iterable(texts)):

@@ -49,6 +49,16 @@ def _shows_a_need(python: Python, survey: Survey, crash: Crash) -> bool:
     return bool(need and need.is_evidence)
 
 
+def _script_among_links(main: Path, folder: Path) -> Path:
+    """Write the program into the folder as a script, beside links to its neighbouring files."""
+    for neighbour in main.parent.iterdir():
+        (folder / neighbour.name).symlink_to(neighbour.absolute())
+    script = folder / f"{main.stem}.py"
+    script.unlink(missing_ok=True)
+    script.write_bytes(as_script(main))
+    return script
+
+
 def read_balanced(data: StrPath) -> Corpus:
     """Read reviews for a program that may take the handout's prior of 1/2 for granted."""
     corpus = read_corpus(data)
@@ -73,7 +83,9 @@ class Assessor:
     ) -> None:
         self._rubric = rubric
         words = read_dictionary(rubric.dictionary) if rubric.dictionary else HANDOUT_WORDS
-        standard = StageRules(words, rubric.tolerance, {*words} != {*HANDOUT_WORDS})
+        standard = StageRules(
+            words, rubric.tolerance, names_dictionary={*words} != {*HANDOUT_WORDS}
+        )
         self._exam = Exam(generate(seed, words), standard)
         self._wordier = cache(lambda: Exam(generate(seed, words, wordy=True), standard))
         self._given = Exam(read_balanced(data), standard, is_secret=False) if data else None
@@ -90,12 +102,7 @@ class Assessor:
         `top` is a folder of its files to copy into the sandbox. With no isolation none is needed.
         """
         with self.runner.folder() as folder:
-            for neighbour in [] if top else main.parent.iterdir():
-                (folder / neighbour.name).symlink_to(neighbour.absolute())
-            script = main
-            if not top:
-                (script := folder / f"{main.stem}.py").unlink(missing_ok=True)
-                script.write_bytes(as_script(main))
+            script = main if top else _script_among_links(main, folder)
             attempt = partial(self._attempt, main, script, top, shrinks)
             choice = Trials(self._environments, script, attempt).choose()
         found = choice.marks
@@ -132,6 +139,9 @@ class Assessor:
             if self._given:
                 examination.add(self._given)
             small = shrink(examination) if shrinks else None
+        return self._trial(examination, small)
+
+    def _trial(self, examination: Examination, small: Small | None) -> Trial[Assessment]:
         findings = {
             stage: replace(
                 finding, where=stage, input={"given": self._is_given(examination, stage)}

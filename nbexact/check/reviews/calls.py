@@ -30,15 +30,18 @@ def ranked(
 ) -> list[Given]:
     """Return the calls that ended, the nearest to that many reviews and words first."""
     ended = [call for call in calls if call.failure or call.returned]
-    ended[MOST_READ:-MOST_READ] = []
+    del ended[MOST_READ:-MOST_READ]
+    wanted_rows, wanted_words = shape
 
     def read(call: Call) -> Given:
-        found = sorted(datasets(call.arguments, style), key=lambda d: len(d.labels) != shape[0])
+        found = datasets(call.arguments, style)
+        found.sort(key=lambda data: len(data.labels) != wanted_rows)
         data = _without_additions(found[0], loaded) if found else loaded
         rows, words = data.counts.shape if data else (0, 0)
         is_read = bool(found)
-        nearness = is_read and words == shape[1], rows == shape[0], is_read, call.returned
-        return Given(call, data, not is_read, nearness)
+        has_the_words = is_read and words == wanted_words
+        nearness = (has_the_words, rows == wanted_rows, is_read, call.returned)
+        return Given(call, data, assumed=not is_read, nearness=nearness)
 
     return sorted(map(read, ended), key=lambda given: given.nearness, reverse=True)
 

@@ -11,6 +11,7 @@ from nbexact.cases.reviews import write_corpus
 from nbexact.check import report
 from nbexact.check.finding import Finding
 from nbexact.check.reviews.assess import Assessor
+from nbexact.check.reviews.shrinking import Small
 from nbexact.files import StrPath, make_empty_folder
 
 
@@ -35,9 +36,11 @@ def check_module(
         source = {"data": str(data)} if finding.input["given"] else {"seed": seed}
         if small and small.stage == finding.where:
             finding = replace(small.finding, where=finding.where)
-        shown = finding.example._asdict() if finding.example else {}
-        outcome = " Expected {expected}; got {actual}.".format_map(shown) if shown else ""
-        return replace(finding, message=finding.message + outcome, input=source | shown)
+        example = finding.example
+        if not example:
+            return replace(finding, input=source)
+        message = f"{finding.message} Expected {example.expected}; got {example.actual}."
+        return replace(finding, message=message, input=source | example._asdict())
 
     failed = [reported(finding) for finding in found.findings.values() if not finding.passed]
     unnamed = [finding.where for finding in failed if finding.example and not finding.mistakes]
@@ -55,18 +58,30 @@ def check_module(
         extra={"stages": {stage: finding.verdict for stage, finding in found.findings.items()}},
     )
     if small:
-        parts = []
-        if example := small.finding.example:
-            titles = (f"An input that shows it, for {small.stage}:", "Expected:", "Got:")
-            texts = zip((*titles, "The calculation:"), example, strict=False)
-            parts.append("\n".join(report.titled(title, text) for title, text in texts if text))
         ending = report.NOT_SAVED
         if save:
             make_empty_folder(save)
             write_corpus(small.corpus, save)
             command = ["check", "reviews", save, "--module", module]
             for option, value in (("--python", python), ("--rubric", rubric)):
-                command += [option, value] if value else []
-            ending, result.extra["saved"] = report.save_command(save, command), str(save)
-        result.example = "\n\n".join([*parts, ending])
+                if value:
+                    command += [option, value]
+            ending = report.save_command(save, command)
+            result.extra["saved"] = str(save)
+        result.example = _with_example(small, ending)
     return result
+
+
+def _with_example(small: Small, ending: str) -> str:
+    example = small.finding.example
+    if not example:
+        return ending
+    titles = (
+        f"An input that shows it, for {small.stage}:",
+        "Expected:",
+        "Got:",
+        "The calculation:",
+    )
+    sections = zip(titles, example, strict=False)
+    shown = "\n".join(report.titled(title, text) for title, text in sections if text)
+    return f"{shown}\n\n{ending}"

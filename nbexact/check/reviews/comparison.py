@@ -32,30 +32,38 @@ def judge_comparison(
         return _unused(trace, call, bool(reported))
     given = datasets(call.arguments, style)[:2] if call else []
     is_read = len(given) == 2
-    if is_read and loaded and len(given[0].labels) != len(given[1].labels) == len(loaded[0].labels):
-        given.reverse()  # Its parameters may be in any order.
     if is_read:
+        first_size, second_size = (len(data.labels) for data in given)
+        if loaded and first_size != second_size and second_size == len(loaded[0].labels):
+            given.reverse()  # Its parameters may be in any order.
         wired = combined(map(wiring.of_data, given, (TRAINING_PART, TEST_PART)))
         if not wired.passed:
             return wired
     elif not loaded:
         return NO_DATA
     training, test = given if is_read else loaded
-    truth = test.is_positive(style)
-    uses = [*_after_training(uses, len(training.labels))]
-    runs = [labels for method, _, labels in uses if method.startswith("predict")]
-    runs.append([labels[0] for labels in runs if len(labels) == 1])  # One review at a time.
-    whole = [flat(labels) for labels in runs if len(labels) == len(truth)]
-    if not whole:
+    shares = _accuracies([*_after_training(uses, len(training.labels))], test, style)
+    if not shares:
         is_cut_short = trace.stop and not is_read
         message = "MultinomialNB was not fitted on Xtrain and tried on Xtest."
         return UNREACHED if is_cut_short else wrong(message)
-    shares = [(test.is_positive(style, labels) == truth).mean() for labels in whole]
-    shares += [share for method, rows, share in uses if (method, rows) == ("score", len(truth))]
     if any(shows([*reported, *trace.printed_numbers], share) for share in shares):
         return PASSED
     message = "MultinomialNB's accuracy on the test data is not reported."
     return wrong(message) if is_read else unjudged(message)
+
+
+def _accuracies(uses: list[Any], test: Data, style: DataConventions) -> list[float]:
+    """Return the accuracies on the test data. There are none unless every review was labelled."""
+    truth = test.is_positive(style)
+    runs = [labels for method, _, labels in uses if method.startswith("predict")]
+    runs.append([labels[0] for labels in runs if len(labels) == 1])  # One review at a time.
+    whole = [flat(labels) for labels in runs if len(labels) == len(truth)]
+    if not whole:
+        return []
+    shares = [(test.is_positive(style, labels) == truth).mean() for labels in whole]
+    scores = [share for method, rows, share in uses if method == "score" and rows == len(truth)]
+    return shares + scores
 
 
 def _after_training(uses: list[Any], reviews: int) -> Iterator[Any]:

@@ -21,6 +21,7 @@ PUNCTUATION = frozenset("?!")
 SPARE_ENTRIES = len(FOLDS) + 1
 """A vector that is longer than the dictionary by more than this has a vocabulary of its own."""
 ALIKE = 0.8
+"""A column is taken for a word's if more than this share of their reviews are common to both."""
 NOT_FOLDED, CLIPPED, DROPPED = "love-not-folded", "counts-clipped", "punctuation-dropped"
 
 Signature = tuple[tuple[str, float], ...]
@@ -56,6 +57,9 @@ class TrueCounts:
         counts = Counter(row for token in tokens for row in self.rows.get(token, ()))
         return tuple(sorted((self.groups[row], 1 if clipped else n) for row, n in counts.items()))
 
+    def shortest_first(self) -> list[int]:
+        return sorted(range(len(self.texts)), key=lambda row: len(self.texts[row].split()))
+
 
 class _Columns:
     """A table's columns, as they are matched with the words that they count."""
@@ -86,8 +90,10 @@ class _Columns:
 
     def take_nearest(self, word: str, tokens: Sequence[str]) -> bool:
         """Give the word a free column that is above 0 for mostly the same reviews."""
+        if not self.truth.by_review:
+            return word in self.places
         holders = {group for group, _ in self.truth.signature(tokens)}
-        for column in self.left if self.truth.by_review else ():
+        for column in self.left:
             theirs = {group for group, _ in self.signatures[column]}
             if len(holders & theirs) > ALIKE * len(holders | theirs):
                 self.give(word, column)
@@ -120,56 +126,97 @@ def read_counts(
     columns, width = _Columns(table, groups, truth), table.shape[1]
     forms = {word: _forms(word, standard.dictionary) for word in standard.dictionary if word != UNK}
     faults = _match_dictionary(columns, forms)
-    others = sorted({*truth.rows} - columns.counted)
-    unused = sum(not found for found in columns.signatures)
+    other_tokens = sorted({*truth.rows} - columns.counted)
+    from_reviews = _takes_words_from_reviews(columns, other_tokens)
     is_long = width > len(standard.dictionary) + SPARE_ENTRIES
-    has_other_words = len(columns.left) > 2 and sum(map(columns.counts, {*others} - {*FOLDS})) > 1
-    from_reviews = has_other_words and 10 * unused < width
-    covers = forms.keys() <= columns.places.keys()
-    is_own = from_reviews or (is_long and (covers or not standard.names_dictionary))
+    has_every_word = forms.keys() <= columns.places.keys()
+    is_own = from_reviews or (is_long and (has_every_word or not standard.names_dictionary))
     if is_own:
-        for token in others:
+        for token in other_tokens:
             columns.take(token, [token])
-        if from_reviews or {*FOLDS} <= columns.counted:  # Stemming is the program's own affair.
+        if from_reviews or {*FOLDS} <= columns.counted:  # An own vocabulary need not fold words.
             faults = {word: name for word, name in faults.items() if name != NOT_FOLDED}
-    for word in [word for word in forms if word not in columns.places]:
-        if columns.take_nearest(word, forms[word]) or not is_own or not columns.counted:
-            is_dropped = word in PUNCTUATION and PUNCTUATION.isdisjoint(columns.places)
-            faults[word] = DROPPED if is_dropped and columns.counted else ""
+    faults |= _match_roughly(columns, forms, is_own)
     unknown = {*truth.rows} - columns.counted
     is_followed = _match_unknown(columns, unknown, faults, is_own)
 
-    names = {column: word for word, column in columns.places.items()}
-    unplaced = (word for word in standard.dictionary if not is_own and word not in columns.places)
-    words = [names.get(n) or next(unplaced, f"entry {n + 1}") for n in range(width)]
-    meant = forms | {UNK: [*unknown.difference(*([] if is_own else forms.values()))]}
+    if not is_own:
+        unknown = unknown.difference(*forms.values())
+    meant = forms | {UNK: [*unknown]}
     example = _miscount(columns, {word: meant[word] for word in faults})
-    if example and (columns.counted or not is_own or not table.any()):
-        mistakes = [name for name in faults.values() if name and (is_followed or name != DROPPED)]
-        message = f"The counts are wrong for {', '.join(faults):.200}."
-        is_reproduced = is_followed and all(faults.values())
-        group = "" if mistakes or not table.any() else group_name(sorted(columns.signatures))
-        finding = wrong(
-            message, dict.fromkeys(mistakes), example, is_reproduced=is_reproduced, group=group
-        )
+    is_unrecognised = is_own and not columns.counted and table.any()
+    if example and not is_unrecognised:
+        finding = _wrong_counts(columns, faults, example, is_followed)
     elif faults or not is_followed:
         finding = unjudged("It is not clear what every entry of its vectors counts.")
     elif not is_own and width != len(standard.dictionary):
         finding = wrong(f"The vectors have {width} entries; expected {len(standard.dictionary)}.")
     else:
         finding = PASSED
-    return Counting(finding, words, is_own)
+    return Counting(finding, _column_names(columns, () if is_own else standard.dictionary), is_own)
+
+
+def _takes_words_from_reviews(columns: _Columns, other_tokens: Iterable[str]) -> bool:
+    """Whether several columns count tokens outside the dictionary, and few count nothing."""
+    if len(columns.left) <= 2:
+        return False
+    counted = [token for token in other_tokens if token not in FOLDS and columns.counts(token)]
+    empty = columns.signatures.count(())
+    return len(counted) > 1 and 10 * empty < len(columns.signatures)
+
+
+def _column_names(columns: _Columns, dictionary: Sequence[str]) -> list[str]:
+    """Name each column for its word, or else for a word that has no column, or else by number."""
+    names = {column: word for word, column in columns.places.items()}
+    unplaced = (word for word in dictionary if word not in columns.places)
+    width = len(columns.signatures)
+    return [names.get(column) or next(unplaced, f"entry {column + 1}") for column in range(width)]
+
+
+def _wrong_counts(
+    columns: _Columns, faults: Mapping[str, str], example: Counterexample, is_followed: bool
+) -> Finding:
+    mistakes = [name for name in faults.values() if name]
+    if not is_followed:  # A column that was not followed may count the punctuation.
+        mistakes = [name for name in mistakes if name != DROPPED]
+    group = ""
+    if not mistakes and any(columns.signatures):
+        group = group_name(sorted(columns.signatures))
+    return wrong(
+        f"The counts are wrong for {', '.join(faults):.200}.",
+        dict.fromkeys(mistakes),
+        example,
+        is_reproduced=is_followed and all(faults.values()),
+        group=group,
+    )
 
 
 def _match_dictionary(columns: _Columns, forms: Mapping[str, list[str]]) -> dict[str, str]:
     """Place the dictionary's words, and return the known mistake of each that has one."""
     faults = {}
-    for word in [word for word in forms if not columns.take(word, forms[word])]:
+    unmatched = [word for word in forms if not columns.take(word, forms[word])]
+    for word in unmatched:
         for mistake, tokens, clipped in _wrong_ways(forms[word], columns.truth.rows):
             if columns.take(word, tokens, clipped):
                 columns.counted -= {*tokens} - {*forms[word]}  # They are still unknown words.
                 faults[word] = mistake
                 break
+    return faults
+
+
+def _match_roughly(
+    columns: _Columns, forms: Mapping[str, list[str]], is_own: bool
+) -> dict[str, str]:
+    """Place the remaining words where possible, and return their faults. "" is an unnamed one."""
+    faults = {}
+    may_leave_out_words = is_own and bool(columns.counted)
+    for word in forms:
+        if word in columns.places:
+            continue
+        is_placed = columns.take_nearest(word, forms[word])
+        if is_placed or not may_leave_out_words:
+            is_dropped = word in PUNCTUATION and PUNCTUATION.isdisjoint(columns.places)
+            faults[word] = DROPPED if is_dropped and columns.counted else ""
     return faults
 
 
@@ -189,7 +236,13 @@ def _match_unknown(
     most = truth.signature(unknown)
     # Where another entry is wrong, UNK may or may not get the tokens that it gains or loses.
     in_doubt = {token for token in unknown if token in FOLDS or any(w in token for w in faults)}
-    least = () if is_own else truth.signature(unknown - in_doubt) if faults else most
+    least: Signature
+    if is_own:
+        least = ()
+    elif faults:
+        least = truth.signature(unknown - in_doubt)
+    else:
+        least = most
     if _is_at_least(most, found) and _is_at_least(found, least):
         return True
     if CLIPPED in faults.values() and found == truth.signature(unknown, clipped=True):
@@ -208,7 +261,10 @@ def _is_at_least(one: Signature, other: Signature) -> bool:
     greatest: dict[str, list[float]] = defaultdict(list)
     for group, count in one:
         greatest[group].append(count)
-    return all(greatest[g] and greatest[g].pop() >= count for g, count in reversed(other))
+    for group, count in reversed(other):  # Signatures are sorted, so the greatest come first.
+        if not greatest[group] or greatest[group].pop() < count:
+            return False
+    return True
 
 
 def _totals(found: Signature) -> dict[str, float]:
@@ -222,21 +278,22 @@ def _miscount(columns: _Columns, meant: Mapping[str, list[str]]) -> Counterexamp
     """Show the shortest review, or else a folder, for which these words have a wrong count."""
     truth, places = columns.truth, columns.places
     expected = {word: _totals(truth.signature(tokens)) for word, tokens in meant.items()}
-    actual = {w: _totals(columns.signatures[places[w]] if w in places else ()) for w in meant}
     if columns.left:  # A word's counts may be in one of those, so compare what every entry holds.
         return _misfit(columns, expected)
-    for row in sorted(range(len(truth.texts)), key=lambda row: len(truth.texts[row].split())):
+    actual = {w: _totals(columns.signatures[places[w]] if w in places else ()) for w in meant}
+    for row in truth.shortest_first():
         group = truth.groups[row]
         if words := [word for word in meant if expected[word][group] != actual[word][group]]:
-            shown = (listed({w: side[w][group] for w in words}) for side in (expected, actual))
-            return _example(truth, row, *shown)
+            right = listed({word: expected[word][group] for word in words})
+            found = listed({word: actual[word][group] for word in words})
+            return _example(truth, row, right, found)
     return None
 
 
 def _misfit(columns: _Columns, expected: Mapping[str, dict[str, float]]) -> Counterexample | None:
     """Show a review with a word whose count is in no entry of its vector."""
     truth, entries = columns.truth, [*map(_totals, columns.signatures)]
-    for row in sorted(range(len(truth.texts)), key=lambda row: len(truth.texts[row].split())):
+    for row in truth.shortest_first():
         group = truth.groups[row]
         vector = [entry.get(group, 0) for entry in entries]
         for word, counts in expected.items():

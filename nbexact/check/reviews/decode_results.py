@@ -66,21 +66,23 @@ class Data(NamedTuple):
     def is_positive(self, style: DataConventions, labels: Iterable[Any] | None = None) -> Mask:
         """Tell which of the labels, by default its own, stand for pos."""
         known = set(self.labels)
-        usual = next(filter(_sounds_positive, sorted(known, key=str, reverse=True)), None)
-        numbers = all(isinstance(label, int | float) for label in known)
-        positive = style.positive if style.positive in known else max(known) if numbers else usual
+        if style.positive in known:
+            positive = style.positive
+        elif all(isinstance(label, int | float) for label in known):
+            positive = max(known)
+        else:
+            positive = next(filter(_sounds_positive, sorted(known, key=str, reverse=True)), None)
+        if labels is None:
+            labels = self.labels
         return np.array(
-            [
-                label == positive if label in known else _sounds_positive(label)
-                for label in (self.labels if labels is None else labels)
-            ]
+            [label == positive if label in known else _sounds_positive(label) for label in labels]
         )
 
 
 def _is_word(label: Any) -> bool:
-    return bool(re.match(r"p|n|[+-]|[01]|true|false|good|bad", str(label).lower())) and isinstance(
-        label, str
-    )
+    if not isinstance(label, str):
+        return False
+    return bool(re.match(r"p|n|[+-]|[01]|true|false|good|bad", label.lower()))
 
 
 def _sounds_positive(label: Any) -> bool:
@@ -111,9 +113,12 @@ def matrix(value: Any, style: DataConventions, order: Sequence[str] = ()) -> Mat
     dropped = _names_at_the_ends(rows)
     if dropped:
         kept = [place for place in range(len(rows[0])) if place not in dropped]
-        rows, keys = [[row[n] for n in kept] for row in rows], keys and [keys[n] for n in kept]
+        rows = [[row[place] for place in kept] for row in rows]
+        if keys:
+            keys = [keys[place] for place in kept]
     try:
-        table = np.nan_to_num(np.array(rows, float), nan=-1) + 0.0  # Equal values look alike.
+        # Adding 0.0 turns -0.0 into 0.0, so that equal rows have equal bytes.
+        table = np.nan_to_num(np.array(rows, float), nan=-1) + 0.0
     except ValueError, TypeError, OverflowError:
         return None
     table = table.squeeze() if table.ndim > 2 else table
@@ -122,17 +127,17 @@ def matrix(value: Any, style: DataConventions, order: Sequence[str] = ()) -> Mat
 
 def _joined(rows: list[Any]) -> list[Any]:
     """Join two lists of one length, which hold the reviews or the labels of a class each."""
-    is_by_class = len(rows) == 2 and all(isinstance(own, list) for own in rows)
-    return (
-        rows[0] + rows[1]
-        if is_by_class and len(rows[0]) == len(rows[1]) >= LEAST_ROWS and _are_blocks(rows)
-        else rows
-    )
+    if len(rows) != 2 or not all(isinstance(half, list) for half in rows):
+        return rows
+    if len(rows[0]) == len(rows[1]) >= LEAST_ROWS and _are_blocks(rows):
+        return [*rows[0], *rows[1]]
+    return rows
 
 
 def _are_blocks(halves: list[Any]) -> bool:
-    is_table = all(isinstance(own[0], list) and len(own[0]) > MOST_PARTS for own in halves)
-    return is_table or all(own == own[:1] * len(own) for own in halves)
+    """Whether each half is a table, or each repeats one label."""
+    are_tables = all(isinstance(half[0], list) and len(half[0]) > MOST_PARTS for half in halves)
+    return are_tables or all(half.count(half[0]) == len(half) for half in halves)
 
 
 def _names_at_the_ends(rows: list[Any]) -> tuple[int, ...]:
@@ -141,19 +146,19 @@ def _names_at_the_ends(rows: list[Any]) -> tuple[int, ...]:
     if len(widths) != 1 or (width := widths.pop()) <= MOST_PARTS:
         return ()
 
+    is_tall = len(rows) >= LEAST_ROWS and width < len(rows) // 4
+
     def is_name(place: int) -> bool:
         column = [str(row[place]) for row in rows]
-        is_text = isinstance(rows[0][place], str) and not NUMBER.fullmatch(column[0])
-        is_id = len(rows) >= LEAST_ROWS and len({*column}) == len(rows) and width < len(rows) // 4
-        shares = Counter(column).values()
-        is_label = (
-            len(rows) >= LEAST_ROWS and [*shares] == [len(rows) / 2] * 2 and width < len(rows) // 4
-        )
-        return (
-            is_text
-            or is_label
-            or (is_id and all(re.fullmatch(r"\d+(\.0)?", cell) for cell in column))
-        )
+        if isinstance(rows[0][place], str) and not NUMBER.fullmatch(column[0]):
+            return True
+        if not is_tall:
+            return False
+        repeats = list(Counter(column).values())
+        is_label = len(repeats) == 2 and repeats[0] == repeats[1]
+        all_differ = len(repeats) == len(rows)
+        is_id = all_differ and all(re.fullmatch(r"\d+(\.0)?", cell) for cell in column)
+        return is_label or is_id
 
     ends = [place for place in (0, 1, width - 2, width - 1) if is_name(place)]
     return tuple(ends) if len(ends) <= 2 else ()
@@ -181,7 +186,8 @@ def datasets(values: Iterable[Any], style: DataConventions) -> list[Data]:
     for labels in (piece for piece in pieces if isinstance(piece, list)):
         for place, (table, keys, dropped) in enumerate(tables):
             if len(labels) in table.shape:
-                turned = style.by_column if len({*table.shape}) == 1 else len(table) != len(labels)
+                is_square = table.shape[0] == table.shape[1]
+                turned = style.by_column if is_square else len(table) != len(labels)
                 found.append(Data(table.T if turned else table, labels, keys, turned, dropped))
                 del tables[place]
                 break
@@ -213,7 +219,9 @@ def vectors(values: Any, data: Data, style: DataConventions) -> list[Array]:
         if items is None and isinstance(value, list | dict) and len(value) <= MOST_PARTS:
             found += vectors(value, data, style)
         elif items is None and len(parts(value)) == width and (table := matrix(value, style)):
-            found += [*table.numbers.T] if table.numbers.shape[1] == 2 else []  # A pair a word.
+            has_a_pair_a_word = table.numbers.shape[1] == 2
+            if has_a_pair_a_word:
+                found.extend(table.numbers.T)
         elif items and items != data.labels:
             if len(items) == width + len(data.dropped):
                 items = [item for place, item in enumerate(items) if place not in data.dropped]
@@ -237,12 +245,14 @@ def _by_class(value: Any) -> list[Any]:
 
 def answers(result: Any, reviews: int) -> tuple[list[Any], list[str]]:
     """Return a test function's predictions, and the single numbers beside them."""
-    if len(items := flat(result) or []) > MOST_PARTS:
+    items = flat(result) or []
+    if len(items) > MOST_PARTS:
         return items, []
     lists = [_items(part) or _by_class(part) for part in parts(result)]
     lists = [items for items in lists if len(items) > 1]
     lists.sort(key=lambda items: (len(items) == reviews, len({*items}) <= 2, len(items)))
-    return lists[-1] if lists else [], scalars(result)
+    likeliest = lists[-1] if lists else []
+    return likeliest, scalars(result)
 
 
 def _in_order(by_word: dict[str, Any], words: Sequence[str]) -> Any:
@@ -266,9 +276,11 @@ def shows(numbers: Iterable[str], share: float) -> bool:
     """Whether one of the numbers is the share or its percentage, perhaps rounded or cut short."""
     for text in numbers:
         places = len(text.removesuffix(".0").partition(".")[2])
-        for value, least in ((share, 2), (100 * share, 0)):
-            unit = 10.0 ** -max(places, least) if "e" not in text.lower() else 0
-            if -unit - 1e-6 * abs(value) < float(text) - value <= unit / 2 + 1e-6 * abs(value):
+        for value, least_places in ((share, 2), (100 * share, 0)):
+            last_digit = 0 if "e" in text.lower() else 10.0 ** -max(places, least_places)
+            slack = 1e-6 * abs(value)
+            # Cutting short loses up to a whole last digit, and rounding gains up to half of one.
+            if -last_digit - slack < float(text) - value <= last_digit / 2 + slack:
                 return True
     return False
 

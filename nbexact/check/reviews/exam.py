@@ -30,9 +30,9 @@ class Exam:
         test = [name for name in rows if name.startswith(TESTING)]
         training = [name for name in rows if not name.startswith(TESTING)]
         labels = [POS if "/pos/" in name else NEG for name in training]
+        size = len(self.standard.dictionary)
         found = {}
         for kind, model in MODELS.items():
-            size = len(self.standard.dictionary)
             theta = values(model.train([rows[name] for name in training], labels, size))
             posteriors = model.posteriors([rows[name] for name in test], theta)
             found[kind] = {n: decide(p) == POS for n, p in zip(test, posteriors, strict=True)}

@@ -32,8 +32,11 @@ from nbexact.runner.crash import Crash
 from nbexact.runner.sources import read_source
 
 MOST_TIMEOUTS, MOST_SKIPS = 2, 3
-SHORT = 100
-"""Characters. No product over so short a review underflows."""
+SHORT_REVIEW_CHARACTERS = 100
+"""No product over so short a review underflows."""
+UNWRITTEN_CRASHES = ("NameError", "UnboundLocalError", "NotImplementedError")
+"""How a function fails that is still as the template has it."""
+AFTER_LOADING = [stage for stage in SOURCES if LOAD in SOURCES[stage]]
 NOTHING_READ = Finding(
     "crashed", message="It never gets any data, as neither transfer nor loadData reads a review."
 )
@@ -82,48 +85,64 @@ class Examination:
     @property
     def mistakes(self) -> list[str]:
         """Those that are certain in some stage."""
-        found = self.findings.values()
-        return [
-            *dict.fromkeys(name for own in found for name in own.mistakes if name not in own.rivals)
+        certain = [
+            name
+            for finding in self.findings.values()
+            for name in finding.mistakes
+            if name not in finding.rivals
         ]
+        return list(dict.fromkeys(certain))
 
     @property
     def notes(self) -> list[str]:
         """What is worth knowing, but costs nothing."""
         trace, findings = self._last.trace, self.findings
-        found = [trace.note] * bool(trace.note) + [REDIRECTED] * bool(trace.said("redirected"))
-        found += [f"{name} is missing, so the dictionary stood in." for name in trace.said("lent")]
-        stop = trace.stop
-        if stop and findings[RUN].passed and not trace.plan.stand_ins and stop != findings[SKLEARN]:
-            found.append(f"After printing its results, the program ends with {stop.message}.")
-        return [*dict.fromkeys(found), *self._given_notes]
+        notes = []
+        if trace.note:
+            notes.append(trace.note)
+        if trace.said("redirected"):
+            notes.append(REDIRECTED)
+        for name in trace.said("lent"):
+            notes.append(f"{name} is missing, so the assignment's dictionary was used instead.")
+        printed_own_results = findings[RUN].passed and not trace.plan.stand_ins
+        if trace.stop and printed_own_results and trace.stop != findings[SKLEARN]:
+            notes.append(_late_failure_note(trace.stop))
+        return [*dict.fromkeys(notes), *self._given_notes]
 
     @property
     def blockers(self) -> list[Blocker]:
         """Why a person must look, apart from what the environment lacks."""
         failed = {stage: found for stage, found in self.findings.items() if not found.passed}
-        found = [*filter(None, (wanted_from_author(finding.crash) for finding in failed.values()))]
-        if (lent := self._first.trace.said("lent")) and failed.keys() - {SKLEARN}:
-            found.append(Cause.MISSING_FILE.blocker(name=quoted(lent[0])))
-        skipped = {stage: own for stage, own in failed.items() if own.verdict == "skipped"}
+        blockers = []
+        for finding in failed.values():
+            if wanted := wanted_from_author(finding.crash):
+                blockers.append(wanted)
+        lent = self._first.trace.said("lent")
+        if lent and failed.keys() - {SKLEARN}:
+            blockers.append(Cause.MISSING_FILE.blocker(name=quoted(lent[0])))
+        skipped = {stage: found for stage, found in failed.items() if found.verdict == "skipped"}
         if skipped and self._timeouts >= MOST_TIMEOUTS:
-            found.append(Cause.HANGS.blocker(skipped=", ".join(skipped)))
-        return [*dict.fromkeys(found)] or [
+            blockers.append(Cause.HANGS.blocker(skipped=", ".join(skipped)))
+        if blockers:
+            return list(dict.fromkeys(blockers))
+        return [
             finding.blocker or Cause.NOT_FOLLOWED.blocker(stage=stage, reason=finding.message)
             for stage, finding in skipped.items()
         ]
 
     def run(self, exam: Exam | Corpus, plan: Plan, style: DataConventions | None = None) -> Judge:
-        exam = exam if isinstance(exam, Exam) else Exam(exam, self._exam.standard, False)
+        if not isinstance(exam, Exam):
+            exam = Exam(exam, self._exam.standard, is_secret=False)
         trace = launch(self._program, exam.corpus, exam.standard.dictionary, plan)
-        self._timeouts += bool(trace.lost_seconds)
+        if trace.lost_seconds:
+            self._timeouts += 1
         self.absent |= dict(trace.said("absent"))
         judged = judge(trace, exam, self._source, style)
         judged.findings |= undefined_functions(judged)
         return judged
 
     def _first_run(self, wordier: Callable[[], Exam]) -> Judge:
-        """Try what else a right program may count on: a disk's order, or many words."""
+        """Run as it is. If it may count on another order of files or on more words, try those."""
         best = self.run(self._exam, Plan())
         fair = {stage: fair_finding(stage, best, None) for stage in best.findings}
         if self._shows_a_lack(fair) or self._timeouts:
@@ -134,7 +153,8 @@ class Examination:
         if best.trace.said("listed") and (swapped or misloaded or is_stuck):
             best = max(best, self.run(self._exam, Plan(reverse=True)), key=Judge.merit)
         if may_want_more_words(best, len(self._exam.standard.dictionary)):
-            other = self.run(exam := wordier(), best.trace.plan)
+            exam = wordier()
+            other = self.run(exam, best.trace.plan)
             if other.merit() > best.merit():
                 best, self._exam = other, exam
         return best
@@ -154,20 +174,18 @@ class Examination:
                 if stage not in self.evidence
             }
             earlier = judged.findings | earlier
-            culprit = (
-                find_culprit(self.findings | fresh, fresh, plan) if trace.said("found") else None
-            )
-            if self._reads_nothing(self.findings | fresh, culprit):
-                fresh |= dict.fromkeys(STAGES[3:], NOTHING_READ) | {RUN: earlier[RUN]}
+            findings = self.findings | fresh
+            culprit = find_culprit(findings, fresh, plan) if trace.said("found") else None
+            if self._reads_nothing(findings, culprit):
+                fresh |= dict.fromkeys(AFTER_LOADING, NOTHING_READ)
+                fresh[RUN] = earlier[RUN]
                 culprit = None
-            is_tired = self._timeouts >= MOST_TIMEOUTS or len(plan.skip) > MOST_SKIPS
-            done = is_tired or self._shows_a_lack(fresh) or not (culprit or trace.fatal_line)
+            is_out_of_tries = self._timeouts >= MOST_TIMEOUTS or len(plan.skip) > MOST_SKIPS
+            can_change_plan = bool(culprit or trace.fatal_line)
+            done = is_out_of_tries or self._shows_a_lack(fresh) or not can_change_plan
             blamed = RUN if trace.fatal_line else culprit
             for stage, finding in fresh.items():
-                # These may yet come right once a stand-in lets them go on.
-                is_open = stage in (RUN, SKLEARN) or (stage, culprit) == (LOAD, TRANSFER)
-                is_final = finding.passed or (finding.verdict == "wrong" and not is_open)
-                if done or stage == blamed or is_final or finding.blocker:
+                if done or stage == blamed or _is_final(stage, finding, culprit):
                     self.evidence[stage] = Observed(finding, self._exam, plan)
             if done or len(self.evidence) == len(STAGES):
                 return judged
@@ -184,11 +202,7 @@ class Examination:
         verdicts = {findings[TRANSFER].verdict, findings[LOAD].verdict}
         both_fail = culprit == LOAD and verdicts <= {"crashed", "bad-format"}
         crash = findings[LOAD].crash
-        is_unwritten = not crash or crash.kind in (
-            "NameError",
-            "UnboundLocalError",
-            "NotImplementedError",
-        )
+        is_unwritten = not crash or crash.kind in UNWRITTEN_CRASHES
         return both_fail and is_unwritten and not self._first.trace.has_read_reviews
 
     def _replace(self, culprit: str, judged: Judge) -> Judge:
@@ -197,7 +211,8 @@ class Examination:
         users = [stage for stage in SOURCES if culprit in SOURCES[stage] and stage != SKLEARN]
         for value in stand_ins(culprit, judged, self._exam):
             changed = plan._replace(stand_ins={**plan.stand_ins, culprit: value})
-            runs.append(run := self.run(self._exam, changed))
+            run = self.run(self._exam, changed)
+            runs.append(run)
             found = [run.findings.get(stage, UNREACHED) for stage in users]
             fits = not any(map(may_misfit, found))
             if run.trace.lost_seconds or fits or (culprit == TRANSFER and run.passes(LOAD)):
@@ -210,7 +225,7 @@ class Examination:
         crash = self.findings[stage].crash
         if crash and crash.kind in ("ValueError", "ZeroDivisionError"):
             finding, exam, plan = self.evidence[stage]
-            short = {name: text[:SHORT] for name, text in exam.corpus.items()}
+            short = {name: text[:SHORT_REVIEW_CHARACTERS] for name, text in exam.corpus.items()}
             if self.run(short, plan, self.style).passes(stage):
                 self.evidence[stage] = Observed(replace(finding, mistakes=("no-logs",)), exam, plan)
 
@@ -229,16 +244,35 @@ class Examination:
             elif finding.verdict == "wrong" and stage in (TRANSFER, LOAD) and not plain:
                 notes.add("On the given reviews, the counts differ from the reference's.")
             elif finding.verdict not in ("passed", "skipped"):
-                knock_on = failed and (finding.verdict != "wrong" or stage in (RUN, SKLEARN))
-                new = before.passed and not knock_on
-                if new or (before.verdict == finding.verdict and plain and finding.example):
-                    named = before if before.mistakes else finding
-                    finding = replace(
-                        finding,
-                        mistakes=named.mistakes,
-                        rivals=named.rivals,
-                        is_reproduced=named.is_reproduced,
-                    )
-                    self.evidence[stage] = Observed(finding, exam, plan)
+                may_be_inherited = failed and (
+                    finding.verdict != "wrong" or stage in (RUN, SKLEARN)
+                )
+                is_new_fault = before.passed and not may_be_inherited
+                shows_old_fault = before.verdict == finding.verdict and plain and finding.example
+                if is_new_fault or shows_old_fault:
+                    self.evidence[stage] = Observed(_with_names_of(before, finding), exam, plan)
                 failed = True
         self._given_notes = sorted(notes)
+
+
+def _late_failure_note(stop: Finding) -> str:
+    if stop.crash and stop.crash.kind:
+        return f"After printing its results, the program ends with {stop.message}."
+    return f"The program prints its results, but does not end normally. {stop.message}"
+
+
+def _is_final(stage: str, finding: Finding, culprit: str | None) -> bool:
+    """Whether a stand-in for the culprit could not change the finding."""
+    if finding.passed or finding.blocker:
+        return True
+    may_come_right = stage in (RUN, SKLEARN) or (stage == LOAD and culprit == TRANSFER)
+    return finding.verdict == "wrong" and not may_come_right
+
+
+def _with_names_of(before: Finding, finding: Finding) -> Finding:
+    """Give a finding the mistakes that were named before, if there are any."""
+    if not before.mistakes:
+        return finding
+    return replace(
+        finding, mistakes=before.mistakes, rivals=before.rivals, is_reproduced=before.is_reproduced
+    )

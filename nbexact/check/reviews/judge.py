@@ -16,7 +16,7 @@ from nbexact.check.reviews.comparison import judge_comparison
 from nbexact.check.reviews.decode_results import Array, Data, DataConventions, Mask, scalars, shows
 from nbexact.check.reviews.exam import Exam
 from nbexact.check.reviews.loading import Loading, loadings
-from nbexact.check.reviews.mistakes import LOG_OF_PRODUCT, SWAPPED
+from nbexact.check.reviews.mistakes import LOG_OF_PRODUCT, SWAPPED, Names
 from nbexact.check.reviews.stages import LOAD, RUN, SKLEARN, TEST, TRAIN, TRANSFER
 from nbexact.check.reviews.trace import Call, Trace
 from nbexact.check.reviews.verdicts import NO_DATA, PASSED, UNREACHED, combined, unjudged, wrong
@@ -29,7 +29,8 @@ MOST_JUDGED = 12
 RESTING_ON = {
     TRANSFER: [*TRAIN],
     LOAD: [*TRAIN],
-    **{stages[model]: [model] for stages in (TRAIN, TEST) for model in stages},
+    **{stage: [model] for model, stage in TRAIN.items()},
+    **{stage: [model] for model, stage in TEST.items()},
 }
 """For each stage, the models whose predictions rest on it."""
 
@@ -42,12 +43,10 @@ class Judge:
     ):
         self.trace, self.loading, self._exam, self._source = trace, loading, exam, source
         self.findings, self.counting = loading.judge(style)
-        by_column = any(data.by_column for data in loading.data)
-        self.style = (
-            style
-            if style.words
-            else DataConventions(self.counting.words, style.positive, by_column)
-        )
+        if not style.words:
+            by_column = any(data.by_column for data in loading.data)
+            style = DataConventions(self.counting.words, style.positive, by_column)
+        self.style = style
         self._wiring = Wiring(loading.data, self.style, exam.standard.tolerance)
         self._predicted: dict[str, Mask] = {}
         self._accuracies: dict[str, float] = {}
@@ -57,8 +56,8 @@ class Judge:
         """Go on from transfer and loadData to the other stages."""
         for model, stage in TRAIN.items():
             calls = self._calls(stage, TRAINING_PART)
-            for call, data, *_ in calls:
-                self._wiring.thetas[model] += self._pairs(call.result, data)[:1]
+            for given in calls:
+                self._wiring.thetas[model] += self._pairs(given.call.result, given.data)[:1]
             self._judge(stage, model, nearest(calls), self._training)
         for model, stage in TEST.items():
             calls = nearest(self._calls(stage, TEST_PART))
@@ -74,26 +73,29 @@ class Judge:
         return self
 
     def other_order(self) -> DataConventions | None:
-        """Dicts give their words no order, so a θ that looks wrong may only have another."""
-        data = self.loading.data[0] if self.loading.data else None
+        """If the rows are dicts and θ looks wrong, return conventions with θ's order of words."""
+        if not self.loading.data:
+            return None
+        data = self.loading.data[0]
         for model, stage in TRAIN.items():
             thetas = self._wiring.thetas[model]
-            fits = data and data.keys and thetas and thetas[0].shape[1] == len(data.keys)
-            if data and fits and not self.passes(stage) and data.is_sound:
-                return self.style._replace(
-                    words=training.order_of(thetas[0], model, data, self.style)
-                )
+            has_a_value_a_key = data.keys and thetas and thetas[0].shape[1] == len(data.keys)
+            if has_a_value_a_key and not self.passes(stage) and data.is_sound:
+                words = training.order_of(thetas[0], model, data, self.style)
+                return self.style._replace(words=words)
         return None
 
     def passes(self, stage: str) -> bool:
         return self.findings.get(stage, UNREACHED).passed
 
     def merit(self) -> Merit:
-        """The fairer of two runs or readings passes more, crashes less, and explains more."""
-        found = self.findings.values()
-        crashes, mistakes = sum(bool(f.crash) for f in found), sum(len(f.mistakes) for f in found)
-        unnamed = sum(f.verdict == "wrong" and not f.mistakes for f in found)
-        return sum(map(self.passes, self.findings)), -crashes, -unnamed, -mistakes
+        """Rank a run or a reading: by more passes, then fewer crashes, unnamed faults, mistakes."""
+        findings = self.findings.values()
+        passes = sum(1 for finding in findings if finding.passed)
+        crashes = sum(1 for finding in findings if finding.crash)
+        unnamed = sum(1 for f in findings if f.verdict == "wrong" and not f.mistakes)
+        mistakes = sum(len(finding.mistakes) for finding in findings)
+        return passes, -crashes, -unnamed, -mistakes
 
     def _calls(self, stage: str, part: int) -> list[Given]:
         loaded = self.loading.data[part] if self.loading.data else None
@@ -116,7 +118,12 @@ class Judge:
     ) -> None:
         found = []
         for call, data, assumed, _ in calls[:MOST_JUDGED]:
-            finding = call.failure or (method(model, call, data) if data else NO_DATA)
+            if call.failure:
+                finding = call.failure
+            elif data:
+                finding = method(model, call, data)
+            else:
+                finding = NO_DATA
             if assumed and finding.verdict == "wrong" and not finding.mistakes:
                 finding = NO_DATA
             found.append(finding)
@@ -134,11 +141,12 @@ class Judge:
             return decode_results.unreadable(call.result, "two vectors of one length", least)
         found = []
         for theta in pairs:
-            found.append(training.judge_training(model, data, self.style, theta, standard))
-            if found[-1].passed:
+            finding = training.judge_training(model, data, self.style, theta, standard)
+            if finding.passed:
                 self._wiring.thetas[model].insert(0, theta)
                 wired = self._wiring.of_data(data, TRAINING_PART, model)
-                return found[-1] if wired.passed else wired
+                return finding if wired.passed else wired
+            found.append(finding)
         return max(found, key=lambda finding: bool(finding.mistakes))
 
     def _testing(self, model: str, call: Call, data: Data) -> Finding:
@@ -146,7 +154,8 @@ class Judge:
             message = "It returns the very values that the other test function returned."
             return Finding("bad-format", message=message, explained=True)
         predictions, reported = decode_results.answers(call.result, len(data.labels))
-        if len(predictions) <= decode_results.MOST_PARTS < len(data.labels) or not predictions:
+        are_too_few = len(predictions) <= decode_results.MOST_PARTS < len(data.labels)
+        if not predictions or are_too_few:
             if shows(reported, self._exam.accuracy(model)):
                 return unjudged("It returns the right accuracy, but no predictions were found.")
             return decode_results.unreadable(call.result, "the predictions and the accuracy", 20)
@@ -157,9 +166,10 @@ class Judge:
         said = self._predicted[model] = data.is_positive(self.style, predictions)
         right = int((said == data.is_positive(self.style)).sum())
         self._accuracies[model] = right / len(said)
-        accuracy = unjudged("It returns predictions, but no accuracy was found.")
         if reported:
             accuracy = scoring.judge_accuracy(reported, right, len(said))
+        else:
+            accuracy = unjudged("It returns predictions, but no accuracy was found.")
         labels = self._predictions(model, call, data, said)
         if labels.verdict == "skipped" and not self.passes(TRAIN[model]):
             return labels  # It is tried again, with a stand-in for the training function.
@@ -175,40 +185,62 @@ class Judge:
         theta, wired = self._wiring.of_theta(model, pairs)
         if wired.explained and not wired.mistakes:
             return wired
-        useless = unjudged("The thetas that it got cannot tell the classes apart.")
-        useless = wired if wired.explained else useless
+        if wired.explained:
+            useless = wired
+        else:
+            useless = unjudged("The thetas that it got cannot tell the classes apart.")
         if not scoring.can_test(model, x, theta):
             return useless
 
-        reused = None
-        for other in trained["multinomial"][:1] if model == "bernoulli" else ():
-            if scoring.can_test(model, x, other := training.readings(other)[0]):
-                reused = other  # Through a global, whatever the arguments were.
+        reused = self._reusable_theta(model, x)
         diagnosis = scoring.diagnose_scoring(model, x, theta, reused, said, self._source)
+        # The names are () if the labels are right, and None if no known mistake explains them.
         names = diagnosis.names if diagnosis.explanations else None
         if not scoring.is_telling(model, x, theta):
             if names == () or not self.passes(TRAIN[model]):
                 return useless
             names = None  # Too many mistakes give one label throughout.
-        if names is None and (not given or wired.verdict == "skipped"):
-            return wired if given else unread
-        # Two swaps undo each other. If the first is in training, that stage has paid for it.
-        swapped_before = SWAPPED in self.findings.get(TRAIN[model], PASSED).mistakes
-        if swapped_before or (SWAPPED in wired.mistakes and SWAPPED in (names or ())):
-            wired = PASSED if wired.mistakes == (SWAPPED,) else wired
-            names = names and tuple(name for name in names if name != SWAPPED)
+        if names is None and not given:
+            return unread
+        if names is None and wired.verdict == "skipped":
+            return wired
+
+        # Two swaps undo each other. If the first is in training, it is charged there alone.
+        swapped_in_training = SWAPPED in self.findings.get(TRAIN[model], PASSED).mistakes
+        swapped_twice = SWAPPED in wired.mistakes and SWAPPED in (names or ())
+        if swapped_in_training or swapped_twice:
+            if wired.mistakes == (SWAPPED,):
+                wired = PASSED
+            if names:
+                names = tuple(name for name in names if name != SWAPPED)
         if names == ():
             return wired
+        labels = self._wrong_predictions(model, x, theta, said, names or (), diagnosis.rivals)
+        return combined([wired, labels])
+
+    def _reusable_theta(self, model: str, x: Array) -> Array | None:
+        """Return the multinomial θ, if a Bernoulli function could have taken it from a global."""
+        trained = self._wiring.thetas["multinomial"]
+        if model != "bernoulli" or not trained:
+            return None
+        theta = training.readings(trained[0])[0]
+        return theta if scoring.can_test(model, x, theta) else None
+
+    def _wrong_predictions(
+        self, model: str, x: Array, theta: Array, said: Mask, names: Names, rivals: Names
+    ) -> Finding:
         example, counts = scoring.wrong_label(model, x, theta, said, self.style)
         example = example._replace(review=self.loading.review_with(counts))
-        rivals = tuple(name for name in names or () if name in diagnosis.rivals)
-        labels = wrong("Its predictions are wrong.", names or (), example, rivals=rivals)
-        if said.all() or not said.any() or LOG_OF_PRODUCT in labels.mistakes:
-            labels = replace(labels, is_reproduced=False)  # A constant, or a name from the source.
-        elif not names:
+        rivals = tuple(name for name in names if name in rivals)
+        finding = wrong("Its predictions are wrong.", names, example, rivals=rivals)
+        is_constant = said.all() or not said.any()
+        is_named_from_source = LOG_OF_PRODUCT in names
+        if is_constant or is_named_from_source:
+            return replace(finding, is_reproduced=False)
+        if not names:
             output = sorted(zip(x.sum(1).tolist(), said.tolist(), strict=True))
-            labels = replace(labels, group=group_name((model, output)))
-        return combined([wired, labels])
+            return replace(finding, group=group_name((model, output)))
+        return finding
 
     def prints_exact_accuracy(self, model: str) -> bool:
         """Whether it reads reviews and prints that model's exact accuracy, to three places."""
@@ -244,7 +276,8 @@ class Judge:
             finding = self.findings.get(stage, PASSED)
             looks_wrong = finding.verdict in ("wrong", "bad-format")
             tried = [model for model in models if model in self._predicted]
-            if finding.mistakes or finding.explained or not (looks_wrong and tried):
+            is_understood = finding.mistakes or finding.explained
+            if is_understood or not looks_wrong or not tried:
                 continue
             if all(self._exam.agrees(model, order, self._predicted[model]) for model in tried):
                 blocker = Cause.RIGHT_PREDICTIONS.blocker(stage=stage, reason=finding.message)
@@ -260,11 +293,14 @@ def judge(trace: Trace, exam: Exam, source: str, style: DataConventions | None =
     usual = style or DataConventions()
     with np.errstate(all="ignore"):
         tried = loadings(trace, exam.corpus, exam.standard, usual)
-        judges = [max((Judge(trace, own, usual, exam, source) for own in tried), key=nearness)]
-        loading = judges[0].loading
-        if not style and loading.data and not all(map(judges[0].passes, (TRANSFER, LOAD))):
-            other = loading.data[0].labels[loading.data[0].is_positive(usual).argmin()]
-            judges.append(Judge(trace, loading, DataConventions(positive=other), exam, source))
+        first = max((Judge(trace, loading, usual, exam, source) for loading in tried), key=nearness)
+        judges, loading = [first], first.loading
+        loads_rightly = first.passes(TRANSFER) and first.passes(LOAD)
+        if not style and loading.data and not loads_rightly:
+            data = loading.data[0]
+            usual_negative = data.labels[data.is_positive(usual).argmin()]
+            exchanged = DataConventions(positive=usual_negative)
+            judges.append(Judge(trace, loading, exchanged, exam, source))
         best = max(map(Judge.judge_the_rest, judges), key=Judge.merit)
         if not style and (reordered := best.other_order()):
             best = max(best, judge(trace, exam, source, reordered), key=Judge.merit)

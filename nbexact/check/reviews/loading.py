@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from nbexact.assignment.reviews.corpus import CLASSES
+from nbexact.assignment.reviews.model import NEG, POS
 from nbexact.cases.reviews import PARTS, Corpus, folder_of, size_of
 from nbexact.check.finding import Counterexample, Finding
 from nbexact.check.reviews.counts import Counting, TrueCounts, listed, read_counts, signature
@@ -64,8 +65,11 @@ class Loading:
 
     def _given_to(self, stages: dict[str, str], part: str) -> Data | None:
         calls = self._trace.of(stages["multinomial"]) or self._trace.of(stages["bernoulli"])
-        given = (data for call in calls for data in datasets(call.arguments, self._style)[:1])
-        return next((d for d in given if len(d.labels) == size_of(self._corpus, part)), None)
+        for call in calls:
+            given = datasets(call.arguments, self._style)
+            if given and len(given[0].labels) == size_of(self._corpus, part):
+                return given[0]
+        return None
 
     @cached_property
     def _rows(self) -> dict[str, Array]:
@@ -105,23 +109,26 @@ class Loading:
             return self._by_review
         if self._transfers and self._transfers[0].returned:
             results = [call.result for call in self._transfers[:20]]
-            return Counting(unreadable(max(results, key=lambda r: len(str(r))), "a vector", 2))
+            longest = max(results, key=lambda result: len(str(result)))
+            return Counting(unreadable(longest, "a vector", least=2))
         return None
 
     def _whole(self, style: DataConventions) -> Counting | None:
         """Judge the two matrices. Return None if they hold just what transfer returned."""
         true_folders = [*map(folder_of, self._corpus)]
         folders = [
-            f"{part}/{CLASSES[not positive]}"
+            f"{part}/{CLASSES[POS if positive else NEG]}"
             for part, data in zip(PARTS, self.data, strict=True)
             for positive in data.is_positive(style).tolist()
         ]
         if sorted(folders) != sorted(true_folders):
             right, found = (listed(Counter(each)) for each in (true_folders, folders))
             sizes = Counterexample("the number of reviews", right, found)
-            return Counting(wrong("The labels are wrong in number.", (), sizes, explained=True))
+            message = "ytrain or ytest has the wrong number of pos or neg labels."
+            return Counting(wrong(message, (), sizes, explained=True))
         if len({data.counts.shape[1] for data in self.data}) > 1:
-            return Counting(wrong("Xtrain and Xtest differ in their words.", explained=True))
+            message = "Xtrain and Xtest have vectors of different lengths. Use one vocabulary."
+            return Counting(wrong(message, explained=True))
         table = np.vstack([data.counts for data in self.data])
         groups = [*map(folder_of, self._rows)]
         given = Counter(signature(groups, column) for column in np.array([*self._rows.values()]).T)
@@ -140,7 +147,8 @@ class Loading:
                 wanted = "Xtrain, Xtest, ytrain and ytest"
                 found[LOAD] = self.call.failure or unreadable(self.call.result, wanted, 20)
             return found, transfer
-        if not (whole := self._whole(style)):
+        whole = self._whole(style)
+        if not whole:
             return found | {LOAD: PASSED}, transfer
         load = whole.finding
         is_unread = not transfer.words and transfer.finding.verdict in ("skipped", "bad-format")
@@ -154,7 +162,8 @@ class Loading:
             load = unjudged("It reads other data than it is given.")
         elif transfer.words and not (load.passed or load.mistakes or load.explained):
             load = self._mislabelled() or load
-        return found | {LOAD: load}, whole if whole.words else transfer
+        counting = whole if whole.words else transfer
+        return found | {LOAD: load}, counting
 
     def _reads_other_data(self) -> bool:
         opened = self.call and self.call.reviews
@@ -172,6 +181,9 @@ def loadings(
     trace: Trace, corpus: Corpus, standard: StageRules, style: DataConventions
 ) -> list[Loading]:
     """Return one for each call of loadData. Some programs try several vocabularies."""
-    calls: list[Call | None] = [*trace.of(LOAD)]
-    calls = [call for call in calls if call and call.returned] or calls[:1] or [None]
-    return [Loading(trace, call, corpus, standard, style) for call in calls[:MOST_TRIED]]
+    calls = trace.of(LOAD)
+    if not calls:
+        return [Loading(trace, None, corpus, standard, style)]
+    returned = [call for call in calls if call.returned]
+    tried = returned[:MOST_TRIED] or calls[:1]
+    return [Loading(trace, call, corpus, standard, style) for call in tried]

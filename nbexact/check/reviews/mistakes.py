@@ -32,8 +32,8 @@ ADVICE = {
     "vocabulary size (multinomial) or 2 (Bernoulli) to the denominator.",
     "wrong-denominator": "The numerators are right, but not the denominator. It is the class's "
     "tokens plus the vocabulary size (multinomial), or its reviews plus 2 (Bernoulli).",
-    "wrong-alpha": "The smoothing adds another number than 1 to each count. The handout sets alpha "
-    "to 1.",
+    "wrong-alpha": "The smoothing adds a number other than 1 to each count. The handout sets "
+    "alpha to 1.",
     "wrong-split": "The training reviews are split into classes one row off. Choose a class's rows "
     "by their labels in ytrain, not by their position.",
     "prior-in-theta": "Each theta is multiplied by the prior of 1/2. Theta is P(word | class) "

@@ -31,6 +31,7 @@ Outside the slack, the label found here is therefore the exact one.
 UNDERFLOW = -700
 """The natural logarithm of a product that is about to leave the normal doubles."""
 MOST_WORDS_TRIED = 200
+MOST_TABLE_ROWS = 20
 PRODUCT = r"(?:[^()\n]|\([^()\n]*\))*?(?:\([^()\n]*)?(?:\*|@|dot|multiply)"
 TAKES_LOG_OF_PRODUCT = re.compile(
     rf"(?m)^[^#\n]*log\w*\({PRODUCT}|^[ \t]*(\w+) *={PRODUCT}(?:.*\n){{1,4}}.*log\w*\(\1\)"
@@ -50,7 +51,10 @@ def scores(model: str, x: Array, theta: Array, habits: Habits = RIGHT) -> Array:
 
 
 def disagreements(model: str, x: Array, theta: Array, said: Mask, habits: Habits = RIGHT) -> Mask:
-    """Tell which predictions of pos the scores rule out. Scores that both vanish tie one way."""
+    """Tell which predictions the scores rule out.
+
+    Reviews whose scores are both infinite may get either label, but must all get the same one.
+    """
     pos, neg = (scores(model, x, own, habits) for own in theta)
     vanished = np.isinf(pos) & np.isinf(neg)
     decided = np.isinf(pos - neg) | (abs(pos - neg) > SLACK * (abs(pos) + abs(neg)))
@@ -74,7 +78,7 @@ def is_telling(model: str, x: Array, theta: Array) -> bool:
 
 @cache
 def _catalogue(model: str, words: int, can_reuse: bool, shows_log_of_product: bool) -> Catalogue:
-    """Labels cannot tell the logarithm of a product from other mistakes, but the source can."""
+    """The logarithm of a product is tried only if the source shows one: labels cannot prove it."""
     mistakes = {}
     if shows_log_of_product:
         forms = [{"term": slips.log_of_product, "absent_term": slips.log_of_zero}]
@@ -96,13 +100,15 @@ def diagnose_scoring(
 
     def fits(variant: Variant) -> bool:
         changes = variant.changes
-        counts, own = x, reused if "reused" in changes else theta
+        counts = x
+        used = np.asarray(reused if "reused" in changes else theta)
         if "skipped" in changes:
-            counts, own = (np.delete(part, changes["skipped"], 1) for part in (x, theta))
-        own = np.asarray(own)[:: -1 if "swapped" in changes else 1]
-        return not disagreements(
-            changes.get("kind", model), counts, own, said, variant.habits
-        ).any()
+            counts = np.delete(x, changes["skipped"], 1)
+            used = np.delete(theta, changes["skipped"], 1)
+        if "swapped" in changes:
+            used = used[::-1]
+        kind = changes.get("kind", model)
+        return not disagreements(kind, counts, used, said, variant.habits).any()
 
     shows_it = bool(TAKES_LOG_OF_PRODUCT.search(source))
     variants = _catalogue(model, x.shape[1], reused is not None, shows_it).variants
@@ -116,24 +122,32 @@ def wrong_label(
     """Work through the shortest review that has the wrong label, and return its counts too."""
     rows = np.flatnonzero(disagreements(model, x, theta, said))
     row = rows[x[rows].sum(1).argmin()]
-    words, [document] = style.words_for(x.shape[1]), documents(x[[row]])
+    words = style.words_for(x.shape[1])
+    [document] = documents(x[[row]])
     exact = [[*map(Fraction, own)] for own in theta.tolist()]
     [posterior] = MODELS[model].posteriors([document], exact)
-    table = [["", *CLASSES]]
-    for place, word in enumerate(words):
-        if model == "bernoulli":
-            sign, state = ("", "present") if place in document else ("1 - ", "absent")
-            table.append([f"{word} {state}", *(f"log({sign}{t:.6g})" for t in theta[:, place])])
-        elif place in document:
-            table.append([word, *(f"{x[row, place]:g} log({t:.6g})" for t in theta[:, place])])
-    table[20:] = [["..."]] * (len(table) > 20)
-    table.append(["sum", *(f"{scores(model, x[[row]], t)[0]:.6g}" for t in theta)])
     counts = listed({words[place]: float(count) for place, count in document.items()})
     expected = f"{CLASSES[decide(posterior)]}, as P(pos) = {posterior.digits(POS, 6)}"
     actual = CLASSES[POS if said[row] else NEG]
-    return Counterexample(f"a test review with {counts:.600}", expected, actual, aligned(table)), x[
-        row
-    ]
+    calculation = _calculation(model, x[row], theta, words)
+    example = Counterexample(f"a test review with {counts:.600}", expected, actual, calculation)
+    return example, x[row]
+
+
+def _calculation(model: str, counts: Array, theta: Array, words: Sequence[str]) -> str:
+    """Tabulate the terms of one review's two log scores."""
+    table = [["", *CLASSES]]
+    for place, word in enumerate(words):
+        if model == "bernoulli":
+            sign, state = ("", "present") if counts[place] else ("1 - ", "absent")
+            table.append([f"{word} {state}", *(f"log({sign}{t:.6g})" for t in theta[:, place])])
+        elif counts[place]:
+            table.append([word, *(f"{counts[place]:g} log({t:.6g})" for t in theta[:, place])])
+    if len(table) > MOST_TABLE_ROWS:
+        table = [*table[:MOST_TABLE_ROWS], ["..."]]
+    sums = [scores(model, np.array([counts]), own)[0] for own in theta]
+    table.append(["sum", *(f"{total:.6g}" for total in sums)])
+    return aligned(table)
 
 
 def judge_accuracy(reported: Sequence[str], right: int, reviews: int) -> Finding:

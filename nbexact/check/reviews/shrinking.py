@@ -32,7 +32,8 @@ def shrink(examination: Examination) -> Small | None:
     failing = {s: f for s, f in examination.findings.items() if f.verdict in ("wrong", "crashed")}
     if not failing or examination.blockers:
         return None
-    stage = min(failing, key=lambda stage: not failing[stage].example)
+    with_example = [stage for stage in failing if failing[stage].example]
+    stage = next(iter(with_example or failing))
     finding, exam, plan = examination.evidence[stage]
     corpus = exam.corpus
     if stage in (RUN, SKLEARN):
@@ -44,16 +45,22 @@ def shrink(examination: Examination) -> Small | None:
 
     def attempt(candidate: Corpus) -> Finding | None:
         found = examination.run(candidate, plan, examination.style).findings.get(stage)
-        if found and (found.verdict, not found.example) == (finding.verdict, not finding.example):
-            return replace(found, mistakes=finding.mistakes, rivals=finding.rivals)
-        return None
+        if not found or found.verdict != finding.verdict:
+            return None
+        if bool(found.example) != bool(finding.example):
+            return None
+        return replace(found, mistakes=finding.mistakes, rivals=finding.rivals)
 
     for _ in range(ROUNDS):
-        if not (review := _review(finding)) or len(tokens := corpus[review].split()) <= SMALL:
+        tokens = _tokens_shown(finding, corpus)
+        if tokens is None or len(tokens) <= SMALL:
             break
         candidate = blank | dict(zip(places, cycle(_parts(tokens)), strict=False))
         found = attempt(candidate)
-        if not (found and (new := _review(found)) and len(candidate[new].split()) < len(tokens)):
+        if not found:
+            break
+        new_tokens = _tokens_shown(found, candidate)
+        if new_tokens is None or len(new_tokens) >= len(tokens):
             break
         corpus, finding = candidate, found
 
@@ -72,6 +79,11 @@ def _review(finding: Finding) -> str | None:
     return finding.example.review if finding.example else None
 
 
+def _tokens_shown(finding: Finding, corpus: Corpus) -> list[str] | None:
+    review = _review(finding)
+    return corpus[review].split() if review else None
+
+
 def _parts(tokens: list[str]) -> Iterator[str]:
     """Yield smaller reviews: single tokens, evenly thinned copies, those less a word, and pairs."""
     words = sorted({*tokens})[:150]
@@ -87,10 +99,13 @@ def _parts(tokens: list[str]) -> Iterator[str]:
 def _some(corpus: Corpus, count: int) -> list[str]:
     """Choose, from each folder, short reviews that repeat a token."""
 
-    def merit(name: str) -> tuple[bool, int]:
+    def rank(name: str) -> tuple[bool, int]:
         tokens = corpus[name].split()
-        return not 2 < len({*tokens}) < len(tokens), len(tokens)
+        is_varied_and_repeats = 2 < len({*tokens}) < len(tokens)
+        return not is_varied_and_repeats, len(tokens)
 
-    ranked = sorted(corpus, key=merit)
-    folders = sorted({*map(folder_of, corpus)})
-    return [n for f in folders for n in islice((n for n in ranked if folder_of(n) == f), count)]
+    ranked = sorted(corpus, key=rank)
+    chosen = []
+    for folder in sorted({*map(folder_of, corpus)}):
+        chosen += [name for name in ranked if folder_of(name) == folder][:count]
+    return chosen

@@ -25,7 +25,8 @@ def stand_ins(stage: str, judged: Judge, exam: Exam) -> Iterator[StandIn]:
     if stage == TRANSFER:
         words, rows = exam.standard.dictionary, exam.counts
         yield StandIn(rows, as_arrays=False)
-        yield StandIn({name: dict(zip(words, rows[name], strict=True)) for name in rows}, False)
+        as_dicts = {name: dict(zip(words, rows[name], strict=True)) for name in rows}
+        yield StandIn(as_dicts, as_arrays=False)
         yield StandIn(rows)
     elif stage == LOAD:
         yield from map(StandIn, _loaded(exam))
@@ -46,9 +47,15 @@ def stand_ins(stage: str, judged: Judge, exam: Exam) -> Iterator[StandIn]:
 
 
 def _loaded(exam: Exam) -> Iterator[list[Any]]:
+    """Yield Xtrain, Xtest, ytrain and ytest in each usual layout, spelling and order."""
     rows = exam.counts
-    for by_column, labels, step in product((False, True), SPELLINGS, (-1, 1)):
-        parts = [[name for name in rows if name.startswith(part)][::step] for part in PARTS]
-        tables = [np.array([rows[name] for name in part]) for part in parts]
-        classes = [[labels["/neg/" in name] for name in part] for part in parts]
-        yield [*((table.T if by_column else table).tolist() for table in tables), *classes]
+    for by_column, (pos, neg), backwards in product((False, True), SPELLINGS, (True, False)):
+        tables, labels = [], []
+        for part in PARTS:
+            names = [name for name in rows if name.startswith(part)]
+            if backwards:
+                names.reverse()
+            table = np.array([rows[name] for name in names])
+            tables.append((table.T if by_column else table).tolist())
+            labels.append([neg if "/neg/" in name else pos for name in names])
+        yield [*tables, *labels]

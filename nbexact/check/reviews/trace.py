@@ -112,6 +112,7 @@ class Trace:
         return self.said("end") == [True]
 
     def said(self, kind: str) -> list[Any]:
+        """Return the values of the probe's events of one kind."""
         return self.facts.get(kind, [])
 
 
@@ -153,13 +154,17 @@ def _read(outcome: Outcome, plan: Plan) -> Trace:
             known.append(values[0])
         elif kind == "attempt":
             lasting = {"sklearn imported": trace.said("sklearn imported")}  # It is said only once.
-            attempts.append(trace := Trace(plan, STARTS[values[0]], facts=lasting))
+            trace = Trace(plan, STARTS[values[0]], facts=lasting)
+            attempts.append(trace)
         elif kind == "chosen":
             trace, direct = attempts[int(values[0])], True
         elif kind == "call":
-            call = Call(values[0], direct, values[1], [known[int(n)] for n in values[2]])
-            loading = call.stage == TRANSFER and open_calls and open_calls[0].stage == LOAD
-            (open_calls[0].transfers if loading else trace.calls).append(call)
+            stage, started, numbers = values[0], values[1], values[2]
+            call = Call(stage, direct, started, [known[int(number)] for number in numbers])
+            if stage == TRANSFER and open_calls and open_calls[0].stage == LOAD:
+                open_calls[0].transfers.append(call)
+            else:
+                trace.calls.append(call)
             open_calls.append(call)
         elif kind == "return":
             call = open_calls.pop()
@@ -170,7 +175,8 @@ def _read(outcome: Outcome, plan: Plan) -> Trace:
         elif kind == "stop":
             trace.stop = trace.stop or _raised(values[0])
         elif kind == "print":
-            trace.printed += [] if direct else values
+            if not direct:
+                trace.printed += values
         else:
             trace.facts.setdefault(kind, []).append(values[0] if len(values) == 1 else values)
     if not trace.said("end"):
@@ -181,8 +187,12 @@ def _read(outcome: Outcome, plan: Plan) -> Trace:
 def _raised(facts: dict[str, Any]) -> Finding:
     crash = Crash.from_facts(facts)
     crash = crash._replace(text=re.sub("run/(program/)?", "", crash.text))
-    verdict = "output-limit" if crash.errno == errno.EFBIG else "crashed"
-    verdict = "memory" if crash.kind == "MemoryError" else verdict
+    if crash.kind == "MemoryError":
+        verdict = "memory"
+    elif crash.errno == errno.EFBIG:
+        verdict = "output-limit"
+    else:
+        verdict = "crashed"
     return Finding(verdict, message=str(crash), crash=crash)
 
 
@@ -191,7 +201,7 @@ def _note_death(trace: Trace, outcome: Outcome, open_calls: list[Call], direct: 
     messages = {
         "timeout": "It did not finish in time.",
         "memory": "It used more memory than the limit.",
-        "output-limit": "It wrote more than the limit.",
+        "output-limit": "It printed or wrote more output than the limit allows.",
     }
     ended = Crash(f"Python ended with status {outcome.status}.", status=outcome.status)
     trace.stop = Finding("crashed", message=ended.text, crash=ended)

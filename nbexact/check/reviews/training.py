@@ -76,10 +76,13 @@ def near(found: Array, right: Array, tolerance: float) -> bool:
     return any((errors <= 0.50001 * unit).all() for unit in units)
 
 
+def is_log(theta: Array) -> bool:
+    return bool((theta <= 0).all() and (theta < 0).any())
+
+
 def readings(theta: Array) -> list[Array]:
     """Return the probabilities that θ may stand for: itself, or else its powers in usual bases."""
-    is_log = (theta <= 0).all() and (theta < 0).any()
-    return [base**theta for base in (np.e, 2.0, 10.0)] if is_log else [theta]
+    return [base**theta for base in (np.e, 2.0, 10.0)] if is_log(theta) else [theta]
 
 
 class _Tallies:
@@ -108,7 +111,7 @@ class _Tallies:
 
 @cache
 def _catalogue(model: str, dictionary: int | None) -> Catalogue:
-    """If transfer has paid for entries that it lacks, θ may be smoothed over the `dictionary`."""
+    """Given the size of a `dictionary` that the vectors fall short of, θ may be smoothed by it."""
     mistakes = {name: MISTAKES[name] for name in TRAINING}
     mistakes["prior-in-theta"] = own_mistake({"scale": 0.5})
     mistakes["wrong-split"] = own_mistake({"split": True})
@@ -131,7 +134,10 @@ def _is_split_wrongly(
 
     def thetas(members: Mask) -> Iterator[Array]:
         for row in (None, 0, changes[0], changes[0] + 1, len(members) - 1):
-            tallies = _Tallies(model, data.counts, [members ^ (np.arange(len(members)) == row)])
+            changed = members.copy()
+            if row is not None:
+                changed[row] = not changed[row]
+            tallies = _Tallies(model, data.counts, [changed])
             yield tallies.theta(variant)[0]
             tallies.rows = [int(members.sum())]  # It may still divide by the right number.
             yield tallies.theta(variant)[0]
@@ -140,6 +146,10 @@ def _is_split_wrongly(
         any(near(own, other, tolerance) for other in thetas(members))
         for own, members in zip(found, (positive, ~positive), strict=True)
     )
+
+
+def _in_order_of(variant: Variant, theta: Array) -> Array:
+    return theta[::-1] if "swapped" in variant.changes else theta
 
 
 def _diagnose(
@@ -154,22 +164,22 @@ def _diagnose(
     tallies = Memo(lambda kind: _Tallies(kind, data.counts, [positive, ~positive]))
     numerators = np.array([[each.matches + each.added for each in own] for own in right], float)
 
-    def unwired(variant: Variant) -> Array:
+    def unswapped_and_unscaled(variant: Variant) -> Array:
         scale: float = variant.changes.get("scale", 1)
-        return found[:: -1 if "swapped" in variant.changes else 1] / scale
+        return _in_order_of(variant, found) / scale
 
     def fits(variant: Variant) -> bool:
         if "split" in variant.changes:
             is_plain = variant.changes.keys() <= {"split", "swapped"}
             return is_plain and _is_split_wrongly(
-                model, data, style, variant, unwired(variant), rules.tolerance
+                model, data, style, variant, unswapped_and_unscaled(variant), rules.tolerance
             )
         own = tallies[variant.changes.get("kind", model)].theta(variant)
-        own = own[:: -1 if "swapped" in variant.changes else 1] * variant.changes.get("scale", 1)
+        own = _in_order_of(variant, own) * variant.changes.get("scale", 1)
         return near(found, own, rules.tolerance)
 
     def fits_any_denominator(variant: Variant) -> bool:
-        own = unwired(variant)
+        own = unswapped_and_unscaled(variant)
         scaled = numerators * (own / numerators)[:, :1]
         return bool(found.all()) and near(own, scaled, rules.tolerance)
 
@@ -200,7 +210,7 @@ def judge_training(
         ignores_columns = theta.shape[1] == len(standard.dictionary) < len(right[0])
         has_unseen_words = bool(data.keys) and theta.shape[1] > len(right[0])
         return unjudged(message) if ignores_columns or has_unseen_words else wrong(message)
-    logs = (LOGS,) if len(readings(theta)) > 1 else ()
+    logs = (LOGS,) if is_log(theta) else ()
     for found in readings(theta):
         diagnosis = _diagnose(model, data, style, right, found, standard)
         if diagnosis.names:

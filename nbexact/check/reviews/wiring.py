@@ -9,7 +9,7 @@ from nbexact.check.finding import Finding
 from nbexact.check.reviews.decode_results import Array, Data, DataConventions
 from nbexact.check.reviews.mistakes import REUSED, SWAPPED
 from nbexact.check.reviews.stages import TRAIN
-from nbexact.check.reviews.training import near, readings
+from nbexact.check.reviews.training import is_log, near, readings
 from nbexact.check.reviews.verdicts import PASSED, unjudged, wrong
 
 TRAINING_PART, TEST_PART = 0, 1
@@ -48,7 +48,7 @@ class Wiring:
 
     def _origin(self, data: Data, part: int, only_presence: bool) -> Origin:
         def rows(data: Data, clipped: bool) -> Counter[tuple[bool, bytes]]:
-            table = (data.counts > 0) * 1.0 if clipped else data.counts
+            table = (data.counts > 0).astype(float) if clipped else data.counts
             labels = data.is_positive(self._style)
             return Counter(zip(labels, map(np.ndarray.tobytes, table), strict=True))
 
@@ -81,14 +81,16 @@ class Wiring:
         for source, finding in sources:
             for pair in pairs:
                 if self._is_same(pair, source):
-                    is_log_of_source = len(readings(pair)) > len(readings(source))
+                    is_log_of_source = is_log(pair) and not is_log(source)
                     return readings(source if is_log_of_source else pair)[0], finding
         theta = readings(pairs[0])[0]
         if any(self._comes_from(other, vector) for vector in pairs[0]):
             return theta, reused
         if all(self._comes_from(model, vector) for vector in pairs[0]):  # One of them twice.
             return theta, wrong(message, explained=True)
-        return theta, unjudged(message) if self.thetas[model] else PASSED
+        if self.thetas[model]:
+            return theta, unjudged(message)
+        return theta, PASSED
 
     def _comes_from(self, model: str, vector: Array) -> bool:
         return any(self._is_same(vector, own) for pair in self.thetas[model] for own in pair)

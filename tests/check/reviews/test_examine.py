@@ -6,6 +6,8 @@ import pytest
 
 from nbexact.cases.reviews import read_corpus
 from nbexact.causes import Cause
+from nbexact.check.finding import Finding
+from nbexact.check.reviews.examine import _late_failure_note
 from nbexact.check.reviews.stages import (
     LOAD,
     RUN,
@@ -18,6 +20,7 @@ from nbexact.check.reviews.stages import (
 )
 from nbexact.check.reviews.trace import FUNCTIONS, MODULES
 from nbexact.runner import inside
+from nbexact.runner.crash import Crash
 from tests.samples import reviews_program as samples
 from tests.samples.reviews_program import BAG, IMPORTS, MISTAKES, STYLES, TERM, THETA
 
@@ -356,3 +359,10 @@ def test_what_runs_in_the_students_interpreter_avoids_python_3_syntax(name):
     for node in ast.walk(tree):
         assert not isinstance(node, newer) and not getattr(node, "annotation", None)
         assert not any(isinstance(item, ast.Starred) for item in getattr(node, "elts", ()))
+
+
+def test_a_process_that_dies_after_its_results_gets_a_note_in_whole_sentences():
+    ended = Crash("Python ended with status 3.", status=3)
+    assert _late_failure_note(Finding("crashed", message=ended.text, crash=ended)) == (
+        "The program prints its results, but does not end normally. Python ended with status 3."
+    )

@@ -67,6 +67,10 @@ def move_in(plan: Any, emit: Any) -> None:
     for name, target in links.items():
         os.symlink(target, os.path.join(FOLDER, name))
     shutil.copy(plan["script"], FOLDER)
+
+
+def watch_files(plan: Any) -> None:
+    """Replace the functions that open files and list folders."""
     for module in (builtins, io):
         vars(module)["open"] = Function(forgiving(module.open, plan["words"]))
     sort_listings(plan["reverse"])
@@ -146,9 +150,12 @@ def forgiving(real_open: Any, words: list[str]) -> Any:
             file = _writable(path)
         elif path and not _exists(path):
             file = redirected(path)
-            file = file if _exists(file) else _in_place_of(file, words)
+            if not _exists(file):
+                file = _in_place_of(file, words)
         stream = real_open(file, mode, *arguments, **keywords)
-        opened.extend(filter(None, [review_name(file)]))
+        review = review_name(file)
+        if review:
+            opened.append(review)
         return stream
 
     return open_file

@@ -11,8 +11,15 @@ def install() -> None:
     """Load no library that the program does not ask for."""
     real_import = placeholders.builtins.__import__
     hooks: Any = {"numpy": seed, "nltk": stay_offline, "sklearn.naive_bayes": watch_sklearn}
-    depth: list[None] = []
+    depth: list[None] = []  # An item for each import under way, as Python 2 has no nonlocal.
     adjusted: list[Any] = []
+
+    def adjust_new_libraries() -> None:
+        for name in hooks:
+            module = sys.modules.get(name)
+            if module and module not in adjusted:
+                adjusted.append(module)
+                hooks[name](module)
 
     def import_module(*arguments: Any, **keywords: Any) -> Any:
         depth.append(None)
@@ -20,10 +27,8 @@ def install() -> None:
             return real_import(*arguments, **keywords)
         finally:
             depth.pop()
-            for name in [] if depth else hooks:
-                if sys.modules.get(name) and sys.modules[name] not in adjusted:
-                    adjusted.append(sys.modules[name])
-                    hooks[name](sys.modules[name])
+            if not depth:
+                adjust_new_libraries()
 
     placeholders.builtins.__import__ = import_module
 
@@ -52,7 +57,6 @@ def watch_sklearn(module: Any) -> None:
     record.emit("sklearn imported")
     for kind in ("MultinomialNB", "BernoulliNB", "GaussianNB"):
         model = getattr(module, kind, None)
-        for name in {"fit", "partial_fit", "predict", "predict_log_proba", "score"} & set(
-            dir(model)
-        ):
-            setattr(model, name, watched(model, name))
+        for name in ("fit", "partial_fit", "predict", "predict_log_proba", "score"):
+            if hasattr(model, name):
+                setattr(model, name, watched(model, name))

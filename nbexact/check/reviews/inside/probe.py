@@ -73,7 +73,8 @@ class Attempt:
         """Run a statement at a time, so that after a failure the definitions can still be made."""
         with open(PROGRAM, "rb") as file:
             source = file.read()
-        tree, flags = ast.parse(source, PROGRAM), compile(source, PROGRAM, "exec").co_flags & ~0xFF
+        tree = ast.parse(source, PROGRAM)
+        flags = compile(source, PROGRAM, "exec").co_flags & ~0xFF  # Those of __future__ imports.
         emit("defines", [node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)])
         emit("globals", sorted(set(global_names(tree))))
         stopped = False
@@ -85,15 +86,16 @@ class Attempt:
             record.drain()
             try:
                 if PLAN["notebook"] and isinstance(statement, ast.Expr):  # A cell shows its value.
-                    exec(
-                        compile(ast.Interactive([statement]), PROGRAM, "single", flags), self.names
-                    )
+                    code = compile(ast.Interactive([statement]), PROGRAM, "single", flags)
                 else:
-                    exec(compile(tree, PROGRAM, "exec", flags), self.names)
+                    code = compile(tree, PROGRAM, "exec", flags)
+                exec(code, self.names)
             except BaseException as error:
                 is_ending = isinstance(error, (SystemExit, EOFError))
-                self.exited |= isinstance(error, SystemExit)
-                self.crashed |= not (is_ending and self.results)
+                if isinstance(error, SystemExit):
+                    self.exited = True
+                if not (is_ending and self.results):
+                    self.crashed = True
                 stopped = True
                 emit("stop", crash())
             self.watch_new_functions()
@@ -133,11 +135,11 @@ class Attempt:
         emit("call", stage, time.time() - STARTED, shown)
         self.open_calls.append(stage)
         try:
-            result, handed_on = spelt_out(
-                stand_in(stage, values) if stage in PLAN["stand_ins"] else call()
-            )
+            result = stand_in(stage, values) if stage in PLAN["stand_ins"] else call()
+            result, handed_on = spelt_out(result)
         except BaseException:
-            self.broke |= outermost and stage not in self.results
+            if outermost and stage not in self.results:
+                self.broke = True
             emit("raise", crash())
             raise
         finally:
@@ -166,13 +168,20 @@ class Attempt:
         function = self.functions[stage]
         declared = parameters(function.__wrapped__)
         needed = [name for name in list(declared)[len(arguments) :] if declared[name]]
-        usual = {True: files.DATA + "/test_set/", False: self.vocabulary}
-        rest = [self.names.get(name, usual["path" in name.lower()]) for name in needed]
+        rest = [self.further_argument(name) for name in needed]
         try:
             function(*(list(arguments) + rest)[: most_arguments(function.__wrapped__)])
             return True
         except BaseException:
             return False
+
+    def further_argument(self, name: str) -> Any:
+        """Return the global of that name, or else what such a parameter usually stands for."""
+        if name in self.names:
+            return self.names[name]
+        if "path" in name.lower():
+            return files.DATA + "/test_set/"
+        return self.vocabulary
 
     def result(self, stage: str) -> Any:
         return stand_in(stage, []) if stage in PLAN["stand_ins"] else self.results.get(stage)
@@ -186,8 +195,9 @@ class Attempt:
         if may_load and self.call("loadData", files.DATA + "/"):
             self.broke = False
         if not ("loadData" in self.results and "transfer" in self.results):
-            paths = files.review_files()
-            all(self.call("transfer", path, *self.transfer_extras) for path in paths)
+            for path in files.review_files():
+                if not self.call("transfer", path, *self.transfer_extras):
+                    break
         data = self.result("loadData")
         if self.broke or not isinstance(data, (tuple, list)) or len(data) < 4:
             return
@@ -259,8 +269,9 @@ def global_names(node: Any, in_function: bool = False) -> Iterator[str]:
     """Yield the names that the module sets, or may set once its main block has run."""
     if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and not in_function:
         yield node.id
-    for name in node.names if isinstance(node, ast.Global) else ():
-        yield name
+    if isinstance(node, ast.Global):
+        for name in node.names:
+            yield name
     for child in ast.iter_child_nodes(node):
         for name in global_names(child, in_function or isinstance(node, ast.FunctionDef)):
             yield name
@@ -269,9 +280,11 @@ def global_names(node: Any, in_function: bool = False) -> Iterator[str]:
 def reviews_among(values: list[Any]) -> list[str]:
     """Return the reviews that are given by their path, or as the text that was last read."""
     named = [name for name in map(files.review_name, values) if name]
-    last = files.opened[-1:]
-    texts = [value.split() for value in values if last and isinstance(value, str)]
-    return named or (last if last and files.corpus[last[0]].split() in texts else [])
+    if named or not files.opened:
+        return named
+    last = files.opened[-1]
+    texts = [value.split() for value in values if isinstance(value, str)]
+    return [last] if files.corpus[last].split() in texts else []
 
 
 def vocabularies(values: list[Any]) -> Iterator[Any]:
@@ -302,20 +315,33 @@ def native(value: Any) -> Any:
     return value if isinstance(value, (str, int, float, type(None))) else value.encode("utf-8")
 
 
+def exit_program(status: int) -> None:
+    """Replace os._exit, so that it ends the program or its child process, but not the probe."""
+    if os.getpid() == record.process:
+        sys.exit(status)
+    leave(status)
+
+
+def needs_no_other_start(attempts: list[Attempt]) -> bool:
+    readers = [attempt for attempt in attempts if attempt.read_reviews]
+    if not readers:
+        return False
+    latest = readers[-1]
+    return not latest.crashed or (len(readers) > 1 and latest.is_conclusive())
+
+
 def main() -> None:
     files.move_in(PLAN, emit)
+    files.watch_files(PLAN)
     sys.path[0] = files.FOLDER
     resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_FILE_BYTES, MAX_FILE_BYTES))
-    vars(os)["_exit"] = lambda status: (sys.exit if os.getpid() == record.process else leave)(
-        status
-    )
+    vars(os)["_exit"] = exit_program
     placeholders.install(files.FOLDER, functools.partial(emit, "absent"), True)
     libraries.install()
     attempts = []
     for start in PLAN["starts"]:
         attempts.append(Attempt(start))
-        read = [attempt for attempt in attempts if attempt.read_reviews]
-        if read and (not read[-1].crashed or (len(read) > 1 and read[-1].is_conclusive())):
+        if needs_no_other_start(attempts):
             break
     best = max(attempts, key=Attempt.progress)
     emit("chosen", attempts.index(best))
