@@ -5,7 +5,6 @@ and only then changes anything.
 """
 
 import importlib
-import json
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -28,8 +27,8 @@ from nbexact.grading.page import Page
 from nbexact.grading.policy import Grade, Policy, Summary
 from nbexact.grading.record import MarkingSettings, Result, Submission, new_seed
 from nbexact.grading.roster import ON_THE_SITE, Offer, Roster, Source
-from nbexact.grading.shelf import Shelf, template_prints
-from nbexact.grading.similar import Pair, similar_pairs
+from nbexact.grading.shelf import Shelf
+from nbexact.grading.similar import pairs_in_class
 from nbexact.grading.store import OUTPUTS, Entry, Store, digest, digest_files, write
 from nbexact.grading.upload import uploads_in, write_upload
 from nbexact.process import cores
@@ -159,10 +158,8 @@ class _Run:
         job, roster, directory = self._job, self._roster, self._directory()
         paths, named = [], set()
         for text in self._arguments:
-            is_path = job.assignment or (
-                (("/" in text) or not directory.find(text)) and Path(text).exists()
-            )
-            if is_path:
+            is_student = "/" not in text and directory.find(text)
+            if job.assignment or (Path(text).exists() and not is_student):
                 paths.append(Path(text))
             else:
                 named.add(selection.student_named(text, directory))
@@ -170,17 +167,17 @@ class _Run:
         offers = selection.offers_at(paths, roster, Directory(self._enrolled()), job.out, files)
         offers += [selection.offer_of(student, roster) for student in sorted(named)]
         if not self._arguments:
-            offers += [
-                *roster.on_site.values(),
-                *([] if job.assignment else roster.all_remembered()),
-            ]
+            offers += roster.on_site.values()
+            if not job.assignment:
+                offers += roster.all_remembered()
         self._dropped = {selection.student_named(text, directory) for text in job.drop}
         for student in self._dropped:
             roster.drop(student)
             self._entries.pop(student, None)
         offers = [offer for offer in offers if offer.submission.student not in self._dropped]
         offers = selection.admitted(offers, roster, job.replace)
-        return offers, {offer.submission.student for offer in offers} if job.again else named
+        forced = {offer.submission.student for offer in offers} if job.again else named
+        return offers, forced
 
     def check(self, offers: list[Offer]) -> None:
         options, policy = self._options, self._policy
@@ -274,16 +271,16 @@ class _Run:
             entry, site = self._entries[student], self._roster.on_site.get(student)
             if site and site.source.work == entry.work:  # The site may tell more of its lateness.
                 self._entries[student] = replace(entry, submission=site.submission)
-        marked = [entry for entry in self._entries.values() if entry.work and entry.isolation]
-        if behind := sum(entry.settings != marked_with for entry in marked):
+        self._notice_outdated_marks()
+
+    def _notice_outdated_marks(self) -> None:
+        marked = [entry for entry in self._entries.values() if entry.isolation]
+        if behind := sum(entry.settings != self._marked_with for entry in marked if entry.work):
             self._notices.append(
                 f"{behind} of the class were marked under earlier settings. "
                 f"`nbexact regrade {self._job.out}` marks them under these."
             )
-        if older := sum(
-            entry.version != __version__ and bool(entry.isolation)
-            for entry in self._entries.values()
-        ):
+        if older := sum(entry.version != __version__ for entry in marked):
             self._notices.append(
                 f"{older} of the class keep the marks of another version of nbexact. "
                 "--again marks them anew."
@@ -342,28 +339,6 @@ class _Run:
             notices.append("Prices apply to the marks of nbexact 0.1.0 only after --again.")
         return notices
 
-    def _similar(self) -> list[Pair]:
-        """Compare the class's code, unless none of it has changed. A group's work counts once."""
-        works = {
-            student: entry.work
-            for student, entry in sorted(self._entries.items())
-            if entry.team in ("", student) or entry.team not in self._entries
-        }
-        file = self._settings.rubric.file
-        given = [*filter(None, [self._options.template]), *driver_files(file)]
-        on_the_shelf = [self._shelf.has(work) for work in works.values()]
-        key = digest(works, on_the_shelf, digest_files(given))
-        saved = self._store.folder / "similar.json"
-        if self._state.get("similar") != key or not saved.exists():
-            prints = {student: self._shelf.prints(work) for student, work in works.items()}
-            write(saved, json.dumps(similar_pairs(prints, set(template_prints(given)))))
-            self._state["similar"] = key
-        pairs: list[Pair] = json.loads(saved.read_bytes())
-        for pair in pairs:
-            one, other = (self._entries[student].result.groups for student in pair["students"])
-            pair["same_wrong_output"] = not set(one).isdisjoint(other)
-        return pairs
-
     def publish(self) -> ClassRun:
         out, options, policy = self._job.out, self._options, self._policy
         grades = self._grades()
@@ -375,7 +350,8 @@ class _Run:
             notices.append("If this is a whole class, give --from SITE or name each submission.")
         title = options.file.stem if options.file else self._assignment
         notices += self._notices_of_marks(grades)
-        similar = self._similar()
+        given = [*filter(None, [options.template]), *driver_files(policy.rubric.file)]
+        similar = pairs_in_class(self._entries, self._shelf, given, self._store.folder)
         summary = Summary(title, self._settings.seed, policy.max_score, grades, notices, similar)
         bases = {g.student: history.basis_of(g, self._entries[g.student], policy) for g in grades}
         earlier = [history.Change(*row) for row in self._state.get("history", [])]

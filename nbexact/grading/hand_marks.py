@@ -112,7 +112,8 @@ def refuse_rescaled_overrides(path: Path, earlier: Mapping[str, Basis], policy: 
         basis, override = earlier.get(student, {}), row.numbers.get("override")
         is_unchanged = override and override == Decimal(basis.get("marks", {}).get("override", 0))
         if override and is_unchanged and policy.manual and basis.get("manual") is False:
-            given, was, now = map(points, (override, policy.rubric.max_score, policy.total))
+            given = points(override)
+            was, now = points(policy.rubric.max_score), points(policy.total)
             problem = f"override is {given}, which was out of {was} and would now be out of {now}"
             raise InputError(path, f"{problem}; write {given}/{was} or {given}/{now}", row.line)
 

@@ -1,6 +1,7 @@
 """From the marks for code to a grade: people's marks, the late policy and the scale."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
@@ -58,7 +59,7 @@ class Grade:
         elif code.score is not None:
             reasons += [code.diagnosis, _failures(code), "no readme" if code.penalty else ""]
         if self.days_late:
-            late = f"{self.days_late} day{'s' if self.days_late > 1 else ''} late"
+            late = _late(self.days_late)
             reasons.append(f"{late}, so no credit" if self.is_too_late else late)
         return [reason for reason in reasons if reason]
 
@@ -168,54 +169,32 @@ class Policy:
         return not self.numbers(student).keys().isdisjoint({"code", "override", "override share"})
 
     def grade(self, entry: Entry) -> Grade:
-        submission, code = entry.submission, priced(entry.result, self.prices)
+        submission = entry.submission
         adjustment = self.adjustments.get(submission.student, Adjustment())
-        given = adjustment.numbers
+        given, by_hand = adjustment.numbers, self.settles(submission.student)
+        code, review = self._code_and_review(entry, given)
         days = int(given["days late"]) if "days late" in given else self._days_late(submission)
-        by_hand = self.settles(submission.student)
-        remarks = [*(entry.result.notes if by_hand else code.remarks), *submission.notes]
-        notes: list[str] = []
-        review: list[Blocker] = []
-        is_held = False
-        if "code" in given:
-            most = self.rubric.max_score
-            notes.append(f"Code, marked by the staff: {points(given['code'])} of {points(most)}.")
-        elif code.score is None:
-            review = [*code.blockers] or [Cause.NO_FILES.blocker()]
-            if submission.blocker and submission.blocker not in review:
-                review.append(submission.blocker)
-            if entry.earlier and not by_hand:
-                review.append(Cause.EARLIER_MARKS.blocker())
-                code = priced(entry.earlier, self.prices)
-        elif submission.blocker:
-            review, is_held = [submission.blocker], True
+        share, late_notes = self._late_share(days, int(given.get("late days used", 0)))
 
-        parts = [given.get("code", self._code_points(code)), given.get("extra credit", Decimal(0))]
-        for part, most in self.manual.items():
-            parts.append(given.get(part))
-            if part in given:
-                notes.append(f"{part.capitalize()}: {points(given[part])} of {points(most)}.")
-            else:
-                review.append(Cause.MISSING_MARK.blocker(part=part))
-        if given.get("extra credit"):
-            notes.append(f"Extra credit: {points(given['extra credit'])}.")
-        share, reason = self._late_share(days, int(given.get("late days used", 0)))
-        notes = reason + notes
-        if share is None and (submission.late or entry.work or parts[0] is not None):
-            lateness = "Handed in late" if submission.late else "May be late"
-            review.append(Cause.UNKNOWN_LATENESS.blocker(lateness=lateness))
-
-        earned = given.get("override")
-        if "override share" in given:
-            earned = given["override share"] * _exact(self.total)
+        earned = self._override(given)
         if earned is not None:
-            review, notes, remarks = (
-                [],
-                ["This score was set by the course staff."],
-                [*entry.result.notes],
-            )
-        elif share is not None and None not in parts and not is_held:
-            earned = max(sum(filter(None, parts)), 0) * share
+            review, notes = [], ["This score was set by the course staff.", *entry.result.notes]
+        else:
+            code_points = given.get("code", self._code_points(code))
+            missing = [part for part in self.manual if part not in given]
+            is_held_by_site = bool(review) and entry.result.score is not None
+            if share is not None and code_points is not None and not (missing or is_held_by_site):
+                by_people = sum(given.get(part, 0) for part in (*self.manual, "extra credit"))
+                earned = max(code_points + by_people, Decimal(0)) * share
+
+            review += [Cause.MISSING_MARK.blocker(part=part) for part in missing]
+            has_handed_in = submission.late or entry.work or code_points is not None
+            if share is None and has_handed_in:
+                lateness = "Handed in late" if submission.late else "May be late"
+                review.append(Cause.UNKNOWN_LATENESS.blocker(lateness=lateness))
+            remarks = entry.result.notes if by_hand else priced(entry.result, self.prices).remarks
+            notes = [*late_notes, *self._notes_of_marks(given), *remarks, *submission.notes]
+
         return Grade(
             student=submission.student,
             name=submission.name,
@@ -223,13 +202,44 @@ class Policy:
             score=None if earned is None else self._rescaled(earned),
             max_score=self.max_score,
             review=tuple(review),
-            notes=(*notes, *remarks),
+            notes=tuple(notes),
             comment=adjustment.comment,
             days_late=days,
             isolation=entry.isolation,
             by_hand=by_hand,
             is_too_late=share == 0 and not earned,
         )
+
+    def _code_and_review(
+        self, entry: Entry, given: dict[str, Decimal]
+    ) -> tuple[Result, list[Blocker]]:
+        """Return the marks for the code, with prices, and why a person must look at it."""
+        code, on_site = priced(entry.result, self.prices), entry.submission.blocker
+        if "code" in given:
+            return code, []
+        if code.score is not None:
+            return code, [on_site] if on_site else []
+        review = [*code.blockers] or [Cause.NO_FILES.blocker()]
+        if on_site and on_site not in review:
+            review.append(on_site)
+        if entry.earlier and not self.settles(entry.submission.student):
+            return priced(entry.earlier, self.prices), [*review, Cause.EARLIER_MARKS.blocker()]
+        return code, review
+
+    def _override(self, given: dict[str, Decimal]) -> Decimal | None:
+        if "override share" in given:
+            return given["override share"] * _exact(self.total)
+        return given.get("override")
+
+    def _notes_of_marks(self, given: dict[str, Decimal]) -> Iterator[str]:
+        if "code" in given:
+            most = self.rubric.max_score
+            yield f"Code, marked by the staff: {points(given['code'])} of {points(most)}."
+        for part, most in self.manual.items():
+            if part in given:
+                yield f"{part.capitalize()}: {points(given[part])} of {points(most)}."
+        if given.get("extra credit"):
+            yield f"Extra credit: {points(given['extra credit'])}."
 
     def _code_points(self, code: Result) -> Decimal | None:
         """Marks kept from a run with another rubric count for the same share of this one."""
@@ -247,7 +257,8 @@ class Policy:
             return 0
         if submission.submitted is None:
             return 0 if submission.late is False else None
-        return max(0, -((self.due - submission.submitted) // timedelta(days=1)))
+        whole_days, rest = divmod(submission.submitted - self.due, timedelta(days=1))
+        return max(0, whole_days + 1 if rest else whole_days)
 
     def _late_share(self, days: int | None, used: int) -> tuple[Decimal | None, list[str]]:
         """Return the share of its points that the work keeps, and why."""
@@ -256,12 +267,16 @@ class Policy:
             return Decimal(1), []
         if days is None:
             return None, []
-        late = f"{days} day{'s' * (days > 1)} late"
+        late = _late(days)
         if used + days > allowed:
             left = max(allowed - used, 0)
             return Decimal(0), [f"{late}, with {left} of {allowed} late days left: no credit."]
         lost = min(rate * days, Decimal(100))
         return 1 - lost / 100, [f"{late}: {points(lost)}% off."]
+
+
+def _late(days: int) -> str:
+    return "1 day late" if days == 1 else f"{days} days late"
 
 
 def _failures(code: Result) -> str:

@@ -69,10 +69,10 @@ def _under(result: Result, prices: Mapping[str, Price], names: tuple[str, ...]) 
     cases = tuple(map(settled, result.cases))
     lost = sum(case.max_points - case.points for case in cases)
     score = max(result.max_score - lost - sum(charged.values()), 0) * (1 - result.penalty / 100)
-    notes = [
-        f"{called(name, prices[name])} costs {points(cost)} point{'' if cost == 1 else 's'}, once."
-        for name, cost in charged.items()
-    ]
+    notes = []
+    for name, cost in charged.items():
+        unit = "point" if cost == 1 else "points"
+        notes.append(f"{called(name, prices[name])} costs {points(cost)} {unit}, once.")
     if any(case.is_given_back for case in cases):
         notes.append("What fails only for that reason is given back.")
     return replace(
