@@ -16,11 +16,14 @@ from nbexact.files import make_empty_folder
 
 def export_handouts(root: Path, seed: int, names: Iterable[str]) -> list[golden.Golden]:
     make_empty_folder(root)
-    for case in votes_suite(seed) if "votes" in names else ():
-        case.write(folder := root / "votes" / case.name)
-        _describe(folder, why=case.why, seed=seed)
+    if "votes" in names:
+        for case in votes_suite(seed):
+            folder = root / "votes" / case.name
+            case.write(folder)
+            _describe(folder, why=case.why, seed=seed)
     if "reviews" in names:
-        write_corpus(generate(seed, training=20, test=10), folder := root / "reviews" / "generated")
+        folder = root / "reviews" / "generated"
+        write_corpus(generate(seed, training=20, test=10), folder)
         why = "Generated reviews, some long enough to underflow a product."
         _describe(folder, why=why, seed=seed)
     return _with_outputs(root)
@@ -34,7 +37,8 @@ def export_cases(
     make_empty_folder(root)
     moved = {name: Path(name).name for name in word_lists(file)}
     for case in cases:
-        case.write(folder := root / "cases" / case.name)
+        folder = root / "cases" / case.name
+        case.write(folder)
         shutil.copyfile(file["path"], folder / golden.ASSIGNMENT_FILE)
         for name, copy in moved.items():
             shutil.copyfile(beside(file, name), folder / copy)

@@ -30,8 +30,8 @@ def read_form(settings: Settings, train: StrPath | None, test: StrPath | None) -
     data = settings["data"]
     if not train:
         if data["layout"] != "table" or not data["features"] or not data["classes"]:
-            wanted = "or for a table, data.classes and data.features"
-            raise InputError(settings["path"], f"data.train is not set; expected it, {wanted}")
+            advice = "set it, or for a table set data.classes and data.features"
+            raise InputError(settings["path"], f"data.train is not set; {advice}")
         return form_of_records(settings, _invented(settings))
     if data["layout"] != "table":
         return TextForm(settings, train, test)
@@ -50,7 +50,8 @@ def form_of_records(settings: Settings, records: Sequence[Record]) -> TableForm:
     columns = [Texts(cells) for cells in zip(*(record.cells for record in records), strict=True)]
     place, name = width, data["class"]
     if isinstance(name, int):
-        place, name = name - 1 if name > 0 else width + 1 + name, "class"
+        place = name - 1 if name > 0 else width + 1 + name
+        name = "class"
     names.insert(place, name)
     columns.insert(place, Texts([record.label for record in records]))
     table = Table(settings["path"], names, columns, range(1, len(records) + 1))
@@ -66,8 +67,8 @@ def _invented(settings: Settings) -> list[Record]:
     values = _VALUES.get(model["kind"], data["categories"])
     choices = list(values.values()) if isinstance(values, dict) else [values] * data["features"]
     if not all(choices) or len(choices) != data["features"] or model["gaussian"]:
-        wanted = "or one kind of feature, with data.categories for every categorical column"
-        raise InputError(settings["path"], f"data.train is not set; expected it, {wanted}")
+        advice = "set it, or use one kind of feature and set data.categories if it is categorical"
+        raise InputError(settings["path"], f"data.train is not set; {advice}")
     unknown = [] if data["unknown"] == KEYS["data"]["unknown"].default else data["unknown"][:1]
 
     def cell(own: Sequence[str], leaning: float) -> str:

@@ -131,7 +131,8 @@ def load(root: Path = ROOT, kinds: Sequence[str] = tuple(KINDS)) -> list[Golden]
         except (json.JSONDecodeError, RecursionError) as error:
             raise InputError(path, f"expected JSON: {error}") from None
         needed = ["why", *_NEEDED.get(folder.parent.name, [])]
-        if not isinstance(record, dict) or record.get("format") != FORMAT or {*needed} - {*record}:
+        is_current = isinstance(record, dict) and record.get("format") == FORMAT
+        if not is_current or any(key not in record for key in needed):
             raise InputError(path, f'expected "format": {FORMAT}, and {", ".join(needed)}')
         cases.append(Golden(folder, record))
     if not cases:

@@ -17,7 +17,7 @@ from nbexact.grid import unquoted
 
 SAMPLE_ROWS = 1000
 _QUOTED = r""""(?:[^"]|"")*"|'(?:[^'\\]|\\.)*\'"""
-_UNWRITABLE = "cases cannot be written in this file's form; expected plain CSV, a row a line"
+_UNWRITABLE = "cases cannot copy this file's layout; save it as plain CSV, with one line a row"
 
 
 class LineEnds(NamedTuple):
@@ -82,15 +82,17 @@ def read_layout(table: Table) -> tuple[Layout, list[list[str]]]:
         indent = rows[0].removesuffix(rows[0].lstrip())
         layout = layout._replace(joiner=max(gaps, key=gaps.__getitem__, default=" "), indent=indent)
     else:
-        joiner = table.separator + (" " if "".join(first[1:2]).startswith(" ") else "")
+        has_space = len(first) > 1 and first[1].startswith(" ")
+        joiner = f"{table.separator} " if has_space else table.separator
         layout = layout._replace(joiner=joiner)
 
     values = [_letters(column[0]) for column in table.columns]
     found = list(map(_letters, first))
-    start = 0 if found[:width] == values and not any(found[width:]) else 1
+    has_row_name = found[:width] != values or any(found[width:])
+    start = 1 if has_row_name else 0
     if found[start : start + width] != values:
         raise InputError(table.path, _UNWRITABLE, table.lines[0])
-    if start:
+    if has_row_name:
         layout = layout._replace(row_name='"{}"' if '"' in first[0] else "{}")
     trail = table.separator * (len(first) - start - width)
     if is_spaced:

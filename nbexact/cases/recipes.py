@@ -10,7 +10,7 @@ TYPICAL_ROWS = 30
 
 
 class Trait(Enum):
-    """What a case has besides plain rows. Each has one, so a mistake fails only its own cases."""
+    """What a case has besides plain rows. It has at most one, so a mistake fails few cases."""
 
     UNKNOWN_IN_TRAINING = auto()
     UNKNOWN_IN_TEST = auto()

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import cycle, product
 from math import log
-from operator import add, sub
+from operator import add
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -42,9 +42,9 @@ RARE_FILLERS = [first + second for first, second in product(FILLERS[:-2], repeat
 MANY_FILLERS = ["".join(three) for three in product(FILLERS[:-2], repeat=3)]
 """For those that count on thousands of words. Only a wordy corpus has them."""
 COMMONEST, COMMON, RAREST = 8000, 60, 5
-"""How often its first word occurs, and each of its first thousand and of the rest, at the least."""
+"""Counts in a wordy corpus: of its first word, and the least in its first thousand and after."""
 CLEAR, NEAR = 0.01, 0.3
-"""In log odds: every test review is at least the one from a tie, and many are within the other."""
+"""In log odds: every test review is at least CLEAR from a tie, and many are within NEAR."""
 LEANING = 0.12
 """In log odds, the least that a word must weigh if leaving it out is to change a label."""
 MOST_DRAWS, MOST_TRAINING_SETS = 300, 6
@@ -72,7 +72,8 @@ def generate(
     for label, more in enumerate(_test_reviews(writer, odds, test)):
         for number, tokens in enumerate([*reviews[label], *more]):
             code = 10_000 + 2 * writer.up_to(9_999) + label  # No two files share a name.
-            path = f"{PARTS[number >= training]}/{CLASSES[label]}/cv{number:03}_{code}.txt"
+            part = TRAINING if number < training else TESTING
+            path = f"{part}/{CLASSES[label]}/cv{number:03}_{code}.txt"
             corpus[path] = _text(tokens, writer.chance)
     return dict(sorted(corpus.items()))
 
@@ -89,15 +90,17 @@ class _Writer:
 
     def __init__(self, chance: Callable[[], float], words: list[str]) -> None:
         self.chance, self.words = chance, words
-        self._leaning = {word: int(2 * place >= len(words)) for place, word in enumerate(words)}
-        self._urns = [
-            [
-                word
-                for place, word in enumerate(words)
-                for _ in range(RATES[place % 6] * self._weight(place, label))
-            ]
-            for label in (POS, NEG)
-        ]
+        self._leaning = {
+            word: NEG if 2 * place >= len(words) else POS for place, word in enumerate(words)
+        }
+        self._urns = [self._urn(label) for label in (POS, NEG)]
+
+    def _urn(self, label: int) -> list[str]:
+        """Return the words, each repeated in proportion to its rate in the class."""
+        urn = []
+        for place, word in enumerate(self.words):
+            urn += [word] * (RATES[place % len(RATES)] * self._weight(place, label))
+        return urn
 
     def _weight(self, place: int, label: int) -> int:
         return 3 + place % 5 + 4 * label if self._leaning[self.words[place]] == label else 2
@@ -110,9 +113,12 @@ class _Writer:
 
     def _review(self, tone: int, more: list[str]) -> list[str]:
         """Reviews that read as neg are shorter, and more of them have no unknown word."""
-        tokens = self._draw((8 - 3 * tone) if self.up_to(1) else 2, self._urns[tone]) + more
+        is_neg = tone == NEG
+        many_words, few_words = (5, 2) if is_neg else (8, 2)
+        many_fillers, few_fillers = (5, 1) if is_neg else (12, 5)
+        tokens = self._draw(many_words if self.up_to(1) else few_words, self._urns[tone]) + more
         fillers = RARE_FILLERS if self.up_to(1) else FILLERS
-        tokens += self._draw(12 - 7 * tone if self.up_to(1) else 5 - 4 * tone, fillers)
+        tokens += self._draw(many_fillers if self.up_to(1) else few_fillers, fillers)
         return tokens or [FILLERS[0]]
 
     def training(self, label: int, number: int, size: int) -> list[str]:
@@ -121,7 +127,8 @@ class _Writer:
     def test(self, label: int, number: int) -> list[str]:
         more = self._draw(8, self.words) if number % 2 else []
         if 0 < number <= LONG_REVIEWS:
-            more += [FILLERS[0]] * (260 if number == LONG_REVIEWS else 0)  # More than a byte holds.
+            if number == LONG_REVIEWS:
+                more += [FILLERS[0]] * 260  # More than a byte holds.
             for word in self.words:
                 more += [word] * (self.up_to(12) + (50 if self._leaning[word] == label else 3))
         return self._review(POS if number % 5 < 2 else label, more)
@@ -134,13 +141,12 @@ class _Odds:
         self.words = [*words, UNK]
         self._places = {word: place for place, word in enumerate(words)}
         self._clips = model == "bernoulli"
-        pos, neg = (
-            [
-                float(e.value)
-                for e in MODELS[model].estimates([*map(self._counts, own)], len(words) + 1)
-            ]
-            for own in training
-        )
+
+        def likelihoods(reviews: list[list[str]]) -> list[float]:
+            estimates = MODELS[model].estimates([*map(self._counts, reviews)], len(self.words))
+            return [float(estimate.value) for estimate in estimates]
+
+        pos, neg = map(likelihoods, training)
         pairs = list(zip(pos, neg, strict=True))
         self._present = [log(p / n) for p, n in pairs]
         self.every_word_leans = min(map(abs, self._present)) > LEANING
@@ -203,7 +209,8 @@ def _test_reviews(writer: _Writer, models: list[_Odds], size: int) -> list[list[
         if not shortfall(counts):
             break
         other = draw(NEG, number)
-        changed = [*map(sub, map(add, counts, rights(NEG, [other])), rights(NEG, [neg[number]]))]
+        gained, lost = rights(NEG, [other]), rights(NEG, [neg[number]])
+        changed = [n + more - fewer for n, more, fewer in zip(counts, gained, lost, strict=True)]
         if shortfall(changed) < shortfall(counts):
             neg[number], counts = other, changed
     return [pos, neg]
@@ -230,8 +237,9 @@ def _text(tokens: list[str], chance: Callable[[], float]) -> str:
     text = ""
     for token in sorted(tokens, key=lambda _: chance()):
         forms = [token, *(form for form, word in FOLDS.items() if word == token)]
-        new_line = bool(text) and token in FILLERS and chance() < 0.2
-        text += "\n" * new_line + forms[int(chance() * len(forms))] + " "
+        if text and token in FILLERS and chance() < 0.2:
+            text += "\n"
+        text += forms[int(chance() * len(forms))] + " "
     return text + "\n"
 
 

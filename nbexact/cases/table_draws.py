@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from math import ceil
 
 from nbexact.assignment.columns import is_present
 from nbexact.assignment.numbers import with_point
@@ -13,7 +14,7 @@ from nbexact.cases.chance import Dice
 from nbexact.cases.recipes import TYPICAL_ROWS, Recipe, Trait, by_class, interleaved
 from nbexact.cases.table_form import TableForm
 
-LEAST_POOLED, POOLED_CELLS = 300, 30_000
+LEAST_POOLED_ROWS, POOLED_CELLS = 300, 30_000
 COURSE_ROWS, COURSE_CELLS = 200, 20_000
 """The most that a split of the course's own rows holds."""
 MOST_VALUES = 30
@@ -70,9 +71,8 @@ class TablePool:
 
     def __init__(self, form: TableForm, settings: Settings, secret: bool) -> None:
         self.classes, self._model = form.classes, settings["model"]
-        self.rows = Dice("pool").some(
-            form.training, max(LEAST_POOLED, POOLED_CELLS // len(form.kinds))
-        )
+        pooled_rows = max(LEAST_POOLED_ROWS, POOLED_CELLS // len(form.kinds))
+        self.rows = Dice("pool").some(form.training, pooled_rows)
         self.by_class = by_class(self.rows, form.classes)
         self.features = [CourseColumn(form, n, self.rows, secret) for n in range(len(form.kinds))]
         self._has_rule_for_new = "unseen" in settings["stated"] or (
@@ -134,7 +134,8 @@ class TableDraw:
             return [size + max(most + 1 - min(sizes), 0) for size in sizes]
         counts = [len(own.values) for own in categories if not own.is_declared]
         most = max((count for count in counts if count <= MOST_VALUES), default=0)
-        return [size * -(-(most + 1) // sum(sizes)) for size in sizes]
+        scale = ceil((most + 1) / sum(sizes))  # So that there are more rows than values.
+        return [size * scale for size in sizes]
 
     def _rows_of(self, label: str, size: int) -> list[Record]:
         own = self._pool.by_class[label]
@@ -195,7 +196,8 @@ class TableDraw:
                 is_kept = is_allowed and (is_real or dice.chance(0.5))
             cells.append(cell if is_kept else self._test_cell(place))
         if self._constant and dice.chance(0.8):
-            cells[self._constant[0]] = self._constant[1]
+            constant_place, constant_cell = self._constant
+            cells[constant_place] = constant_cell
         return Record(base.label, tuple(cells))
 
     def _test_cell(self, place: int) -> str:
@@ -239,9 +241,15 @@ def _include(
     """Put each needed cell somewhere, in place of one that is not needed or is there twice."""
     counts = Counter(cell for cells in groups for cell in cells)
     missing = [cell for cell in needed if not counts[cell]]
-    places = [(cells, row) for cells in groups for row in range(len(cells))] if missing else []
-    places = sorted(dice.shuffled(places), key=lambda place: place[0][place[1]] == unknown)
-    for cells, row in places:
+    if not missing:
+        return
+    places = [(cells, row) for cells in groups for row in range(len(cells))]
+
+    def is_unknown(place: tuple[list[str], int]) -> bool:
+        cells, row = place
+        return cells[row] == unknown
+
+    for cells, row in sorted(dice.shuffled(places), key=is_unknown):
         if missing and (cells[row] not in needed or counts[cells[row]] > 1):
             counts[cells[row]] -= 1
             cells[row] = missing.pop()

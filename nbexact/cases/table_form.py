@@ -43,7 +43,9 @@ class TableForm:
             found = [places.get(key_of(name)) for name in self._test_table.names]
             if has_class is None or has_class == (target in found):
                 return found
-        return [index for index in own if index != target or has_class is not False]
+        if has_class is False:
+            own.remove(target)
+        return own
 
     @cached_property
     def training(self) -> Sequence[Record]:
@@ -104,8 +106,10 @@ class TableForm:
         """Whether the course's test data has a category that its training data lacks."""
         columns = self._features_of(self._test_table) if self._test_table else []
         for index, kind, column in zip(self.indexes, self.kinds, columns, strict=False):
+            if kind != "categorical":
+                continue
             spellings = self.columns.spellings[index]
-            values = map(spellings.meaning, column.coded[1] if kind == "categorical" else ())
+            values = map(spellings.meaning, column.coded[1])
             if any(value and value not in spellings.values for value in values):
                 return True
         return False
@@ -168,7 +172,9 @@ class TableForm:
             raise InputError(self._settings["path"], problem)
         names = [self._table.names[index] for index in self._test_columns if index is not None]
         quote = '"' if '"' in layout.preamble else ""
-        header = [f"{quote}{name}{quote}" for name in [""] * bool(layout.row_name) + names]
+        if layout.row_name:
+            names.insert(0, "")
+        header = [f"{quote}{name}{quote}" for name in names]
         return layout._replace(preamble=layout.joiner.join(header) + layout.ends.newline)
 
     def _typed(
@@ -176,12 +182,13 @@ class TableForm:
     ) -> list[tuple[str, ...]]:
         """Return the rows of a file. They are numbered from `start`, for any column of ids."""
         found, rows = self._by_column(records), range(start, start + len(records))
-        columns = [
-            list(map(self._spellings[index].__getitem__, found[index]))
-            if index in found
-            else [self._ignored_cell(index, row) for row in rows]
-            for index in indexes
-        ]
+        columns = []
+        for index in indexes:
+            if index in found:
+                spellings = self._spellings[index]
+                columns.append([spellings[value] for value in found[index]])
+            else:
+                columns.append([self._ignored_cell(index, row) for row in rows])
         return list(zip(*columns, strict=True))
 
     def _ignored_cell(self, index: int | None, row: int) -> str:

@@ -46,7 +46,8 @@ class TextPool:
         ]
         self.plain = self.listed or plain or self.words
         """The commonest come first."""
-        self.top = int(listed[4:]) if isinstance(listed, str) and listed != "all" else 0
+        is_top = isinstance(listed, str) and listed != "all"
+        self.top = int(listed.removeprefix("top:")) if is_top else 0
         """The K of `top:K`."""
         self._form = form
         self.stops = sorted(filter(self.is_safe, stops))
@@ -84,10 +85,13 @@ class TextPool:
         if text["lowercase"] or any(word != word.lower() for word in self.words):
             forms += [words[0].title(), words[1 % len(words)].upper()]
         marked = [word for word in self.words[:COMMON_WORDS] if not word.isalnum()]
-        if text["tokens"] == "words" or marked:
-            forms += [f"{words[0]}!" if text["tokens"] == "words" else dice.pick(marked)]
-        plurals = (word for word in self.plain[:COMMON_WORDS] if f"{word}s" in known)
-        if stem := words[-1] if text["stem"] else next(plurals, ""):
+        if text["tokens"] == "words":
+            forms.append(f"{words[0]}!")
+        elif marked:
+            forms.append(dice.pick(marked))
+        with_plural = (word for word in self.plain[:COMMON_WORDS] if f"{word}s" in known)
+        stem = words[-1] if text["stem"] else next(with_plural, "")
+        if stem:
             forms += [stem, f"{stem}s"]
         forms += dice.some(self.stops, 2)
         return forms + list(chain.from_iterable(dice.some(list(text["aliases"].items()), 2)))
@@ -150,12 +154,14 @@ class TextDraw:
         add(list(islice(spare, max(pool.top + 2 - len(counts), 0))), max(self._least, 2))
         for _ in range(3):  # Stems may merge the words that were added.
             ranked = pool.word_counts(self.training).most_common()
-            if lacking := max(pool.top - len(ranked), 0):
-                add(list(islice(spare, lacking)), max(self._least, 2))
-            elif ranked[pool.top : pool.top + 1] and ranked[pool.top][1] == ranked[pool.top - 1][1]:
-                add([word for word, count in ranked[: pool.top] if count == ranked[pool.top][1]], 1)
-            else:
+            if len(ranked) < pool.top:
+                add(list(islice(spare, pool.top - len(ranked))), max(self._least, 2))
+                continue
+            last_count = ranked[pool.top - 1][1]
+            is_tied = len(ranked) > pool.top and ranked[pool.top][1] == last_count
+            if not is_tied:
                 break
+            add([word for word, count in ranked[: pool.top] if count == last_count], 1)
 
     def _course_documents(self) -> list[Record]:
         pool = self._pool
@@ -168,7 +174,8 @@ class TextDraw:
         ]
 
     def _safe(self, record: Record) -> Record:
-        return Record(record.label, (*filter(self._pool.is_safe, record.cells),) or (*self._words,))
+        words = tuple(filter(self._pool.is_safe, record.cells))
+        return Record(record.label, words or tuple(self._words))
 
     def _documents(self, count: int) -> list[tuple[str, ...]]:
         """Return one class's documents. It has favourites among the words."""

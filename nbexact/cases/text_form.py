@@ -21,7 +21,7 @@ from nbexact.cases.layout import LineEnds
 from nbexact.files import StrPath, as_text, read_bytes
 from nbexact.model.examples import Examples, LazyList
 
-LEAST_POOLED, POOLED_CHARACTERS = 200, 500_000
+LEAST_POOLED_DOCUMENTS, POOLED_CHARACTERS = 200, 500_000
 FIRST_NUMBER = 1001
 """Files are numbered from here, so that they sort alike as numbers and as text."""
 
@@ -50,7 +50,7 @@ class TextForm:
     def pooled(self) -> list[Record]:
         """The documents that cases are drawn from."""
         length = sum(len(text.text) for text in self._texts) / len(self._texts)
-        count = max(LEAST_POOLED, int(POOLED_CHARACTERS / (length or 1)))
+        count = max(LEAST_POOLED_DOCUMENTS, int(POOLED_CHARACTERS / (length or 1)))
         return Dice("pool").some(self.training, count)
 
     def _record(self, text: Text) -> Record:
@@ -134,4 +134,5 @@ class TextForm:
         if self._layout == "counts":
             counts = Counter(words)
             words = [f"{word}:{counts[word]}" for word in in_order(counts)]
-        return (f"{record.label}{self._gap}" if has_class else "") + " ".join(words)
+        line = " ".join(words)
+        return f"{record.label}{self._gap}{line}" if has_class else line

@@ -31,7 +31,12 @@ class VotesCase:
     @classmethod
     def read(cls, name: str, why: str, train: StrPath, test: StrPath) -> VotesCase:
         file = VotesFile(train)
-        rows = [(p, row.replace(p, "")) for row in chain(*file) for p in PARTIES if p in row]
+        rows = [
+            (party, row.replace(party, ""))
+            for row in chain(*file)
+            for party in PARTIES
+            if party in row
+        ]
         return cls(name, why, rows, list(chain(*VotesFile(test, file))))
 
     @cached_property
@@ -129,9 +134,13 @@ def _shuffled(case: VotesCase, random: Random) -> VotesCase:
 
 
 def _follow(name: str, recipe: VotesRecipe, random: Random) -> VotesCase:
+    def vote(leaning: float, unknown: float) -> str:
+        if random.random() < unknown:
+            return UNKNOWN
+        return VOTES[0] if random.random() < leaning else VOTES[1]
+
     def draw(leanings: Sequence[float], unknown: float = 0) -> str:
-        roll = random.random
-        return "".join([UNKNOWN if roll() < unknown else VOTES[roll() >= p] for p in leanings])
+        return "".join([vote(leaning, unknown) for leaning in leanings])
 
     columns = sorted(range(WIDTH), key=lambda _: random.random())
     parties = []

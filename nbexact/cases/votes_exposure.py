@@ -38,15 +38,12 @@ def is_telling(counts: Counts, test: Sequence[str], has_zeros: bool) -> bool:
 
 def _odds(counts: Counts, row: str) -> float:
     """Return P(democrat) / P(republican), as the handout has it."""
-    democrat, republican = (
-        rows
-        * prod(
-            tally[vote] / rows or 1 / sum(counts.rows)
-            for tally, vote in zip(own, row, strict=True)
-            if vote != UNKNOWN
-        )
-        for rows, own in zip(counts.rows, tallies(counts), strict=True)
-    )
+    scores = []
+    for rows, own in zip(counts.rows, tallies(counts), strict=True):
+        matches = [tally[vote] for tally, vote in zip(own, row, strict=True) if vote != UNKNOWN]
+        likelihoods = [count / rows if count else 1 / sum(counts.rows) for count in matches]
+        scores.append(rows * prod(likelihoods))
+    democrat, republican = scores
     return float(democrat / republican)
 
 
@@ -82,6 +79,5 @@ def _shows_unknowns(counts: Counts, test: Sequence[str], open_rows: list[str]) -
     if cast == [1, 1]:
         return True
     cast_last = [sum(own[-1].values()) / rows for rows, own in pairs]
-    return _differ(float(cast[0]), float(cast[1]), 1.003) and _differ(
-        float(cast_last[0]), float(cast_last[1]), 1.01
-    )
+    shares_differ = _differ(float(cast[0]), float(cast[1]), 1.003)
+    return shares_differ and _differ(float(cast_last[0]), float(cast_last[1]), 1.01)

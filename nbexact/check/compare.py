@@ -1,4 +1,4 @@
-"""The one comparison: does an answer differ in a way that matters, or only as rounding explains?"""
+"""Decide whether an answer is wrong, or differs from the exact one only as rounding explains."""
 
 import struct
 from collections.abc import Iterable, Mapping, Sequence
@@ -50,9 +50,20 @@ class Expected(NamedTuple):
     """What a line may repeat from the input: the row's number, its name and its true class."""
 
     def accepts(self, label: str) -> bool:
+        if label == self.label:
+            return True
+        if self.firm:
+            return False
         best = self.probabilities[self.label]
         gap = best - self.probabilities.get(label, -inf)
-        return label == self.label or (not self.firm and gap <= max(self.margin, best * self.loss))
+        return gap <= max(self.margin, best * self.loss)
+
+
+def decimal_exponent(value: float) -> int:
+    """Return the power of ten of a value's first digit, or -400 if it is zero or not finite."""
+    if not 0 < abs(value) < inf:
+        return -400
+    return int(f"{value:e}".partition("e")[2])
 
 
 class Tolerance(NamedTuple):
@@ -68,7 +79,7 @@ class Tolerance(NamedTuple):
         """Return a unit in the last printed place, whether places or digits were fixed."""
         if self.decimals is None or self.significant is None:
             return 0
-        exponent = int(f"{value:e}".partition("e")[2]) if 0 < value < inf else -400
+        exponent = decimal_exponent(max(value, 0))
         return 10.0 ** max(-self.decimals, exponent + 1 - self.significant)
 
     def allowed(self, value: float, loss: float) -> float:
@@ -94,7 +105,9 @@ class Judgement(NamedTuple):
 
     @property
     def relative(self) -> float:
-        return self.absolute / abs(self.exact) if self.exact else inf if self.absolute else 0
+        if self.exact:
+            return self.absolute / abs(self.exact)
+        return inf if self.absolute else 0
 
     @property
     def ulps(self) -> float:
@@ -141,8 +154,10 @@ def judge(expected: Expected, answer: Answer, tolerance: Tolerance) -> Judgement
     if worst.kind == "nan":
         return worst
     # Losses in the scores move probability between classes; they do not change the sum.
-    slack = min(sum(allowed.values()), max(MOST_HIDDEN, tolerance.fixed or 0) * len(exact))
-    if len(given) == len(exact) > 1 and abs(fsum(given.values()) - 1) > slack + UNIT:
+    most_slack = max(MOST_HIDDEN, tolerance.fixed or 0) * len(exact)
+    slack = min(sum(allowed.values()), most_slack)
+    has_every_class = len(exact) > 1 and len(given) == len(exact)
+    if has_every_class and abs(fsum(given.values()) - 1) > slack + UNIT:
         return worst._replace(kind="sum" if any(given.values()) else "underflow")
     if answer.label != expected.label:
         if not expected.accepts(answer.label):
@@ -169,8 +184,10 @@ def float_loss(classes: Iterable[Sequence[tuple[float, float]]]) -> float:
 
 
 def normal_loss(x: SupportsFloat, mean: SupportsFloat, variance: SupportsFloat, rows: int) -> float:
-    """A mean and a variance are sums of rows, and x − μ magnifies their errors."""
+    """Return the size of a term that stands for the errors in a mean and a variance.
+
+    Each is a sum over the rows, and x − μ magnifies their errors.
+    """
     distance, spread = abs(float(x) - float(mean)), float(variance)
-    return (
-        abs(log(spread)) + rows * distance * (distance + abs(float(mean)) + sqrt(spread)) / spread
-    )
+    magnitude = distance + abs(float(mean)) + sqrt(spread)
+    return abs(log(spread)) + rows * distance * magnitude / spread

@@ -1,4 +1,4 @@
-"""The one diagnosis: the fewest mistakes that reproduce what was seen. The kit holds this."""
+"""Find the fewest mistakes that reproduce what a program printed. The kit holds this."""
 
 import hashlib
 import re
@@ -19,7 +19,7 @@ Own = TypeVar("Own", bound=Candidate)
 
 
 class Diagnosis(NamedTuple):
-    """Nothing is guessed: a mistake is named only if every explanation has it.
+    """A mistake is named only if every explanation has it. The others are rivals.
 
     >>> diagnosis = Diagnosis((("laplace", "uniform-prior"), ("laplace", "prior-by-votes")))
     >>> diagnosis.mistakes, diagnosis.rivals
@@ -57,8 +57,10 @@ def group_name(output: object) -> str:
 def named_lines(mistakes: Mapping[str, str], rivals: Mapping[str, str]) -> list[str]:
     """Write each mistake with its advice."""
     lines = [f"Mistake {name}: {advice}" for name, advice in mistakes.items()]
-    lines += [RIVALS] if rivals else []
-    return lines + [f"  {name}: {advice}" for name, advice in rivals.items()]
+    if rivals:
+        lines.append(RIVALS)
+        lines += [f"  {name}: {advice}" for name, advice in rivals.items()]
+    return lines
 
 
 def fewest(
@@ -73,8 +75,8 @@ def fewest(
     fallback: list[Own] = []
     for candidates in by_size:
         fitting = list(filter(fits, candidates))
-        if whole := list(filter(explains_crashes, fitting)):
-            return whole
+        if with_crashes := list(filter(explains_crashes, fitting)):
+            return with_crashes
         if fallback:
             break
         fallback = fitting

@@ -10,9 +10,10 @@ from nbexact.check.outputs import judge_summary, possible_scores, tolerance_for
 
 CLOSE = 1e-9
 """Variants are simulated in float64, as most programs are; this covers the losses of both."""
-MANY_ROWS, FLOAT32_LOSS, MOST_HIDDEN = 60, 5e-5, 0.01
+MANY_ROWS, FLOAT32_LOSS, MOST_HIDDEN_IN_MANY_ROWS = 60, 5e-5, 0.01
 """Many rows identify a variant even through float32, or through two printed places."""
-MOSTLY = 3
+PROVEN_PER_UNPROVEN = 3
+"""If the output has only labels, so many rows must prove a variant for each that does not."""
 COMPLEMENT_LOSS = 1e-15
 """A program may take one class's probability from 1."""
 
@@ -59,39 +60,52 @@ class Observation(NamedTuple):
     rows: Sequence[int]
     """The lines. The wrong ones come first, since they rule most variants out."""
 
+    @property
+    def passed(self) -> bool:
+        return all(judgement.passed for judgement in self.judgements)
+
+
+def _is_constant(shape: Shape, outputs: Sequence[Printed]) -> bool:
+    """Whether several outputs give one and the same answer, on every line or in every summary."""
+    keys = [slot.key for slot in shape.measured] + ["class"]
+    lines = [line for output in outputs for line in output.lines]
+    answers = [[line.get(key) for key in keys] for line in lines]
+    if not answers:
+        answers = [list(output.summary.values()) for output in outputs]
+    return len(outputs) > 1 and len(set(map(repr, answers))) == 1
+
 
 class Evidence:
     def __init__(self, shape: Shape, observations: Sequence[Observation]) -> None:
         self._shape = shape
         usable = [own for own in observations if not own.key.is_degenerate]
-        usable.sort(key=lambda own: (all(j.passed for j in own.judgements), own.key.size))
+        usable.sort(key=lambda own: (own.passed, own.key.size))
         self.answered = [own for own in usable if not own.printed.problem]
         self._stopped = [own.key for own in usable if own.printed.met_zero]
         outputs = [own.printed for own in self.answered]
         self.digits = tolerance_for([Printed(), *outputs], None)
         self._has_many_rows = sum(len(output.lines) for output in outputs) >= MANY_ROWS
-        keys = [slot.key for slot in shape.measured] + ["class"]
-        said = [[line.get(key) for key in keys] for output in outputs for line in output.lines]
-        said = said or [list(output.summary.values()) for output in outputs]
-        self.is_constant = len(outputs) > 1 and len(set(map(repr, said))) == 1
-        """A constant answer shows no method."""
+        self.is_constant = _is_constant(shape, outputs)
+        """If so, the output says nothing of how the program calculates."""
 
     def explains_crashes(self, variant: Any) -> bool:
         return all(key.has_zero(variant) for key in self._stopped)
 
     def fits(self, variant: Any) -> bool:
-        """Where a variant has 0/0, programs print NaN or make something up, which proves little.
+        """Whether no answer rules the variant out, and enough of them prove it.
 
+        Where a variant has 0/0, programs print NaN or make something up, which proves little.
         It proves nothing if the output has no numbers, since any label could then come of it.
         """
         proven = unproven = 0
         for own in self.answered:
             if (counts := self.count(variant, own)) is None:
                 return False
-            proven, unproven = proven + counts[0], unproven + counts[1]
+            proven += counts[0]
+            unproven += counts[1]
         if self._shape.measured:
             return proven >= unproven or len(variant.mistakes) == 1
-        return proven >= MOSTLY * unproven
+        return proven >= PROVEN_PER_UNPROVEN * unproven
 
     def count(self, variant: Any, own: Observation) -> tuple[int, int] | None:
         """Return how many of a case's answers prove the variant and how many do not.
@@ -107,7 +121,8 @@ class Evidence:
             are_proof.append(is_matched and not prediction.is_open)
         if self.summary_is_off(variant, own):
             return None
-        are_proof = are_proof or [not own.key.predict(variant, 0).is_open]
+        if not are_proof:  # The output is a summary alone.
+            are_proof = [not own.key.predict(variant, 0).is_open]
         return are_proof.count(True), are_proof.count(False)
 
     def _matches(self, possible: Line, line: Line) -> bool:
@@ -120,13 +135,15 @@ class Evidence:
             return value == actual
         size = abs(value)
         if self._has_many_rows:
-            allowed = size * FLOAT32_LOSS + min(self.digits.hidden(size), MOST_HIDDEN)
+            allowed = size * FLOAT32_LOSS + min(self.digits.hidden(size), MOST_HIDDEN_IN_MANY_ROWS)
         else:
             allowed = self.digits.allowed(size, CLOSE)
         if not self._has_more_digits(slot, size):
             allowed = max(allowed, slot.unit(size))
-        is_complement = len(self._shape.measured) > 1
-        return abs(actual - value) <= allowed + (COMPLEMENT_LOSS if is_complement else 0)
+        may_be_complement = len(self._shape.measured) > 1
+        if may_be_complement:
+            allowed += COMPLEMENT_LOSS
+        return abs(actual - value) <= allowed
 
     def _has_more_digits(self, slot: Slot, size: float) -> bool:
         """Whether the program prints more than the field's format asks for."""
@@ -151,9 +168,8 @@ class Evidence:
         labels = [{line["class"] for line in own.key.predict(variant, n).lines} for n in rows]
         counts = possible_scores(own.answers, labels)
         tolerance = Tolerance(1e-4)
-        return not judge_summary(
-            self._shape, own.printed.summary, counts, len(rows), tolerance
-        ).passed
+        judgement = judge_summary(self._shape, own.printed.summary, counts, len(rows), tolerance)
+        return not judgement.passed
 
     def distance(self, variant: Any, most_cases: int) -> float:
         """Say how far a variant is from fitting, for a search that goes towards a fit."""
@@ -162,7 +178,8 @@ class Evidence:
             for row in own.rows:
                 lines, line = own.key.predict(variant, row).lines, own.printed.lines[row]
                 total += min(self._gap(possible, line) for possible in lines)
-            total += self.summary_is_off(variant, own)
+            if self.summary_is_off(variant, own):
+                total += 1
         return total
 
     def _gap(self, possible: Line, line: Line) -> float:

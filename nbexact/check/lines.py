@@ -6,6 +6,7 @@ from decimal import Decimal
 from math import inf
 from typing import Any, NamedTuple
 
+from nbexact.check.compare import decimal_exponent
 from nbexact.errors import quoted
 
 _DECIMAL = re.compile(r"[-+]?(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([-+]?\d{1,9}))?", re.I | re.A)
@@ -36,10 +37,13 @@ class Slot(NamedTuple):
         if not (parts := _FORMAT.fullmatch(self.spec)):
             return 0
         places, kind = int(parts[1] or 6), parts[2]
-        if kind in "f%":
-            return 10.0 ** -(places + 2 if kind == "%" else places)
-        exponent = int(f"{value:e}".partition("e")[2]) if 0 < abs(value) < inf else -400
-        return 10.0 ** (exponent - (places if kind == "e" else max(places, 1) - 1))
+        if kind == "f":
+            return 10.0**-places
+        if kind == "%":
+            return 10.0 ** -(places + 2)
+        if kind == "g":  # Its precision counts the first digit too.
+            places = max(places, 1) - 1
+        return 10.0 ** (decimal_exponent(value) - places)
 
     def write(self, value: Any) -> str:
         if isinstance(value, str):
@@ -75,9 +79,11 @@ class Digits:
 
     def read(self, text: str, is_percentage: bool = False) -> float:
         value, decimals, significant = read_number(text) or (float("nan"), 0, 0)
-        self.decimals = max(self.decimals, decimals + 2 if is_percentage else decimals)
+        if is_percentage:
+            value, decimals = value / 100, decimals + 2
+        self.decimals = max(self.decimals, decimals)
         self.significant = max(self.significant, significant)
-        return value / 100 if is_percentage else value
+        return value
 
 
 def read_number(text: str) -> tuple[float, int, int] | None:
@@ -88,10 +94,14 @@ def read_number(text: str) -> tuple[float, int, int] | None:
     """
     if found := _DECIMAL.fullmatch(text):
         whole, part, exponent = found.groups("")
-        return float(text), max(len(part) - int(exponent or 0), 0), len((whole + part).lstrip("0"))
+        decimals = max(len(part) - int(exponent or 0), 0)
+        significant = len((whole + part).lstrip("0"))
+        return float(text), decimals, significant
     if found := _FRACTION.fullmatch(text):
-        above, below = int(Decimal(found[1])), int(Decimal(found[2]))
-        return above / below if above.bit_length() < below.bit_length() + 1000 else inf, 400, 400
+        numerator, denominator = int(Decimal(found[1])), int(Decimal(found[2]))
+        fits_a_float = numerator.bit_length() < denominator.bit_length() + 1000
+        value = numerator / denominator if fits_a_float else inf
+        return value, 400, 400  # A fraction is exact, so it hides no digit.
     if not _NOT_FINITE.fullmatch(text):
         return None
     return float(text if "inf" in text.lower() else "nan"), 0, 0
@@ -109,24 +119,28 @@ class Pattern:
         """A class that is a number may be printed as 1, +1 or 1.0."""
         literal = "".join(part if isinstance(part, str) else "x" for part in self.parts)
         self.height = len([line for line in literal.split("\n") if line.strip()])
-        self._regex = re.compile("".join(map(self._piece, self.parts)))
+        self._regex = re.compile("".join(map(self._regex_for, self.parts)))
 
-    def _piece(self, part: str | Slot) -> str:
+    def _regex_for(self, part: str | Slot) -> str:
         if isinstance(part, str):
-            words = list(map(re.escape, re.findall(r"\w+|\S", part)))
-            return r"\s*+".join(["", *words, ""]) if words else r"(?:\s++|$|^)" if part else ""
+            return _literal_regex(part)
         if part.name in CLASS_FIELDS:
-            names = sorted(self._classes, key=len, reverse=True)
-            spellings = [*([NUMBER] if self._by_value else []), *map(re.escape, names)]
+            longest_first = sorted(self._classes, key=len, reverse=True)
+            spellings = list(map(re.escape, longest_first))
+            if self._by_value:
+                spellings.insert(0, NUMBER)
             return rf"\s*+({'|'.join(spellings)})"
         if part.name == "name":
             return r"\s*+(\S.{0,255}?)"
-        return rf"\s*+({NUMBER})" + (r"\s*+%" if part.spec.endswith("%") else "")
+        if part.spec.endswith("%"):
+            return rf"\s*+({NUMBER})\s*+%"
+        return rf"\s*+({NUMBER})"
 
     def class_of(self, text: str) -> str | None:
         if text in self._classes:
             return text
-        return self._by_value.get(number[0]) if (number := read_number(text)) else None
+        number = read_number(text)
+        return self._by_value.get(number[0]) if number else None
 
     def read(self, text: str, digits: Digits) -> Line | None:
         if not (found := self._regex.fullmatch(text.strip())):
@@ -154,6 +168,16 @@ class Pattern:
         return self.write({slot.key: samples.get(slot.name, 1) for slot in self.slots})
 
 
+def _literal_regex(text: str) -> str:
+    """Match the words and marks of a text, with any spacing around them."""
+    if not text:
+        return ""
+    words = [re.escape(word) for word in re.findall(r"\w+|\S", text)]
+    if not words:
+        return r"(?:\s++|$|^)"
+    return r"\s*+".join(["", *words, ""])
+
+
 class Shape:
     """The output that an assignment asks for: a line for each test row, and then a summary."""
 
@@ -167,8 +191,9 @@ class Shape:
     def read(self, text: str, rows: int) -> Printed:
         """Blank lines are passed over."""
         filled = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
-        patterns = [self.line] * (rows if self.line.height else 0)
-        patterns += [self.summary] if self.summary.height else []
+        patterns = [self.line] * rows if self.line.height else []
+        if self.summary.height:
+            patterns.append(self.summary)
         wanted = sum(pattern.height for pattern in patterns)
         lines, texts, digits, start = [], [], Digits(), 0
         for pattern in patterns:
@@ -178,7 +203,7 @@ class Shape:
             texts.append("\n".join(line.rstrip() for _, line in own))
             if (line := pattern.read(texts[-1], digits)) is None:
                 if len(filled) != wanted and self.summary.read(texts[-1], digits):
-                    break
+                    break  # The summary came early, so report the number of lines.
                 found, example = quoted(texts[-1], 80), quoted(pattern.example, 120)
                 return Printed(problem=f"line {own[0][0]} is {found}; expected one like {example}")
             lines.append(line)

@@ -30,9 +30,11 @@ def read_any_form(shape: Shape, text: str, rows: int) -> Printed | None:
         re.split(before_a_class, text),
         re.split(r"[][,\s]+", text),
     )
+    most_pieces = PIECES_A_ROW * (rows + 10)
+    short_ways = [pieces for pieces in ways if len(pieces) <= most_pieces]
     for spellings in (names, by_index | names):
         finder = _Finder(shape, spellings)
-        for pieces in [own for own in ways if len(own) <= PIECES_A_ROW * (rows + 10)]:
+        for pieces in short_ways:
             digits = Digits()
             found = [line for piece in pieces if (line := finder.answer(piece, digits))]
             if len(found) == rows:
@@ -75,31 +77,40 @@ class _Finder:
         tokens = self._token.findall(text[:MOST_CHARACTERS])
         labels = [self._spellings.get(word.casefold()) for word, _, _ in tokens if word]
         numbers = [(number, sign) for _, number, sign in tokens if number]
-        measured, line = self._shape.measured, dict[str, Any]()
-        fractions = [pair for pair in numbers if not pair[0].isdigit()]
-        numbers = fractions if len(fractions) >= len(measured) else numbers
+        measured = self._shape.measured
+        not_whole = [(number, sign) for number, sign in numbers if not number.isdigit()]
+        if len(not_whole) >= len(measured):
+            numbers = not_whole
         if len(numbers) < len(measured):
             return None
         texts = dict(zip(measured, numbers[len(numbers) - len(measured) :], strict=True))
-        after = {
+        after_class = {
             self._spellings.get(word.casefold()): (number, sign)
             for (word, _, _), (_, number, sign) in pairwise(tokens)
             if word and number
         }
-        if len(measured) > 1 and all(slot.label in after for slot in measured):
-            texts = {slot: after[slot.label] for slot in measured}
+        if len(measured) > 1 and all(slot.label in after_class for slot in measured):
+            texts = {slot: after_class[slot.label] for slot in measured}
             labels = labels[: -len(measured)]
+        line: dict[str, Any] = {}
         if self._shape.has_label:
-            if len(labels) >= len(self._class_slots) > 1:
-                own = labels[-len(self._class_slots) :]
-                line["class"] = own[[slot.name for slot in self._class_slots].index("class")]
-            elif len(set(labels)) == 1 or (labels and self._shape.line.class_of("1")):
-                line["class"] = labels[-1]
-            else:
+            place = self._place_of_prediction(labels)
+            if place is None:
                 return None
+            line["class"] = labels[place]
         for slot, (number, sign) in texts.items():
             line[slot.key] = digits.read(number.replace(",", "."), bool(sign))
         return line
+
+    def _place_of_prediction(self, labels: Sequence[str | None]) -> int | None:
+        """Return which of the classes on a line is the predicted one, if that can be told."""
+        fields = [slot.name for slot in self._class_slots]
+        if len(fields) > 1 and len(labels) >= len(fields):
+            return len(labels) - len(fields) + fields.index("class")
+        row_number_may_be_a_class = labels and self._shape.line.class_of("1")
+        if len(set(labels)) == 1 or row_number_may_be_a_class:
+            return len(labels) - 1
+        return None
 
 
 def _summary_alone(shape: Shape, lines: Sequence[str]) -> Printed | None:

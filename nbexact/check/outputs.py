@@ -16,6 +16,8 @@ from nbexact.check.lines import Line, Printed, Shape, summary_of
 
 ROUNDING_OF_A_SUM = 1e-9
 """A logarithm or an accuracy is never held to less than this."""
+SUMMARY_SCALES = {"accuracy": 1, "percent": 100}
+"""What a summary's field is when every row is right. The other fields are exact counts."""
 
 
 def tolerance_for(outputs: Sequence[Printed], fixed: float | None) -> Tolerance:
@@ -49,11 +51,11 @@ def _judge_line(shape: Shape, expected: Expected, line: Line, tolerance: Toleran
             allowed = abs(exact) * (tolerance.fixed or 0) + ROUNDING_OF_A_SUM + slot.unit(exact)
             judgements.append(_judge_log(exact, value, allowed))
             continue
-        unit = max(unit, slot.unit(expected.probabilities[name]))
+        exact = expected.probabilities[name]
+        unit = max(unit, slot.unit(exact))
         earlier = shares.setdefault(name, value)
-        if not abs(value - expected.probabilities[name]) <= abs(
-            earlier - expected.probabilities[name]
-        ):
+        is_as_close = abs(value - exact) <= abs(earlier - exact)
+        if not is_as_close:
             shares[name] = value  # The line has this class twice, so the worse one counts.
     if tolerance.fixed is not None:
         tolerance = tolerance._replace(fixed=tolerance.fixed + unit)
@@ -76,7 +78,8 @@ def possible_scores(key: Sequence[Expected], labels: Sequence[Collection[str]]) 
     """Return how many rows can be right, if each gets one of its labels."""
     pairs = [(row.given.get("actual"), own) for row, own in zip(key, labels, strict=True)]
     least = sum(actual in own and len(own) == 1 for actual, own in pairs)
-    return range(least, 1 + sum(actual in own for actual, own in pairs))
+    most = sum(actual in own for actual, own in pairs)
+    return range(least, most + 1)
 
 
 def judge_summary(
@@ -87,7 +90,7 @@ def judge_summary(
     def judged(count: int) -> Judgement:
         exact, judgements = summary_of(count, rows), []
         for slot in shape.summary.slots:
-            scale = {"accuracy": 1, "percent": 100}.get(slot.name, 0)
+            scale = SUMMARY_SCALES.get(slot.name, 0)
             allowed = scale * (tolerance.fixed or ROUNDING_OF_A_SUM) + slot.unit(exact[slot.key])
             value = summary.get(slot.key, exact[slot.key])
             judgements.append(judge_value(exact[slot.key], value, allowed))

@@ -5,7 +5,7 @@ import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import isfinite
+from math import ceil, isfinite
 from pathlib import Path
 from textwrap import indent
 from typing import Any
@@ -17,7 +17,7 @@ from nbexact.errors import printable
 
 BANDS = (1e-15, 1e-12, 1e-9, 1e-6, 1e-3)
 MOST_LISTED = 3
-BAR = 30
+LONGEST_BAR = 30
 MOST_ULPS = 1e6
 """Beyond this, an error is no matter of rounding."""
 NOT_SAVED = "To keep this input, give --save DIR."
@@ -46,44 +46,61 @@ class Report:
         return not self.findings
 
     def text(self) -> str:
-        verdict = "AGREES with" if self.agrees else "DISAGREES with"
-        if self.findings and all(finding.verdict == "skipped" for finding in self.findings):
-            verdict = "COULD NOT BE CHECKED against"
-        kinds, names = Counter(j.kind for j in self.judgements), FAULTS | ROUNDING
-        tally = ", ".join(f"{kinds[kind]} {name}" for kind, name in names.items() if kinds[kind])
-        head = [f"{self.subject} {verdict} the exact answers."]
-        if self.findings:
-            head.append(f"Worst: {self.findings[0]}")
-        elif inexact := [judgement for judgement in self.judgements if judgement.absolute]:
-            worst = max(inexact, key=lambda judgement: judgement.absolute)
-            head.append(f"Worst: expected {worst.exact!r}, got {worst.actual!r}{errors(worst)}")
-        others = [f"  {finding}" for finding in self.findings[1 : MOST_LISTED + 1]]
-        if (unlisted := len(self.findings) - 1 - MOST_LISTED) > 0:
-            others.append(f"  and {unlisted} more, which --format json lists")
         parts = [
-            head,
+            self._headline(),
             [*named_lines(self.mistakes, self.rivals), *self.notes],
-            [f"{len(self.judgements)} answers: {tally}.", *self._histogram()] if tally else [],
-            ["Also:", *others] if others else [],
+            self._tally(),
+            self._other_findings(),
             [self.example] if self.example else [],
         ]
-        return printable("\n\n".join("\n".join(part) for part in parts if part), keep="\n") + "\n"
+        paragraphs = ["\n".join(lines) for lines in parts if lines]
+        return printable("\n\n".join(paragraphs), keep="\n") + "\n"
+
+    def _headline(self) -> list[str]:
+        if self.agrees:
+            verdict = "AGREES with"
+        elif all(finding.verdict == "skipped" for finding in self.findings):
+            verdict = "COULD NOT BE CHECKED against"
+        else:
+            verdict = "DISAGREES with"
+        lines = [f"{self.subject} {verdict} the exact answers."]
+        if self.findings:
+            lines.append(f"Worst: {self.findings[0]}")
+        elif inexact := [judgement for judgement in self.judgements if judgement.absolute]:
+            worst = max(inexact, key=lambda judgement: judgement.absolute)
+            lines.append(f"Worst: expected {worst.exact!r}, got {worst.actual!r}{errors(worst)}")
+        return lines
+
+    def _other_findings(self) -> list[str]:
+        others = self.findings[1:]
+        if not others:
+            return []
+        lines = ["Also:", *(f"  {finding}" for finding in others[:MOST_LISTED])]
+        if len(others) > MOST_LISTED:
+            lines.append(f"  and {len(others) - MOST_LISTED} more, which --format json lists")
+        return lines
+
+    def _tally(self) -> list[str]:
+        counts = Counter(judgement.kind for judgement in self.judgements)
+        names = FAULTS | ROUNDING
+        tally = ", ".join(f"{counts[kind]} {name}" for kind, name in names.items() if counts[kind])
+        if not tally:
+            return []
+        return [f"{len(self.judgements)} answers: {tally}.", *self._histogram()]
 
     def _histogram(self) -> list[str]:
         """Count the answers by their relative error."""
         names = ["none", *(f"up to {band:.0e}" for band in BANDS), "more"]
-        counts = Counter(sum(j.relative > band for band in (0, *BANDS)) for j in self.judgements)
-        rows = [(names[i], counts[i]) for i in range(min(counts), max(counts) + 1)]
+        counts = Counter(map(_band_of, self.judgements))
         tallest = max(counts.values())
-        bars = [f"  {name:<12}{n:>7} {'#' * -(-BAR * n // tallest)}".rstrip() for name, n in rows]
-        return ["Relative error:", *bars]
+        lines = ["Relative error:"]
+        for band in range(min(counts), max(counts) + 1):
+            bar = "#" * ceil(LONGEST_BAR * counts[band] / tallest)
+            lines.append(f"  {names[band]:<12}{counts[band]:>7} {bar}".rstrip())
+        return lines
 
     def json(self) -> str:
-        findings = [
-            {"kind": f.kind, "where": f.where, "message": f.message, "input": f.input}
-            | _errors_record([f.judgement] if f.judgement else [])
-            for f in self.findings
-        ]
+        findings = list(map(_finding_record, self.findings))
         record = {
             "agrees": self.agrees,
             "mistakes": list(self.mistakes),
@@ -97,9 +114,28 @@ class Report:
         return json.dumps(record | self.extra, indent=1, allow_nan=False) + "\n"
 
 
+def _band_of(judgement: Judgement) -> int:
+    """Return the histogram's row: how many of its limits the relative error exceeds."""
+    return len([limit for limit in (0, *BANDS) if judgement.relative > limit])
+
+
+def _finding_record(finding: Finding) -> dict[str, Any]:
+    record = {
+        "kind": finding.kind,
+        "where": finding.where,
+        "message": finding.message,
+        "input": finding.input,
+    }
+    if finding.judgement:
+        record |= _errors_record([finding.judgement])
+    return record
+
+
 def _errors_record(judgements: Sequence[Judgement]) -> dict[str, Any]:
     """Return the greatest errors. JSON has no infinity, so that is null."""
-    names = ("absolute", "relative", "ulps") if judgements else ()
+    if not judgements:
+        return {}
+    names = ("absolute", "relative", "ulps")
     worst = {name: max(getattr(judgement, name) for judgement in judgements) for name in names}
     return {name: value if isfinite(value) else None for name, value in worst.items()}
 

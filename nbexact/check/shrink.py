@@ -6,7 +6,7 @@ from time import monotonic
 
 
 class Budget:
-    """A number of trials and a time. Without a time, the result does not hang on the machine."""
+    """A number of trials and a time. Without a time, the result is the same on every machine."""
 
     def __init__(self, trials: int, seconds: float = inf) -> None:
         self._trials, self._deadline = trials, monotonic() + seconds
@@ -30,9 +30,12 @@ def shrink[Item](
         while start < len(kept):
             if not budget.spend():
                 return kept
-            if fails(trial := kept[:start] + kept[start + size :]):
+            trial = kept[:start] + kept[start + size :]
+            if fails(trial):
                 kept = trial
             else:
                 start += size
-        size = min(size, len(kept)) if size > 1 else 0
+        if size == 1:
+            break
+        size = min(size, len(kept))
     return kept

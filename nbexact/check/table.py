@@ -113,7 +113,8 @@ def _judge(answers: Answers, test: StrPath, output: StrPath, fixed: float | None
         for n in failed
     ]
     report = Report(str(output), judgements, findings)
-    for worst in failed[:1]:
+    if failed:
+        worst = failed[0]
         worked = explain_row(classifier, examples.row(worst))
         report.example = titled(f"The calculation for row {worst + 1}:", worked)
     return report
@@ -135,7 +136,9 @@ def _read(path: StrPath, shape: Shape, rows: int) -> Printed:
         if has_row_name:
             cells = cells[1:]
         label = names.get(key_of(cells[0])) if cells else None
-        started = started or bool(label or (cells and read_number(cells[-1])))
+        is_answer = label or (cells and read_number(cells[-1]))
+        if is_answer:
+            started = True
         lines += [""] * (line - 1 - len(lines))
         if started and cells:
             lines.append(f"{label or cells[0]},{' '.join(cells[1:])}")

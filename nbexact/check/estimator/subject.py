@@ -73,9 +73,8 @@ class Local:
         except TypeError, ValueError, OverflowError:
             pass
         found = f"{quoted(str(labels))} and {quoted(str(table))}"
-        return Reply(
-            [], "bad-format", f"got {found}; expected a label and each class's share a row"
-        )
+        wanted = "one label for each row, and one probability for each row and class"
+        return Reply([], "bad-format", f"got {found}; expected {wanted}")
 
 
 class Remote:

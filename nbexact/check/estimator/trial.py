@@ -5,12 +5,13 @@ from dataclasses import replace
 from math import isnan
 from typing import NamedTuple
 
-from nbexact.check.compare import MOST_HIDDEN, Expected, Judgement, Tolerance, judge
+from nbexact.check.compare import MOST_HIDDEN, Answer, Expected, Judgement, Tolerance, judge
 from nbexact.check.diagnosis import MOST_MISTAKES, Diagnosis, fewest
 from nbexact.check.estimator.problems import Problem, close_call_problems, problems
 from nbexact.check.estimator.reference import SETTINGS, Reference, task_for
 from nbexact.check.estimator.subject import Local, Remote, Reply
 from nbexact.check.finding import Finding
+from nbexact.check.marks import FEW_WRONG_LABELS
 from nbexact.check.program.contrast import SAFE_MARGIN
 from nbexact.check.report import Report, errors, titled
 from nbexact.check.shrink import Budget, shrink
@@ -19,7 +20,6 @@ from nbexact.check.variants.simulation import Batch
 from nbexact.check.variants.variant import Same, Variant
 
 CLOSE_CALLS = 60
-FEW_WRONG_LABELS = 5
 SHRINK_TRIALS, SHRINK_SECONDS = 2000, 1.5
 
 
@@ -77,10 +77,8 @@ class Examiner:
 
     def _with_close_calls(self, problem: Problem) -> Problem:
         """Keep the queries whose label a small mistake would change."""
-        batch, [right] = (
-            self._reference(problem).batch(problem.queries),
-            self._catalogue.variants(0),
-        )
+        batch = self._reference(problem).batch(problem.queries)
+        [right] = self._catalogue.variants(0)
         margins = {tuple(q): batch.guess(right, n).margin for n, q in enumerate(problem.queries)}
         clear = [query for query, margin in margins.items() if margin > SAFE_MARGIN]
         closest = sorted(clear, key=margins.__getitem__)[:CLOSE_CALLS]
@@ -103,9 +101,11 @@ class Examiner:
         return self._judged(problem, [own for _, own in pairs], reply)
 
     def _name_mistakes(self, report: Report, trials: Sequence[Attempt]) -> None:
-        """A failure at an edge may have a cause of its own, so ordinary data speaks first."""
+        """If ordinary data fails, leave out the failed edges, which may have other causes."""
         is_ordinary = any(trial.fault and trial.problem.ordinary for trial in trials)
-        evidence = [t for t in trials if t.problem.ordinary or not (is_ordinary and t.fault)]
+        evidence = list(trials)
+        if is_ordinary:
+            evidence = [trial for trial in trials if trial.problem.ordinary or not trial.fault]
         evidence.sort(key=lambda trial: (not trial.fault, _size(trial)))
         batches = [self._reference(own.problem).batch(own.problem.queries) for own in evidence]
         wrong = sum(not j.passed for trial in evidence for j in trial.judgements)
@@ -114,8 +114,8 @@ class Examiner:
         def fits(variant: Variant) -> bool:
             return all(self._fits(variant, *pair) for pair in zip(evidence, batches, strict=True))
 
-        sizes = range(1 + (MOST_MISTAKES if is_enough else 1))
-        fitting = fewest(map(self._catalogue.variants, sizes), fits)
+        most_mistakes = MOST_MISTAKES if is_enough else 1
+        fitting = fewest(map(self._catalogue.variants, range(most_mistakes + 1)), fits)
         diagnosis = Diagnosis.of(fitting)
         advice = {
             name: self._catalogue.advice(name, next(v for v in fitting if name in v.mistakes))
@@ -129,7 +129,7 @@ class Examiner:
             report.notes.append("No known convention reproduces its answers on ordinary data.")
 
     def _fits(self, variant: Variant, trial: Attempt, batch: Batch) -> bool:
-        variant = _under(variant, trial.problem)
+        variant = _obeying_parameters(variant, trial.problem)
         key, answers = [], []
         for row, (exact, answer) in enumerate(zip(trial.key, trial.reply.answers, strict=True)):
             guess = batch.guess(variant, row)
@@ -156,8 +156,10 @@ class Examiner:
             x = [[whole.x[row][column] for column in columns] for row in rows]
             queries = [[query[column] for column in columns] for query in whole.queries]
             trial = self._try(whole._replace(x=x, y=y, queries=queries))
-            best = trial if trial.fault == failure.fault else best
-            return best is trial
+            if trial.fault != failure.fault:
+                return False
+            best = trial
+            return True
 
         rows, columns = [*range(len(whole.x))], [*range(len(whole.x[0]))]
         if self.subject.alive:
@@ -167,7 +169,7 @@ class Examiner:
 
     def _code(self, problem: Problem) -> str:
         arguments = ", ".join(f"{name}={value}" for name, value in problem.parameters.items())
-        dtype = ', "float32"' * problem.float32
+        dtype = ', "float32"' if problem.float32 else ""
         x, queries = (f"numpy.array({part}{dtype})" for part in (problem.x, problem.queries))
         if len(x) > 2000:
             return f"{len(problem.x)} rows of {len(problem.x[0])} columns; --format json holds them"
@@ -178,14 +180,14 @@ class Examiner:
         )
 
 
-def _under(variant: Variant, problem: Problem) -> Variant:
+def _obeying_parameters(variant: Variant, problem: Problem) -> Variant:
     """A parameter that a problem gives is obeyed, unless the mistake is in how it is used."""
     used = {value.key for value in variant.changes.values() if isinstance(value, Same)}
     given = {SETTINGS[name] for name in problem.parameters} - used
     kept = {key: value for key, value in variant.changes.items() if key not in given}
-    return (
-        variant if len(kept) == len(variant.changes) else replace(variant, changes=frozendict(kept))
-    )
+    if len(kept) == len(variant.changes):
+        return variant
+    return replace(variant, changes=frozendict(kept))
 
 
 def _is_the_same_sum(judgement: Judgement, variant: Variant) -> bool:
@@ -216,10 +218,14 @@ def _finding(trial: Attempt) -> Finding:
     if not trial.judgements:
         return Finding(trial.fault, where, trial.reply.problem, record)
     worst = trial.judgements[trial.row]
-    expected, actual = (
-        f"class {int(label) + problem.first_label}"
-        + (f" with {[shares[c] for c in sorted(shares)]}" if shares else "")
-        for label, shares in (trial.key[trial.row][:2], trial.reply.answers[trial.row])
-    )
+    expected = _described(trial.key[trial.row], problem)
+    actual = _described(trial.reply.answers[trial.row], problem)
     sizes = errors(worst) if trial.fault == "error" else ""
     return Finding(trial.fault, where, f"expected {expected}, got {actual}{sizes}", record, worst)
+
+
+def _described(answer: Expected | Answer, problem: Problem) -> str:
+    text = f"class {int(answer.label) + problem.first_label}"
+    if shares := answer.probabilities:
+        text += f" with {[shares[label] for label in sorted(shares)]}"
+    return text

@@ -79,27 +79,44 @@ def kit_files(rubric: Rubric) -> tuple[dict[str, bytes], list[str]]:
     for key in keys:
         own = key.case.files | {"expected.txt": key.expected[assignment.readings[0]]}
         texts |= {f"cases/{key.name}/{name}": text for name, text in own.items()}
+    texts |= _checker_sources()
+    files = {name: text.encode() for name, text in texts.items()}
+    files |= {name: path.read_bytes() for name, path in _copied_files(assignment).items()}
+    return files, suite.exposure.notes
+
+
+def _checker_sources() -> dict[str, str]:
+    """Return MODULES as a package named `checker`."""
+    sources = {}
     for module in MODULES:
         source = (PACKAGE / f"{module}.py").read_text("utf-8")
-        texts[f"checker/{module}.py"] = re.sub(r"(?m)^from nbexact\.", "from checker.", source)
-        texts |= {f"{folder}/__init__.py": "" for folder in Path("checker", module).parents[:-1]}
-    copies = supplied_files(rubric.file)
-    if interface.driver:
-        lists = {name: path for name, path in copies.items() if path.suffix != ".py"}
-        copies = lists | {f"driver/{name}": path for name, path in copies.items()}
-        copies[f"driver/{interface.driver.name}"] = interface.driver
-    files = {name: text.encode() for name, text in texts.items()}
-    return files | {name: path.read_bytes() for name, path in copies.items()}, suite.exposure.notes
+        sources[f"checker/{module}.py"] = re.sub(r"(?m)^from nbexact\.", "from checker.", source)
+        for folder in Path("checker", module).parents[:-1]:
+            sources[f"{folder}/__init__.py"] = ""
+    return sources
+
+
+def _copied_files(assignment: Assignment) -> dict[str, Path]:
+    """Return the instructor's files that the kit holds, by their paths in it."""
+    supplied, driver = supplied_files(assignment.settings), assignment.interface.driver
+    if not driver:
+        return supplied
+    copies = {name: path for name, path in supplied.items() if path.suffix != ".py"}
+    copies |= {f"driver/{name}": path for name, path in supplied.items()}
+    copies[f"driver/{driver.name}"] = driver
+    return copies
 
 
 def _readme(assignment: Assignment) -> str:
     name = assignment.interface.name or "program"
-    usage = [f"python check.py {name}.py", f"python check.py {name}.ipynb"]
-    if not assignment.interface.driver:
-        usage[1:] = [f"python check.py java {name}    (or any command that runs your program)"]
+    usage = [f"python check.py {name}.py"]
+    if assignment.interface.driver:
+        usage.append(f"python check.py {name}.ipynb")
+    else:
+        usage.append(f"python check.py java {name}    (or any command that runs your program)")
     text = README.format(usage="\n".join(f"    {line}" for line in usage))
     if lists := " and ".join(Path(own).name for own in word_lists(assignment.settings)):
-        text += f"\nGrading puts {lists} beside your program. Copy that there from this kit.\n"
+        text += f"\nGrading puts {lists} beside your program. Do the same with this kit's copy.\n"
     return text
 
 

@@ -9,7 +9,7 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from nbexact.check.compare import Expected
 from nbexact.check.diagnosis import named_lines
@@ -74,7 +74,8 @@ class Kit:
         return [self._folder / path for path in key.paths]
 
     def run(self, command: Sequence[str], key: StoredKey, scratch: Path) -> Outcome:
-        (output := scratch / OUTPUT_FILE).unlink(missing_ok=True)
+        output = scratch / OUTPUT_FILE
+        output.unlink(missing_ok=True)
         train, test = self.paths(key)
         outcome = _run([*command, *self.interface.filled(train, test, output)], self._seconds)
         return outcome.with_output(output, MOST_BYTES) if self.interface.writes_a_file else outcome
@@ -87,18 +88,8 @@ def _run(command: Sequence[str], seconds: float) -> Outcome:
         child = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors, env=environment
         )
-        waiter = threading.Thread(target=child.wait, daemon=True)
-        waiter.start()
-        breach: Any = "timeout"
         try:
-            for _ in range(int(10 * seconds) + 1):
-                waiter.join(0.1)
-                is_too_long = any(
-                    os.fstat(f.fileno()).st_size > MOST_BYTES for f in (output, errors)
-                )
-                if is_too_long or not waiter.is_alive():
-                    breach = "output-limit" if is_too_long else None
-                    break
+            breach = _wait_for(child, [output, errors], seconds)
         finally:
             child.kill()
         texts = []
@@ -107,6 +98,19 @@ def _run(command: Sequence[str], seconds: float) -> Outcome:
             texts.append(file.read(MOST_BYTES).decode("utf-8-sig", "replace"))
     outcome = Outcome.of(child.wait(), texts[0], texts[1])
     return outcome._replace(verdict=breach, crash=None) if breach else outcome
+
+
+def _wait_for(child: subprocess.Popen[bytes], outputs: Sequence[IO[bytes]], seconds: float) -> Any:
+    """Return the verdict for the limit that the program breaks, or None if it ends within them."""
+    waiter = threading.Thread(target=child.wait, daemon=True)
+    waiter.start()
+    for _ in range(int(10 * seconds) + 1):
+        waiter.join(0.1)
+        if any(os.fstat(file.fileno()).st_size > MOST_BYTES for file in outputs):
+            return "output-limit"
+        if not waiter.is_alive():
+            return None
+    return "timeout"
 
 
 def check(kit: Kit, words: Sequence[str]) -> tuple[bool, str]:
@@ -141,8 +145,8 @@ def _failure(kit: Kit, mark: Mark, complaint: str) -> list[str]:
         f"Start with the case {mark.key.name}:",
         f"  training  {train}",
         f"  test      {test}",
+        f"  expected  {os.path.join(os.path.dirname(train), 'expected.txt')}",
     ]
-    lines.append(f"  expected  {os.path.join(os.path.dirname(train), 'expected.txt')}")
     if mark.verdict == "crashed":
         lines += ["", *complaint.splitlines()[-SHOWN_LINES:]]
     return lines
@@ -161,7 +165,7 @@ def main(folder: Path) -> int:
         print(f"{describe(error)}. See README.txt.", file=sys.stderr)
         return 2
     except ModuleNotFoundError:  # Only the grader has the library that reads other encodings.
-        print("Your program is not saved as UTF-8. Save it so, and try again.", file=sys.stderr)
+        print("Your program is not in UTF-8. Save it as UTF-8, and try again.", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -64,11 +64,8 @@ class Assignment:
 
     def _parts(self, template: Template) -> list[Any]:
         def plain(field: Field) -> tuple[str, str | None, str]:
-            return (
-                field.name,
-                None if field.label is None else self.classes[field.label],
-                field.spec,
-            )
+            label = None if field.label is None else self.classes[field.label]
+            return field.name, label, field.spec
 
         return [part if isinstance(part, str) else plain(part) for part in template.parts]
 

@@ -1,6 +1,5 @@
 """Which mistakes account for each failed case, so that a price can be put on them later."""
 
-from collections.abc import Sequence
 from itertools import combinations
 from math import floor, isfinite, log10
 
@@ -16,10 +15,13 @@ type Names = tuple[str, ...]
 def causes_of(marks: Marks, mark: Mark) -> tuple[Names, ...]:
     """Return each set of the program's mistakes that, by itself, gives this case's output."""
     assignment: Assignment = mark.key.assignment
-    extra: Names = (OUTPUT_FORMAT,) if mark.has_other_form else ()
-    extra += (WRONG_ACCURACY,) if marks.miscounts(mark) else ()
     if not mark.failed or not marks.diagnosis.names:
         return ()
+    extra: Names = ()
+    if mark.has_other_form:
+        extra += (OUTPUT_FORMAT,)
+    if marks.miscounts(mark):
+        extra += (WRONG_ACCURACY,)
     parts = {
         part
         for variant in marks.fitting
@@ -45,14 +47,12 @@ def unnamed_group(marks: Marks) -> str | None:
     wrong = [mark for mark in marks.cases if mark.verdict == "wrong"]
     if marks.diagnosis.names or marks.evidence.is_constant or not wrong:
         return None
-    outputs = [
-        (mark.key.name, [[*map(_roughly, own.values())] for own in _lines(mark)]) for mark in wrong
-    ]
+    outputs = []
+    for mark in wrong:
+        lines = [*mark.printed.lines, mark.printed.summary]
+        rounded = [list(map(_roughly, line.values())) for line in lines]
+        outputs.append((mark.key.name, rounded))
     return group_name(outputs)
-
-
-def _lines(mark: Mark) -> Sequence[dict[str, str | float]]:
-    return [dict(line) for line in (*mark.printed.lines, mark.printed.summary)]
 
 
 def _roughly(value: str | float) -> object:

@@ -82,9 +82,9 @@ class _Check:
         case, interface = key.case, self._assignment.interface
         most = self._limits.output + OUTPUT_BYTES_A_ROW * len(case.test)
         with tempfile.TemporaryDirectory(prefix="nbexact-") as folder:
-            paths = (
-                self._files if case is self._assignment.given else case.write(Path(folder, "data"))
-            )
+            paths = self._files
+            if case is not self._assignment.given:
+                paths = case.write(Path(folder, "data"))
             output = Path(folder, OUTPUT_FILE)
             arguments = interface.filled(paths[0], paths[1], output)
             outcome = run(
@@ -96,7 +96,8 @@ class _Check:
         if self._has_hung:
             return None
         outcome = self._run(key, stop)
-        self._has_hung |= outcome.verdict == "timeout"
+        if outcome.verdict == "timeout":
+            self._has_hung = True
         return outcome
 
     def _run_all(self, cases: Iterable[Case]) -> tuple[list[CaseKey], list[Outcome | None]]:
@@ -106,8 +107,10 @@ class _Check:
         tolerance = tolerance_for([printed for _, printed in runs], self._fixed)
         marks = next(iter(mark_cases(self._assignment, runs, tolerance).values()))
         suspects = [own for own in marks if own.failed and own.kind not in ("timeout", "memory")]
-        for mark in suspects[:1] if len(keys) > 1 and self._command else ():
-            if read_run(mark.key, self._run(mark.key)).texts != mark.printed.texts:
+        if suspects and len(keys) > 1 and self._command:
+            suspect = suspects[0]
+            alone = read_run(suspect.key, self._run(suspect.key))
+            if alone.texts != suspect.printed.texts:
                 return self._run_together(keys, 1)  # Perhaps its runs share a scratch file.
         return keys, outcomes
 
@@ -117,7 +120,8 @@ class _Check:
         """Run each case while later ones are drawn and their answers are worked out."""
         keys: list[CaseKey] = []
         futures: list[Future[Outcome | None]] = []
-        workers, (stop, keep_going) = ThreadPoolExecutor(min(jobs, MOST_JOBS)), os.pipe()
+        workers = ThreadPoolExecutor(min(jobs, MOST_JOBS))
+        stop, keep_going = os.pipe()  # Closing the second stops the runs that watch the first.
         try:
             for key in drawn:
                 keys.append(key)
@@ -164,7 +168,8 @@ class _Check:
 
     def _second_opinion(self, marks: Marks) -> Marks:
         """Also run the assignment's cases, and name a mistake only if it explains them too."""
-        assignment, [mark] = self._assignment, marks.cases
+        assignment = self._assignment
+        [mark] = marks.cases
         if mark.kind in FAILURES.keys() - {"crashed"}:
             return marks
         rewritten = CaseKey(assignment, replace(mark.key.case))
@@ -177,7 +182,8 @@ class _Check:
         return Marks(assignment, [(mark.key, mark.printed)], self._fixed, more)
 
     def _coverage(self, marks: Marks) -> list[str]:
-        kinds, parts = [mark.kind for mark in marks.cases], []
+        kinds = [mark.kind for mark in marks.cases]
+        parts = []
         if len(kinds) > 1:
             skipped = f" and {kinds.count('skipped')} were not run" if "skipped" in kinds else ""
             parts.append(f"{kinds.count('passed')} of {len(kinds)} cases pass{skipped}.")
@@ -215,7 +221,8 @@ class _Check:
             return NOT_SAVED
         make_empty_folder(folder)
         paths: Sequence[StrPath] = small.key.case.write(folder)
-        paths = self._files if small.key.case is self._assignment.given else paths
+        if small.key.case is self._assignment.given:
+            paths = self._files
         (folder / "expected.txt").write_text(small.expected, "utf-8")
         (folder / OUTPUT_FILE).write_text(small.actual, "utf-8")
         source = ["--", *request.command] if request.command else ["--output", folder / OUTPUT_FILE]
@@ -229,7 +236,8 @@ def _own_data(file: settings.Settings, request: Request) -> Sequence[StrPath]:
         return ()
     names = [file["data"][key] for key in ("train", "test")]
     if not all(names):
-        raise InputError(request.assignment, "--output goes with TRAIN and TEST; expected them")
+        problem = "data.train or data.test is not set; give TRAIN and TEST with --output"
+        raise InputError(request.assignment, problem)
     return [settings.beside(file, name) for name in names]
 
 

@@ -5,6 +5,7 @@ from math import isfinite, isnan
 from typing import NamedTuple
 
 from nbexact.check.lines import Shape, summary_of
+from nbexact.check.outputs import SUMMARY_SCALES
 from nbexact.check.program.keys import lines_of
 from nbexact.check.variants.simulation import Guess
 
@@ -33,7 +34,9 @@ class Contrast:
         for guess in guesses:
             labels = guess.labels(SAFE_MARGIN)
             shown.labels.append(self.shape.classes[labels[0]] if len(labels) == 1 else None)
-            [line] = lines_of(self.shape, guess, labels[:1]) if self.shape.measured else [{}]
+            if not self.shape.measured:
+                continue
+            [line] = lines_of(self.shape, guess, labels[:1])
             for slot in self.shape.measured:
                 value = line[slot.key]
                 scale = abs(value) if slot.name == "log" and isfinite(value) else 1
@@ -53,17 +56,15 @@ class Contrast:
         return self.shape.has_score and self._scores_differ(one, other, actual)
 
     def _scores_differ(self, one: Shown, other: Shown, actual: Sequence[str | None]) -> bool:
-        scores = [
-            sum(map(str.__eq__, map(str, own.labels), map(str, actual))) for own in (one, other)
-        ]
-        lower = one if scores[0] < scores[1] else other
-        gap = abs(scores[0] - scores[1]) - lower.labels.count(None)
-        change, scales = summary_of(gap, len(actual)), {"accuracy": 1, "percent": 100}
-        return any(
-            change[slot.key] > 1.5 * (scales.get(slot.name, 0) * self._tolerance + slot.unit(1))
-            for slot in self.shape.summary.slots
-            if slot.name != "total"
-        )
+        first, second = _count_right(one, actual), _count_right(other, actual)
+        lower = one if first < second else other
+        gap = abs(first - second) - lower.labels.count(None)  # Its close calls may all be right.
+        change = summary_of(gap, len(actual))
+        for slot in self.shape.summary.slots:
+            allowed = SUMMARY_SCALES.get(slot.name, 0) * self._tolerance + slot.unit(1)
+            if slot.name != "total" and change[slot.key] > 1.5 * allowed:
+                return True
+        return False
 
     def differ_on_a_row(self, one: Guess, other: Guess) -> bool:
         first, second = self.shown([one]), self.shown([other])
@@ -76,10 +77,18 @@ class Contrast:
         if self.shape.measured:
             numbers = (self.shown([guess]).numbers for guess in (one, other))
             return max(abs(a - b) if isfinite(a - b) else 0 for a, b in zip(*numbers, strict=True))
-        best, second, *_ = sorted(range(len(one.logs)), key=one.logs.__getitem__, reverse=True) * 2
-        leads = [guess.logs[best] - guess.logs[second] for guess in (one, other)]
-        merit = min(abs(leads[0] - leads[1]), 1) * 2 - abs(sum(leads)) / 2
+        ranked = sorted(range(len(one.logs)), key=one.logs.__getitem__, reverse=True)
+        best = ranked[0]
+        second = ranked[1] if len(ranked) > 1 else best
+        lead, other_lead = (guess.logs[best] - guess.logs[second] for guess in (one, other))
+        # The labels differ where the two leads are far apart and lie on either side of zero.
+        merit = min(abs(lead - other_lead), 1) * 2 - abs(lead + other_lead) / 2
         return merit if isfinite(merit) else -1e9
+
+
+def _count_right(shown: Shown, actual: Sequence[str | None]) -> int:
+    pairs = zip(shown.labels, actual, strict=False)
+    return sum(str(label) == str(true_class) for label, true_class in pairs)
 
 
 def changes_the_answer(one: Guess, other: Guess) -> bool:

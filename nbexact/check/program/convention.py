@@ -51,32 +51,44 @@ def _search(assignment: Assignment, marks: Marks, budget: Budget) -> Changes | N
         return Variant(("", ""), marks.reading, changes)
 
     def neighbours(changes: Changes) -> Iterator[Changes]:
-        yield from (frozendict({k: v for k, v in changes.items() if k != key}) for key in changes)
+        yield from (_without(changes, key) for key in changes)
         yield from (catalogue.changes(changes | move) for move in moves)
+
+    def only_needed(changes: Changes) -> Changes:
+        needed = changes
+        for key in changes:
+            fewer = _without(needed, key)
+            if evidence.fits(variant(fewer)):
+                needed = fewer
+        return needed
 
     order, seen = count(), {NO_CHANGES}
     queue = [(0.0, 0, next(order), NO_CHANGES)]
     while queue:
-        for changes in neighbours(heapq.heappop(queue)[-1]):
+        *_, nearest = heapq.heappop(queue)
+        for changes in neighbours(nearest):
             if changes in seen:
                 continue
             if not budget.spend():
                 return None
             seen.add(changes)
-            distance = evidence.distance(candidate := variant(changes), GUIDING_CASES)
-            if not distance and evidence.fits(candidate):
-                for key in changes:  # Keep only the changes that are needed.
-                    fewer = frozendict({k: v for k, v in changes.items() if k != key})
-                    changes = fewer if evidence.fits(variant(fewer)) else changes
-                return changes
-            if not distance:
+            candidate = variant(changes)
+            distance = evidence.distance(candidate, GUIDING_CASES)
+            if distance == 0:
+                if evidence.fits(candidate):
+                    return only_needed(changes)
                 distance = evidence.distance(candidate, len(evidence.answered)) / 100
             heapq.heappush(queue, (distance, len(changes), next(order), changes))
     return None
 
 
+def _without(changes: Changes, dropped: str) -> Changes:
+    return frozendict({key: value for key, value in changes.items() if key != dropped})
+
+
 def as_toml(changes: Changes) -> str:
-    """
+    """Write changed settings as the lines of an assignment file.
+
     >>> print(as_toml(frozendict(alpha=Fraction(1, 10), zero=None, lowercase=True)))
     [model]
     alpha = 0.1
@@ -87,7 +99,8 @@ def as_toml(changes: Changes) -> str:
     lines = []
     for table in "model", "text":
         own = [f"{key} = {_value(changes[key])}" for key in KEYS[table] if key in changes]
-        lines += [f"[{table}]", *own] if own else []
+        if own:
+            lines += [f"[{table}]", *own]
     return "\n".join(lines)
 
 

@@ -13,8 +13,7 @@ from nbexact.check.shrink import Budget, shrink
 from nbexact.errors import NbexactError
 
 PLAINLY_WRONG = 1e-3
-SIMULATED_TRIALS, SIMULATED_CELLS = 150, 200_000
-"""The trials of a simulation, and the cells that they may read in all."""
+SIMULATED_TRIALS = 150
 
 type Run = Callable[[CaseKey], Printed]
 
@@ -24,10 +23,11 @@ def small_example(marks: Marks, run: Run | None, budget: Budget) -> Mark:
 
     If its mistakes are named, their variant stands in for it, and one run confirms the result.
     """
-    failure = min(marks.failed, key=lambda m: (m.key.is_degenerate, not _is_plain(m), m.key.size))
-    has_no_answers = all(mark.printed.problem for mark in marks.cases) and len(marks.cases) > 1
-    is_always_so = has_no_answers and all(mark.kind == "crashed" for mark in marks.cases)
-    if failure.kind in ("timeout", "memory", "output-limit") or is_always_so:
+    failure = min(marks.failed, key=_plainest_first)
+    always_crashes = len(marks.cases) > 1 and all(
+        mark.printed.problem and mark.kind == "crashed" for mark in marks.cases
+    )
+    if failure.kind in ("timeout", "memory", "output-limit") or always_crashes:
         return failure
     real = _Search(failure, marks.tolerance, run) if run else None
     if (variant := marks.variant) and failure.judgements and not failure.key.is_degenerate:
@@ -46,6 +46,10 @@ def working_of(mark: Mark) -> str:
     if not mark.judgements or row >= len(mark.key.case.test):
         return ""
     return f"test row {row + 1}\n{mark.key.worked(mark.reading, row)}"
+
+
+def _plainest_first(mark: Mark) -> tuple[bool, bool, int]:
+    return mark.key.is_degenerate, not _is_plain(mark), mark.key.size
 
 
 def _is_plain(mark: Mark) -> bool:
@@ -80,8 +84,9 @@ class _Search:
             }
         except NbexactError:
             return False
+        must_be_plain = _is_plain(best)
         is_alike = all(
-            mark.verdict == best.verdict and _is_plain(mark) >= _is_plain(best)
+            mark.verdict == best.verdict and (_is_plain(mark) or not must_be_plain)
             for mark in marks.values()
         )
         if is_alike:
@@ -97,7 +102,8 @@ class _Search:
     def shrunk(self, budget: Budget) -> Mark:
         for _ in range(2):  # With fewer training rows, fewer test rows may do.
             test = self._case.test
-            if len(test) > 1 and not self._with_test(test[self.best.row :][:1]):
+            wrong_row = test[self.best.row : self.best.row + 1]
+            if len(test) > 1 and not self._with_test(wrong_row):
                 shrink(test, self._with_test, budget)
             shrink(self._case.training, self._with_training, budget)
         *others, last = self._case.test

@@ -30,10 +30,15 @@ class Extremes(NamedTuple):
         right, simulator = next(iter(assignment.right.values())), assignment.simulator(typical)
         batch = Batch(simulator, typical.test)
         logs = [batch.guess(right, row).logs for row in range(len(typical.test))]
-        some, every = (
-            10 * sum(end(own) < NORMAL for own in logs) >= len(logs) for end in (min, max)
+
+        def often_underflows(scores: Sequence[float]) -> bool:
+            return 10 * sum(score < NORMAL for score in scores) >= len(scores)
+
+        return cls(
+            has_zero=simulator.has_zero(right),
+            some_class_underflows=often_underflows([min(own) for own in logs]),
+            every_class_underflows=often_underflows([max(own) for own in logs]),
         )
-        return cls(simulator.has_zero(right), some, every)
 
     def allow(self, guess: Guess) -> bool:
         best, worst = max(guess.logs), min(guess.logs)

@@ -47,7 +47,9 @@ class CaseKey:
 
     def _answers(self, reading: str) -> list[Expected]:
         exact = self.exact[reading]
-        first_rows = {record.cells: row for row, record in reversed([*enumerate(self.case.test)])}
+        first_rows: dict[tuple[str, ...], int] = {}
+        for row, record in reversed(list(enumerate(self.case.test))):
+            first_rows[record.cells] = row
         answers = {cells: self._answer(exact, row) for cells, row in first_rows.items()}
         return [
             answers[record.cells]._replace(given=self._given(exact, row))
@@ -69,7 +71,9 @@ class CaseKey:
     @staticmethod
     def _given(exact: Answers, row: int) -> Line:
         given = {"row": row + 1, "name": os.path.basename(str(exact.examples.places[row][0]))}
-        return given | ({"actual": exact.examples.actual[row]} if exact.has_truth else {})
+        if exact.has_truth:
+            return given | {"actual": exact.examples.actual[row]}
+        return given
 
     @cached_property
     def is_degenerate(self) -> bool:
@@ -122,12 +126,14 @@ def lines_of(shape: Shape, guess: Guess, labels: list[int]) -> list[Line]:
     shares = guess.shares if shape.measured else []
     for slot in shape.measured:
         for label, line in zip(labels, lines, strict=True):
-            if slot.label is None:
-                shown = label if habits.printed_class is None else habits.printed_class
-            else:
+            if slot.label is not None:
                 shown = classes.index(slot.label)
-            is_log = slot.name == "log"
-            line[slot.key] = (
-                guess.logs[shown] * habits.printed_log_scale if is_log else shares[shown]
-            )
+            elif habits.printed_class is not None:
+                shown = habits.printed_class
+            else:
+                shown = label
+            if slot.name == "log":
+                line[slot.key] = guess.logs[shown] * habits.printed_log_scale
+            else:
+                line[slot.key] = shares[shown]
     return [*lines]

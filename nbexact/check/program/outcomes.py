@@ -16,10 +16,10 @@ def read_run(key: CaseKey, outcome: Outcome | None) -> Printed:
 
 def late_crash_notes(marks: Sequence[Mark], outcomes: Sequence[Outcome | None]) -> list[str]:
     pairs = zip(marks, outcomes, strict=False)
-    is_late = any(
-        own and own.verdict == "crashed" and not mark.printed.problem for mark, own in pairs
-    )
-    return ["It ends with an error after printing its answers, at no cost."] if is_late else []
+    for mark, outcome in pairs:
+        if outcome and outcome.verdict == "crashed" and not mark.printed.problem:
+            return ["It ends with an error after printing its answers. That costs no points."]
+    return []
 
 
 def first_difference(mark: Mark, again: Outcome, tolerance: Tolerance) -> tuple[str, str] | None:
@@ -28,14 +28,13 @@ def first_difference(mark: Mark, again: Outcome, tolerance: Tolerance) -> tuple[
     second = mark_case(shape, key, read_run(key, again), mark.reading, tolerance)
     if second.verdict != mark.verdict:
         return mark.verdict, second.verdict
-    outputs = mark.printed, second.printed
-    lines = ([*own.lines, own.summary] for own in outputs)
-    for row, (one, other, *texts) in enumerate(
-        zip(*lines, *(o.texts for o in outputs), strict=False)
-    ):
+    lines = [*mark.printed.lines, mark.printed.summary]
+    second_lines = [*second.printed.lines, second.printed.summary]
+    rows = zip(lines, second_lines, mark.printed.texts, second.printed.texts, strict=False)
+    for row, (one, other, text, second_text) in enumerate(rows):
         passes = mark.judgements[row].passed and second.judgements[row].passed
-        if not passes and any(_differ(one[key], other[key], tolerance) for key in one):
-            return texts[0], texts[1]
+        if not passes and any(_differ(one[field], other[field], tolerance) for field in one):
+            return text, second_text
     return None
 
 

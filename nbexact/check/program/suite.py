@@ -45,7 +45,8 @@ class Suite:
         yield from drawer.extra_cases()
         if not drawer.count:
             problem = (
-                "no case with a clear answer could be drawn; see whether `nbexact key` has one"
+                "no case with a clear answer could be drawn; "
+                "run `nbexact key` to see whether your own data has answers"
             )
             raise InputError(assignment.settings["path"], problem)
         self.exposure = drawer.ledger.exposure
@@ -71,9 +72,10 @@ class _Drawer:
     def cases(self, recipes: Sequence[Recipe]) -> Iterator[Case]:
         for recipe in filter(self._pool.allows, recipes):
             if drawn := self._case(recipe, recipe.name, is_extra=False):
-                self.ledger.strike(drawn[1])
+                case, told_apart = drawn
+                self.ledger.strike(told_apart)
                 self.count += 1
-                yield drawn[0]
+                yield case
 
     def extra_cases(self) -> Iterator[Case]:
         """Draw again where a mistake moved the scores, and keep a case only if it exposes one."""
@@ -84,9 +86,12 @@ class _Drawer:
             if hopes[recipe].isdisjoint(ledger.unexposed):
                 continue
             drawn = self._case(recipe, f"{recipe.name}-{number}", is_extra=True)
-            if drawn and drawn[1]:
-                ledger.strike(drawn[1])
-                yield drawn[0]
+            if not drawn:
+                continue
+            case, told_apart = drawn
+            if told_apart:
+                ledger.strike(told_apart)
+                yield case
 
     def _case(self, recipe: Recipe, name: str, is_extra: bool) -> tuple[Case, set[Pair]] | None:
         """Return a case, and the open pairs that it tells apart."""
@@ -112,4 +117,9 @@ class _Drawer:
         """In a tie, training first meets a class that loses, so that `first-met` shows."""
         classes = list(self._assignment.classes)
         winner = choose(self._assignment.rules.tie, classes, range(len(classes)))
-        return classes[::-1] if (winner == 0) != is_reversed else classes
+        winner_comes_first = winner == 0
+        if winner_comes_first:
+            classes.reverse()
+        if is_reversed:
+            classes.reverse()
+        return classes

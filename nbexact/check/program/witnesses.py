@@ -93,8 +93,13 @@ class CaseRows:
         """Take close calls and ordinary rows. Labels say less than numbers, so they get more."""
         dice, has_numbers = self._dice, bool(self._contrast.shape.measured)
         is_fixed = self._is_large or self._recipe.trait is Trait.TIE
-        close, ordinary = (4, 6) if has_numbers or is_fixed else (14, 10)
-        ranked = self._source.close_calls(fresh, 0 if is_fixed else 1 if has_numbers else 4)
+        if is_fixed:
+            close, ordinary, rounds = 4, 6, 0
+        elif has_numbers:
+            close, ordinary, rounds = 4, 6, 1
+        else:
+            close, ordinary, rounds = 14, 10, 4
+        ranked = self._source.close_calls(fresh, rounds)
         others = ranked[close:] if is_fixed else ranked[close : close + 6 * ordinary]
         rows = ranked[:close] + dice.some(others, ordinary)
         # The clearest rows get another true class, so that no program passes by echoing it.
@@ -109,7 +114,9 @@ class CaseRows:
                 self._labels.append(name)
 
     def _add(self, row: FairRow, is_mislabelled: bool = False) -> None:
-        label = (row.right.winner or 0) + (1 if is_mislabelled else 0)
+        label = row.right.winner or 0
+        if is_mislabelled:
+            label += 1
         self._rows.append(row)
         self._labels.append(self._classes[label % len(self._classes)])
         for variant, guesses in self._guesses.items():
@@ -118,7 +125,9 @@ class CaseRows:
 
     def tell_apart(self, ledger: Ledger, only_from_the_key: bool) -> set[Pair]:
         """Add witnesses, and return the open pairs that the rows then tell apart."""
-        pairs = ledger.unexposed + ([] if only_from_the_key or self._is_large else ledger.alike)
+        pairs = list(ledger.unexposed)
+        if not only_from_the_key and not self._is_large:
+            pairs += ledger.alike
         climbs = 0
         for pair in pairs:
             if self._differ(pair):

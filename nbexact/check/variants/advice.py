@@ -15,11 +15,9 @@ def _number(value: Any) -> str:
 
 
 def _short(value: Any) -> str:
-    return (
-        f"{float(value):g}".replace("e-0", "e-")
-        if 0 < value < Fraction(1, 10**4)
-        else plain_number(Fraction(value))
-    )
+    if 0 < value < Fraction(1, 10**4):
+        return f"{float(value):g}".replace("e-0", "e-")
+    return plain_number(Fraction(value))
 
 
 def _smoothing(own: Values) -> str:
@@ -45,9 +43,8 @@ def _formula(own: Values) -> str:
     if not own["alpha"]:
         return f"divide each count by {total}"
     alpha = _number(own["alpha"])
-    return (
-        f"divide (count + {alpha}) by ({total} + {size if alpha == '1' else f'{alpha} x {size}'})"
-    )
+    added_to_total = size if alpha == "1" else f"{alpha} x {size}"
+    return f"divide (count + {alpha}) by ({total} + {added_to_total})"
 
 
 def _prior(own: Values) -> str:
@@ -95,7 +92,9 @@ def _vocabulary(own: Values) -> str:
     choice = own["vocabulary"]
     if not isinstance(choice, str):
         return "count only the words of the given list"
-    return "count all the words" if choice == "all" else f"count the {choice[4:]} commonest words"
+    if choice == "all":
+        return "count all the words"
+    return f"count the {choice.removeprefix('top:')} commonest words"
 
 
 def _one_of(key: str, words: Mapping[Any, str]) -> Callable[[Values], str]:

@@ -1,4 +1,4 @@
-"""The one catalogue: the variants of a task with no mistake, one or two, under each reading."""
+"""The variants of a task with no mistake, one or two, under each reading."""
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -26,13 +26,18 @@ class Catalogue:
         if task.text:
             [self.settings["kind"]] = task.kinds
         self._taken = {self.changes(form) for form in ({}, *readings.values())}
-        applying = {n: own for n, own in mistakes.items() if not own.kinds or task.has(*own.kinds)}
-        self.forms = self._new({name: own.forms(task) for name, own in applying.items()})
+        applying = {
+            name: mistake
+            for name, mistake in mistakes.items()
+            if not mistake.kinds or task.has(*mistake.kinds)
+        }
+        self.forms = self._take_new({name: own.forms(task) for name, own in applying.items()})
         """Those that change something, for each mistake that has any."""
-        self._rare = self._new({name: own.rare(task) for name, own in applying.items()})
+        self._rare = self._take_new({name: own.rare(task) for name, own in applying.items()})
         self._variants: dict[int, list[Variant]] = {}
 
-    def _new(self, forms: Mapping[str, Iterable[Form]]) -> dict[str, list[Form]]:
+    def _take_new(self, forms: Mapping[str, Iterable[Form]]) -> dict[str, list[Form]]:
+        """Keep the forms whose changes no reading and no earlier mistake has."""
         new: dict[str, list[Form]] = {}
         for name, own in forms.items():
             for form in own:
@@ -52,9 +57,10 @@ class Catalogue:
 
     def variants(self, size: int) -> list[Variant]:
         if size not in self._variants:
-            is_single = size == 1
-            found = self.usual_variants if is_single else self._combined(self.forms, size)
-            self._variants[size] = found + (self._combined(self._rare, 1) if is_single else [])
+            if size == 1:
+                self._variants[size] = self.usual_variants + self._combined(self._rare, 1)
+            else:
+                self._variants[size] = self._combined(self.forms, size)
         return self._variants[size]
 
     def _combined(self, known: Mapping[str, list[Form]], size: int) -> list[Variant]:

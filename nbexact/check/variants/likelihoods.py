@@ -28,16 +28,18 @@ type Logs = Sequence[float]
 
 def float_log(value: float) -> float:
     """Take a logarithm as numpy and C do, with no exception."""
-    return log(value) if value > 0 else -inf if value == 0 else nan
+    if value > 0:
+        return log(value)
+    return -inf if value == 0 else nan
 
 
 def theta(feature: Counted, habits: Habits, label: int, matches: Rational) -> float:
     """Return the likelihood of a value that the class has so many times, or NaN for 0/0."""
     try:
         estimate = feature.estimate(label, matches)
-        return (
-            habits.reestimate(estimate, feature, label) if habits.reestimate else estimate
-        ).double
+        if habits.reestimate:
+            estimate = habits.reestimate(estimate, feature, label)
+        return estimate.double
     except UndefinedError, ZeroDivisionError:
         return nan
 
@@ -56,7 +58,9 @@ class Likelihoods:
                 habits.reread(feature, value) if isinstance(feature, Counted) else value
                 for feature, value in zip(features, row, strict=True)
             ]
-        return [*row[:-1], habits.reread_last(features[-1], row[-1])] if habits.reread_last else row
+        if habits.reread_last:
+            row = [*row[:-1], habits.reread_last(features[-1], row[-1])]
+        return row
 
     def of(self, row: Row) -> tuple[Logs, float]:
         """Return each class's sum, and how many values or tokens it has."""
@@ -64,9 +68,10 @@ class Likelihoods:
             own.logs(value) for own, value in zip(self._features, self.reread(row), strict=True)
         ]
         terms = [logs for logs in found if logs]
-        sums = [sum(own) for own in zip(*terms, strict=True)] or [0.0] * len(
-            self.classifier.classes
-        )
+        if terms:
+            sums = [sum(own) for own in zip(*terms, strict=True)]
+        else:
+            sums = [0.0] * len(self.classifier.classes)
         if isinstance(words := row[-1], dict):  # Words are one feature, which comes last.
             return sums, len(terms) - 1 + sum(words.values())
         return sums, len(terms)
@@ -194,10 +199,13 @@ class _DensityTerms:
             if habits.pooled_variance:
                 variance = _pooled_variance(feature)
             peak = -(log(tau) + outer * float_log(variance)) / 2
-            self._normals.append((mean, peak, factor * variance**inner or nan))
+            spread = factor * variance**inner
+            self._normals.append((mean, peak, spread or nan))
 
     def logs(self, value: Rational | None) -> Logs | None:
-        if (value := self._unknown if value is None else value) is None:
+        if value is None:
+            value = self._unknown
+        if value is None:
             return None
         x = float(value)
         return [peak - (x - mean) * (x - mean) / spread for mean, peak, spread in self._normals]
@@ -217,4 +225,6 @@ def _pooled_variance(feature: Measurement) -> float:
 def _terms_for(feature: Any, habits: Habits) -> _CountedTerms | _DensityTerms:
     if isinstance(feature, Measurement):
         return _DensityTerms(feature, habits)
-    return (_CountedTerms if isinstance(feature, Categories) else _WordTerms)(feature, habits)
+    if isinstance(feature, Categories):
+        return _CountedTerms(feature, habits)
+    return _WordTerms(feature, habits)

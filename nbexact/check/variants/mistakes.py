@@ -81,11 +81,15 @@ def _no_smoothing(task: Task) -> list[Form]:
 def _wrong_denominator(task: Task) -> list[Form]:
     forms = _if(task.has(*TABLE), _each("denominator", "known-values", "class-rows"))
     if task.rules.alpha:
-        sizes = [0, 1, 2, len(task.classes), *([task.width] if task.width > 1 else [])]
+        sizes = [0, 1, 2, len(task.classes)]
+        if task.width > 1:
+            sizes.append(task.width)
         ways = [partial(slips.smoothed_over, size) for size in dict.fromkeys(sizes)]
         ways += [partial(slips.smoothed_over_more, more) for more in (1, -1)]
-        ways += [partial(slips.size_added)] if task.rules.alpha != 1 else []
-        ways += [partial(slips.smoothed_over_words)] if task.has("bernoulli") else []
+        if task.rules.alpha != 1:
+            ways.append(partial(slips.size_added))
+        if task.has("bernoulli"):
+            ways.append(partial(slips.smoothed_over_words))
         forms += _each("reestimate", *ways)
         forms += _if(task.has_unknown, [{"values": "with-unknown"}])
         forms += _if(task.has("categorical", "multinomial"), [{"values": "all"}])
@@ -131,7 +135,8 @@ def _last_vote_lost(task: Task) -> list[Form]:
 
 def _smoothed_prior(task: Task, *amounts: Any) -> list[Form]:
     rules = task.rules
-    amounts = amounts or ((Same("alpha"),) if task.is_estimator else (1, rules.alpha))
+    if not amounts:
+        amounts = (Same("alpha"),) if task.is_estimator else (1, rules.alpha)
     return _if(rules.prior == "share" and not rules.prior_alpha, _each("prior_alpha", *amounts))
 
 
@@ -204,7 +209,8 @@ def _wrong_cut_off(task: Task) -> list[Form]:
     count, documents = task.text["min_count"], task.text["min_documents"]
     forms: list[Form] = [{"min_count": documents, "min_documents": count}]
     for key, least in ("min_count", count), ("min_documents", documents):
-        forms += _each(key, least + 1, least - 1, 1) if least > 1 else []
+        if least > 1:
+            forms += _each(key, least + 1, least - 1, 1)
     return forms + _if(count == documents == 1, [{"min_count": 2}])
 
 

@@ -45,7 +45,8 @@ class Guess(NamedTuple):
         """By how much the greatest score leads."""
         if self.winner is None or self.is_firm:
             return 0
-        best, second, *_ = *sorted(self.logs, reverse=True), -inf
+        best, *others = sorted(self.logs, reverse=True)
+        second = others[0] if others else -inf
         return best - second
 
     def labels(self, margin: float) -> list[int]:
@@ -90,9 +91,8 @@ class Simulator:
 
     def likelihoods(self, variant: Variant) -> Likelihoods | None:
         if variant.estimating not in self._likelihoods:
-            learnt = self.learnt[
-                NO_CHANGES if variant.habits.only_in == "test" else variant.counting
-            ]
+            counting = NO_CHANGES if variant.habits.only_in == "test" else variant.counting
+            learnt = self.learnt[counting]
             rules = variant.rules(self._rules)._replace(prior="uniform")
             found = learnt and Likelihoods(learnt[0], rules, variant.habits)
             self._likelihoods[variant.estimating] = found
@@ -119,10 +119,10 @@ class Batch:
         self._sums: dict[tuple[Likelihoods, int], tuple[Logs, float]] = {}
 
     def _row(self, variant: Variant, index: int) -> Row:
-        is_plain = (
-            variant.habits.only_in == "training" or not self.simulator.learnt[variant.counting]
-        )
-        row: Row = self._rows[NO_CHANGES if is_plain else variant.counting][index]
+        counting, learnt = variant.counting, self.simulator.learnt
+        if variant.habits.only_in == "training" or not learnt[counting]:
+            counting = NO_CHANGES
+        row: Row = self._rows[counting][index]
         return row
 
     def guess(self, variant: Variant, index: int) -> Guess:
@@ -144,7 +144,8 @@ class Batch:
         if isnan(sum(logs)):
             return Guess([nan] * len(classes), None, habits)
         best, classifier = max(logs), likelihoods.classifier
-        first, *others = winners = [label for label, own in enumerate(logs) if own == best]
+        winners = [label for label, own in enumerate(logs) if own == best]
+        first, *others = winners
         if not others:
             return Guess(logs, first, habits)
         row = likelihoods.reread(self._row(variant, index))

@@ -1,4 +1,4 @@
-"""The mistakes that are no setting, each as a small function for a field of `Habits`."""
+"""The mistakes that no setting describes, each as a small function for a field of `Habits`."""
 
 from fractions import Fraction
 from typing import Any
@@ -14,8 +14,14 @@ _WORDS_FOR_NO = {"n", "no", "0", "false", "f"}
 
 
 def _no(values: CountsByValue) -> Any:
-    named = (value for value in values if str(value).lower() in _WORDS_FOR_NO)
-    return next(named, [None, *(value for value in values if value is not None)][-1])
+    """Return the value that means no: one that is spelt so, or else the last that is known."""
+    last_known = None
+    for value in values:
+        if str(value).lower() in _WORDS_FOR_NO:
+            return value
+        if value is not None:
+            last_known = value
+    return last_known
 
 
 def unknown_counted(tally: CountsByValue, rows: int, all_rows: int) -> CountsByValue:

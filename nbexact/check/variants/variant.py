@@ -26,7 +26,10 @@ def log_once(log: Log, theta: Any, count: Any = 1) -> Any:
 
 
 class Habits(NamedTuple):
-    """What a program can do differently that is no setting. The defaults are the right ways."""
+    """What a program can do differently that no setting describes. The defaults are right.
+
+    The fields from `prior_power` on change no likelihood. DECIDING relies on that order.
+    """
 
     only_in: str | None = None
     """"training" or "test", if only that data is read with the changed settings."""
