@@ -40,7 +40,8 @@ def _settings(source: Path) -> tuple[dict[str, Any], Rubric]:
 
 def prepare(root: Path) -> None:
     """Build every environment that the rubric lists, while the image is being made."""
-    Environments(_settings(root / "source")[1]).build_all()
+    _, rubric = _settings(root / "source")
+    Environments(rubric).build_all()
 
 
 def main(root: Path) -> None:
@@ -68,7 +69,8 @@ def main(root: Path) -> None:
         """Return the result, unless the time runs out and the programs have to be ended."""
         marker = new_marker(settings)
         print(f"isolation: {marker.isolation}")
-        (alarm := threading.Timer(deadline - time.monotonic(), marker.close)).start()
+        alarm = threading.Timer(deadline - time.monotonic(), marker.close)
+        alarm.start()
         found = mark_safely(marker, Submission("student", (root / "submission",)), rubric.max_score)
         alarm.cancel()
         marker.close()
@@ -80,7 +82,8 @@ def main(root: Path) -> None:
         # A program can quote its input in any message. So what a student reads at once comes from
         # an earlier run, with another seed, in which it meets nothing secret.
         real = MarkingSettings(rubric, seed, level, cases=chosen["cases"])
-        if rehearsal := mark(replace(real, seed=int(not seed), public_only=True)):
+        other_seed = 0 if seed else 1
+        if rehearsal := mark(replace(real, seed=other_seed, public_only=True)):
             public = rehearsal
             save(tuple(case for case in public.cases if not case.secret))
             result = mark(replace(real, on_case=save)) or result
@@ -110,14 +113,14 @@ def _isolate(root: Path) -> str:
     return level
 
 
-def _words(result: Result) -> str:
+def _message_for_student(result: Result) -> str:
     return "\n".join([*(blocker.words for blocker in result.blockers), *result.remarks])
 
 
 def report(result: Result, public: Result) -> dict[str, Any]:
-    """Return Gradescope's results.json. Its specification requires a score, even for review.
+    """Return Gradescope's results.json.
 
-    That one is provisional: the points of the cases that have passed so far.
+    Gradescope requires a score, so work that needs review gets the points of the cases so far.
     Of a program's own words, only those in `public` are visible before grades are published.
     """
     graded = result.score is not None
@@ -128,16 +131,19 @@ def report(result: Result, public: Result) -> dict[str, Any]:
         entry = {"name": name, "output": shown(output), "visibility": visibility}
         return entry | {"output_format": "text", "name_format": "text"} | more
 
-    tests = [] if graded else [test("Needs review", REVIEW, False, status="failed")]
-    if _words(result) not in ("", _words(public)):
-        tests.append(test("Notes", _words(result), True))
+    message, public_message = _message_for_student(result), _message_for_student(public)
+    tests = []
+    if not graded:
+        tests.append(test("Needs review", REVIEW, secret=False, status="failed"))
+    if message and message != public_message:
+        tests.append(test("Notes", message, secret=True))
     if result.mistakes or result.rivals:
         advice = "\n".join(named_lines(result.mistakes, result.rivals))
         hidden = all(case.secret or case.verdict == "passed" for case in result.cases)
         tests.append(test("Mistakes", advice, hidden, status="failed"))
     if result.example:
         example = example_text(result.example)
-        tests.append(test("An input that shows the problem", example, True, status="failed"))
+        tests.append(test("An input that shows the problem", example, secret=True, status="failed"))
     for case in result.cases:
         status = "passed" if case.verdict == "passed" else "failed"
         scores = {"score": case.points, "max_score": case.max_points} if graded else {}
@@ -147,7 +153,7 @@ def report(result: Result, public: Result) -> dict[str, Any]:
     provisional = round(sum(case.points for case in result.cases), 2)
     return {
         "score": result.score if graded else provisional,
-        "output": shown(_words(public) if graded else f"{REVIEW}\n{_words(public)}"),
+        "output": shown(public_message if graded else f"{REVIEW}\n{public_message}"),
         "output_format": "text",
         "test_output_format": "text",
         "test_name_format": "text",
@@ -158,4 +164,5 @@ def report(result: Result, public: Result) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    finish(lambda: (prepare if "--prepare" in sys.argv else main)(Path(sys.argv[1])))
+    command = prepare if "--prepare" in sys.argv else main
+    finish(lambda: command(Path(sys.argv[1])))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import nbexact
 from nbexact.assignment.interface import named_files
-from nbexact.assignment.rubric import default_text, load_rubric
+from nbexact.assignment.rubric import Rubric, default_text, load_rubric
 from nbexact.assignment.settings import departures
 from nbexact.cases.golden import ROOT as GOLDEN
 from nbexact.check.program.assignment import Assignment
@@ -31,7 +31,7 @@ ASSIGNMENT_FILE, RUBRIC_FILE = "assignment.toml", "rubric.toml"
 def write_bundle(
     assignment: str, out: Path, seed: int, minutes: float, rubric: Path | None
 ) -> list[str]:
-    """Return what the staff should know of the cases."""
+    """Write the zip, and return notices for the staff about its cases."""
     marks = load_rubric(assignment, rubric)
     Policy(marks)  # It refuses a price for a mistake that does not exist.
     file, is_built_in = marks.file, marks.is_built_in
@@ -45,15 +45,8 @@ def write_bundle(
     }
     if not is_built_in:
         files[ASSIGNMENT_FILE] = Path(assignment)
-    named = named_files(file) if departures(file) else {}
-    if marks.dictionary:
-        named[marks.dictionary_name] = str(marks.dictionary)
-    folders = list(dict.fromkeys(Path(path).absolute().parent for path in named.values()))
-    moved = {}
-    for name, path in zip(named, map(Path, named.values()), strict=True):
-        moved[name] = place = f"files/{folders.index(path.absolute().parent)}/{path.name}"
-        inside = sorted(filter(Path.is_file, path.rglob("*")))
-        files |= {f"{place}/{own.relative_to(path)}": own for own in inside} or {place: path}
+    moved, data_files = _data_files(marks)
+    files |= data_files
 
     cases, notices = [], []
     if marks.assignment != "reviews":  # The cases are drawn here, once for the whole class.
@@ -62,10 +55,41 @@ def write_bundle(
     name = assignment if is_built_in else ASSIGNMENT_FILE
     settings = {"format": FORMAT, "assignment": name, "seed": seed, "minutes": minutes}
     files["settings.json"] = json.dumps(settings | {"moved": moved, "cases": cases}) + "\n"
+    files |= _package_files()
+    write(out, zipped({place: _content(source) for place, source in files.items()}))
+    return notices
+
+
+def _data_files(rubric: Rubric) -> tuple[dict[str, str], dict[str, Path]]:
+    """Return the place in the zip of each path that the settings name, and the files to put there.
+
+    Paths that share a folder here share one in the zip.
+    """
+    named = named_files(rubric.file) if departures(rubric.file) else {}
+    if rubric.dictionary:
+        named[rubric.dictionary_name] = str(rubric.dictionary)
+    paths = {name: Path(path) for name, path in named.items()}
+    folders = list(dict.fromkeys(path.absolute().parent for path in paths.values()))
+    moved: dict[str, str] = {}
+    files: dict[str, Path] = {}
+    for name, path in paths.items():
+        place = f"files/{folders.index(path.absolute().parent)}/{path.name}"
+        moved[name] = place
+        if inside := sorted(filter(Path.is_file, path.rglob("*"))):
+            files |= {f"{place}/{file.relative_to(path)}": file for file in inside}
+        else:
+            files[place] = path
+    return moved, files
+
+
+def _package_files() -> dict[str, Path]:
+    files = {}
     for folder, place in ((PACKAGE, "nbexact"), (GOLDEN, "nbexact/_golden")):
         for path in sorted(folder.rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:
                 files[f"package/{place}/{path.relative_to(folder)}"] = path
-    contents = {n: f.encode() if isinstance(f, str) else f.read_bytes() for n, f in files.items()}
-    write(out, zipped(contents))
-    return notices
+    return files
+
+
+def _content(source: Path | str) -> bytes:
+    return source.encode() if isinstance(source, str) else source.read_bytes()

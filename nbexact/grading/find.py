@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from nbexact.causes import Blocked, Blocker, Cause
@@ -17,6 +17,7 @@ COPY_NUMBER = r"(?:-\d{1,2}| ?\(\d+\))*"
 BACKUPS = {"old", "backup", "backups", "bak"}
 DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages")
 MOST_README_CHARACTERS = 20_000
+MOST_LISTED = 6
 NOT_PROGRAMS = {".txt", ".md", ".pdf", ".doc", ".docx", ".rtf", ".data", ".csv", ".png", ".jpg"}
 
 
@@ -37,7 +38,8 @@ def unpack(submission: Submission, folder: Path, suffixes: Collection[str]) -> l
         is_source = path.suffix in suffixes and path.stat().st_size <= MAX_SOURCE_BYTES
         if is_source or (path.suffix == NOTEBOOK and not path.with_suffix(".py").exists()):
             try:
-                notes += filter(None, [repair(path)])
+                if note := repair(path):
+                    notes.append(note)
             except InputError as error:
                 notes.append(f"Could not read {error}.")
     return notes
@@ -76,40 +78,48 @@ def find_program(folder: Path, stem: str, signs: Mapping[str, str]) -> tuple[Pat
     `signs` has, for each suffix, a pattern that tells a main file from a helper.
     """
     files = files_in(folder)
+    if not files:
+        raise Blocked(Cause.NO_FILES.blocker())
     sources = {path: read_source(path) for path in files if path.suffix in signs}
-    mains = [path for path, text in sources.items() if re.search(signs[path.suffix], text, re.M)]
-    named = [
-        p for p in sources if re.fullmatch(re.escape(stem) + COPY_NUMBER, p.stem, re.IGNORECASE)
-    ]
-    tiers = (
-        [path for path in mains if path in named],
-        [path for path in mains if "test" not in path.stem.lower()],
-        named,
-        mains,
-        list(sources),
-    )
-    found = next(filter(None, tiers), [])
-    found = [p for p in found if _letters(stem) in _letters(p.stem)] or found
-    found = [
-        p for p in found if BACKUPS.isdisjoint(map(str.lower, p.relative_to(folder).parts))
-    ] or found
-    found = [path for path in found if not path.with_suffix(NOTEBOOK).exists()] or found
+    if not sources:
+        suffixes = ", ".join([*signs, NOTEBOOK])
+        raise Blocked(Cause.NO_PROGRAM.blocker(suffixes=suffixes, files=_listed(files, folder)))
+    found = _likeliest_programs(sources, folder, stem, signs)
     # Copies of one program count once, and the outermost stands for them.
     distinct = sorted({sources[path].strip(): path for path in reversed(found)}.values())
     if len(distinct) > 1:
         raise Blocked(Cause.SEVERAL_PROGRAMS.blocker(files=_listed(distinct, folder)))
-    if not files:
-        raise Blocked(Cause.NO_FILES.blocker())
-    if not distinct:
-        suffixes = ", ".join([*signs, NOTEBOOK])
-        raise Blocked(Cause.NO_PROGRAM.blocker(suffixes=suffixes, files=_listed(files, folder)))
     program = distinct[0]
-    as_asked = stem in ("", program.stem) and program.parent == folder
-    return program, [] if as_asked else [f"Found the program at {_listed(distinct, folder)}."]
+    if stem in ("", program.stem) and program.parent == folder:
+        return program, []
+    return program, [f"Found the program at {_listed(distinct, folder)}."]
+
+
+def _likeliest_programs(
+    sources: Mapping[Path, str], folder: Path, stem: str, signs: Mapping[str, str]
+) -> list[Path]:
+    mains = [path for path, text in sources.items() if re.search(signs[path.suffix], text, re.M)]
+    expected_name = re.compile(re.escape(stem) + COPY_NUMBER, re.IGNORECASE)
+    named = [path for path in sources if expected_name.fullmatch(path.stem)]
+    named_mains = [path for path in mains if path in named]
+    mains_without_tests = [path for path in mains if "test" not in path.stem.lower()]
+    found = named_mains or mains_without_tests or named or mains or list(sources)
+    found = _prefer(found, lambda path: _letters(stem) in _letters(path.stem))
+    found = _prefer(found, lambda path: not _is_backup(path.relative_to(folder)))
+    return _prefer(found, lambda path: not path.with_suffix(NOTEBOOK).exists())
+
+
+def _prefer(paths: list[Path], is_better: Callable[[Path], bool]) -> list[Path]:
+    """Keep the better paths, or all of them if none is better."""
+    return [path for path in paths if is_better(path)] or paths
+
+
+def _is_backup(path: Path) -> bool:
+    return any(part.lower() in BACKUPS for part in path.parts)
 
 
 def overlooked_program(folder: Path, main: Path, stem: str) -> Blocker | None:
-    """For a program that gives no answers: say so if it was only a guess, and there is more."""
+    """For a `main` that gave no answers: ask for review if another file may be the program."""
     mentioned = set(re.findall(r"\w+", read_source(main)))
     others = [
         path
@@ -129,8 +139,10 @@ def _letters(name: str) -> str:
 
 
 def _listed(paths: list[Path], folder: Path) -> str:
-    names = ", ".join(quoted(str(path.relative_to(folder)), 120) for path in paths[:6])
-    return names + (f" and {len(paths) - 6} more" if len(paths) > 6 else "")
+    names = ", ".join(quoted(str(path.relative_to(folder)), 120) for path in paths[:MOST_LISTED])
+    if len(paths) > MOST_LISTED:
+        names += f" and {len(paths) - MOST_LISTED} more"
+    return names
 
 
 def is_readme(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""The libraries that an assignment forbids. Their use goes to a person."""
+"""The libraries that an assignment forbids. Work that imports one is sent for review."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -41,11 +41,15 @@ def _imports_of(libraries: Sequence[str]) -> re.Pattern[str]:
 
 
 def forbidden_library(sources: Mapping[Path, str], file: Settings) -> Blocker | None:
-    own, listed = {path.stem for path in sources}, file["program"]["forbidden"]
+    own_modules = {path.stem for path in sources}
+    listed = file["program"]["forbidden"]
     pattern = CLASSIFIERS if listed is None else _imports_of(listed)
     for path, text in sources.items():
-        for match in () if path.name.startswith(PREFIX) else pattern.finditer(text):
-            if (library := match[match.lastindex or 0]) not in own:
+        if path.name.startswith(PREFIX):
+            continue
+        for match in pattern.finditer(text):
+            library = match[match.lastindex or 0]
+            if library not in own_modules:
                 names = {"file": quoted(path.name), "library": quoted(library)}
                 return Cause.FORBIDDEN_LIBRARY.blocker(**names)
     return None

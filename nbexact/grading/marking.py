@@ -65,6 +65,18 @@ def _file_settings(file: assignment_file.Settings) -> dict[str, Any]:
     return {"file": values, "file's data": digest(sorted(named.values()))}
 
 
+def _teams(submissions: list[Submission]) -> dict[str, str]:
+    """Return, for each student who shares files with others, the first id among them."""
+    groups = defaultdict(list)
+    for submission in submissions:
+        groups[submission.paths].append(submission.student)
+    teams: dict[str, str] = {}
+    for members in groups.values():
+        if len(members) > 1:
+            teams |= dict.fromkeys(members, min(members))
+    return teams
+
+
 def mark_changed(
     work: list[tuple[Submission, str]],
     entries: dict[str, Entry],
@@ -81,10 +93,7 @@ def mark_changed(
     """
     max_score = settings.rubric.max_score
     environments = Environments(settings.rubric, settings.python)
-    members = defaultdict(list)
-    for submission, _ in work:
-        members[submission.paths].append(submission.student)
-    teams = {student: min(own) for own in members.values() if len(own) > 1 for student in own}
+    teams = _teams([submission for submission, _ in work])
 
     def is_current(entry: Entry, files: str) -> bool:
         stamps = entry.result.stamps.items()
@@ -120,10 +129,10 @@ def mark_changed(
 
     pool, marker = ThreadPoolExecutor(jobs), new_marker(settings)
     try:
-        futures = {
-            pool.submit(mark_safely, marker, group[0][0], max_score): group
-            for group in pending.values()
-        }
+        futures = {}
+        for group in pending.values():
+            first, _ = group[0]
+            futures[pool.submit(mark_safely, marker, first, max_score)] = group
         for future in progress(as_completed(futures), len(futures)):
             for submission, files in futures[future]:
                 keep_new(submission, files, future.result(), marker.isolation)

@@ -27,7 +27,7 @@ RUBRIC_FIELDS = (
 )
 MARKING_OPTIONS = {"rubric", "timeout", "python", "data", "seed"}
 UNCONFIRMED = "unconfirmed"
-"""In the state, until some work shows that today's settings are those of the stored marks."""
+"""A key of the state, set until some work shows that today's settings gave the stored marks."""
 
 
 class OldFolder:
@@ -79,7 +79,7 @@ class OldFolder:
     def complete(
         self, grades: dict[str, Basis], rubric: Rubric, directory: Directory, changed: set[str]
     ) -> None:
-        """Add to the grades of then what tells why one moves now: its marks, and its work."""
+        """Add the manual marks and the work to each old grade, to explain any change to it."""
         self._then = Policy(rubric)
         if "adjust" in self._saved:
             with suppress(InputError, OSError):  # They may not fit today's rubric.
@@ -99,7 +99,8 @@ class OldFolder:
         if any("days late" not in self._then.numbers(grade["student"]) for grade in late):
             shown["due"] = "--due"
         manual = sum(self._then.manual.values())
-        if any(abs(own["max_score"] - own["code_max_score"] - manual) > 1e-6 for own in grades):
+        beyond_code = (grade["max_score"] - grade["code_max_score"] for grade in grades)
+        if any(abs(points - manual) > 1e-6 for points in beyond_code):
             shown["out_of"] = "--out-of"
         if missing := [shown[name] for name in shown if name not in given]:
             problem = f"its grades were made with {' and '.join(missing)}, which nbexact {VERSION} "
@@ -121,39 +122,34 @@ class OldFolder:
 
 
 def _has_other_points(entries: dict[str, Entry], default: Rubric) -> bool:
-    results = [entry.result for entry in entries.values()]
-    cases = (case for result in results for case in result.cases)
-    is_reweighted = any(
-        default.points.get(own.name, own.max_points) != own.max_points for own in cases
-    )
-    shares = (1, 1 - default.readme_penalty / 100)
-    has_other_penalty = any(
-        all(
-            abs(own.score - share * sum(case.points for case in own.cases)) > 0.02
-            for share in shares
-        )
-        for own in results
-        if own.score is not None
-    )
-    return (
-        is_reweighted
-        or has_other_penalty
-        or any(result.max_score != default.max_score for result in results)
-    )
+    return any(_departs_from(default, entry.result) for entry in entries.values())
+
+
+def _departs_from(rubric: Rubric, result: Result) -> bool:
+    """Whether the result shows another total, other weights or another penalty for the readme."""
+    if result.max_score != rubric.max_score:
+        return True
+    for case in result.cases:
+        if case.name in rubric.points and rubric.points[case.name] != case.max_points:
+            return True
+    if result.score is None:
+        return False
+    earned = sum(case.points for case in result.cases)
+    without_readme = (1 - rubric.readme_penalty / 100) * earned
+    return abs(result.score - earned) > 0.02 and abs(result.score - without_readme) > 0.02
 
 
 def adopt(entries: dict[str, Entry], offers: list[Offer], settings: MarkingSettings) -> set[str]:
     """Return the students with a result of format 1 whose work and settings are as they were."""
-    old = [
-        own
-        for own in offers
-        if (entry := entries.get(own.submission.student)) and entry.fingerprint
-    ]
-    common = _digest_settings(settings) if old else ""
+    fingerprints = {student: old.fingerprint for student, old in entries.items() if old.fingerprint}
+    old_offers = [offer for offer in offers if offer.submission.student in fingerprints]
+    if not old_offers:
+        return set()
+    common = _digest_settings(settings)
     return {
-        offer.submission.student
-        for offer in old
-        if entries[offer.submission.student].fingerprint == digest(common, offer.source.work)
+        submission.student
+        for submission, source in old_offers
+        if fingerprints[submission.student] == digest(common, source.work)
     }
 
 
@@ -167,7 +163,9 @@ def confirms_settings(
     """
     if kept or MARKING_OPTIONS & given.keys():
         return True
-    if changed >= max(min(2, stored), 1):
+    # One student may have handed in new work, so it takes two, unless only one is stored.
+    enough = 2 if stored >= 2 else 1
+    if changed >= enough:
         raise InputError(
             out,
             f"no work gives the marks that nbexact {VERSION} stored, so it was given --rubric, "
@@ -177,16 +175,17 @@ def confirms_settings(
 
 
 def refuse_strangers(changed: list[Offer], roster: Roster, entries: dict[str, Entry]) -> None:
-    """Stop at work that differs from the stored, unless it lies where the class's work does.
+    """Stop at work that differs from the stored, since it may be another student's of that name.
 
-    That is beside work that is known, or with that of most of the class.
+    It is accepted if most of the class has changed, or if it lies beside work that has not.
     """
     ids = {offer.submission.student for offer in changed}
-    known = (
-        source for student, source in roster.sources.items() if student in entries.keys() - ids
-    )
+    if len(ids) >= 2 and 2 * len(ids) > len(entries):
+        return
+    unchanged = entries.keys() - ids
+    known = (source for student, source in roster.sources.items() if student in unchanged)
     folders = {os.path.dirname(source.place) for source in known if source.place}
-    for submission, source in changed if len(ids) < 2 or 2 * len(ids) <= len(entries) else ():
+    for submission, source in changed:
         if source.place and os.path.dirname(source.place) not in folders:
             raise NbexactError(
                 f"{submission.paths[0]} differs from the work of {quoted(submission.student)} that "
@@ -199,5 +198,6 @@ def _digest_settings(settings: MarkingSettings) -> str:
     rubric: Rubric = settings.rubric
     files = digest_files(path for path in (rubric.dictionary, settings.data) if path)
     for_code = replace(rubric, dictionary=None, manual={}, late_percent_per_day=0, late_days=0)
-    then = make_dataclass("Rubric", RUBRIC_FIELDS)(*(getattr(for_code, n) for n in RUBRIC_FIELDS))
-    return digest(VERSION, then, settings.seed, settings.python, files)
+    old_class = make_dataclass("Rubric", RUBRIC_FIELDS)
+    old_rubric = old_class(*(getattr(for_code, name) for name in RUBRIC_FIELDS))
+    return digest(VERSION, old_rubric, settings.seed, settings.python, files)

@@ -18,14 +18,19 @@ class Directory:
         ways: list[tuple[Callable[[str], Hashable], list[tuple[str, str]]]] = [
             (str, ids),
             (_typed, ids),
-            *((key, known_by) for key in (_words, _plain_words, _parts)),
+            (_words, known_by),
+            (_plain_words, known_by),
+            (_parts, known_by),
         ]
         self._ways = [(key, cache(partial(_index, key, pairs))) for key, pairs in ways]
 
     def find(self, text: str) -> set[str]:
         """Return the students that the text fits, in the strictest way that fits any."""
-        found = (index().get(key(text)) for key, index in self._ways if key(text))
-        return next(filter(None, found), set())
+        for key, index in self._ways:
+            wanted = key(text)
+            if wanted and wanted in index():
+                return index()[wanted]
+        return set()
 
 
 def _index(
@@ -38,7 +43,7 @@ def _index(
 
 
 def _typed(student: str) -> str:
-    """Forget what typing and spreadsheets change in an id: its case, zeros and guarding quote.
+    """Ignore what typing and spreadsheets change in an id: its case, zeros and guarding quote.
 
     >>> _typed("'004107"), _typed("Participant 4107"), _typed("Ada  OKORO")
     ('4107', '4107', 'ada okoro')
@@ -48,12 +53,12 @@ def _typed(student: str) -> str:
 
 
 def _words(name: str) -> tuple[str, ...]:
-    """Forget a name's order."""
+    """Ignore the order of a name's words."""
     return tuple(sorted(filter(None, re.split(r"[\s,_]", _typed(name)))))
 
 
 def _plain_words(name: str) -> tuple[str, ...]:
-    """Forget its accents and punctuation too. An address keeps its dots.
+    """Ignore a name's order, accents and punctuation. An address keeps its dots.
 
     >>> _plain_words("Wałęsa, Łukasz") == _plain_words("lukasz walesa")
     True
@@ -65,6 +70,6 @@ def _plain_words(name: str) -> tuple[str, ...]:
 
 def _parts(name: str) -> tuple[str, ...]:
     """Take a hyphen or an apostrophe for a space, as in Anne Marie O Brien."""
-    return _plain_words(
-        name if "@" in name else re.sub("[-.'`\u00b4\u2018\u2019\u02bc]", " ", name)
-    )
+    if "@" not in name:
+        name = re.sub("[-.'`\u00b4\u2018\u2019\u02bc]", " ", name)
+    return _plain_words(name)

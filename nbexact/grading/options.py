@@ -96,7 +96,9 @@ class Options:
     def to_json(self, out: Path) -> dict[str, Any]:
         values = self.in_force()
         values |= {name: place_of(values[name], out) for name in PATHS if name in values}
-        return values | ({"due": self.due.isoformat()} if self.due else {})
+        if self.due:
+            values["due"] = self.due.isoformat()
+        return values
 
     @classmethod
     def from_json(cls, saved: dict[str, Any], out: Path) -> Options:

@@ -1,6 +1,6 @@
 """Points for a reviews submission: those of each stage that `check` passes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, product
 from typing import cast
 
@@ -46,14 +46,10 @@ class Marker:
             found = self._assessor.assess(main, folder)
             passes = any(finding.passed for finding in found.findings.values())
             overlooked = None if passes else overlooked_program(folder, main, STEM)
-        shown = next((finding for finding in found.findings.values() if finding.example), None)
-        cases = tuple(self._case(finding, finding is shown) for finding in found.findings.values())
-        free = [name for own in found.findings.values() if own.passed for name in own.mistakes]
-        example = None
-        if shown and (own := shown.example):
-            example = Example(
-                f"{shown.where}: {own.input}", own.expected, own.actual, True, own.working
-            )
+        findings = found.findings.values()
+        shown = next((finding for finding in findings if finding.example), None)
+        cases = tuple(self._case(finding, finding is shown) for finding in findings)
+        free = [name for finding in findings if finding.passed for name in finding.mistakes]
         result = Result(
             submission.student,
             round(sum(case.points for case in cases), 6),
@@ -61,7 +57,7 @@ class Marker:
             cases,
             found.mistakes,
             (*notes, *repairs, *found.notes),
-            example,
+            _example(shown) if shown else None,
             stamps=found.stamps,
             rivals=found.rivals,
             readme=readme,
@@ -74,10 +70,18 @@ class Marker:
         detail = "" if finding.verdict == "skipped" else finding.message  # That is for the staff.
         if finding.example and not is_the_example:
             detail += "\nInput: {}\nExpected: {}\nYours: {}".format(*finding.example)
-        verdict, points = cast(Verdict, finding.verdict), most if finding.passed else 0
-        return MarkedCase(
-            finding.where, verdict, points, most, detail, finding.where != RUN, _causes(finding)
-        )
+        verdict = cast(Verdict, finding.verdict)
+        points = most if finding.passed else 0
+        is_secret = finding.where != RUN
+        return MarkedCase(finding.where, verdict, points, most, detail, is_secret, _causes(finding))
+
+
+def _example(finding: Finding) -> Example | None:
+    if not (shown := finding.example):
+        return None
+    return Example(
+        f"{finding.where}: {shown.input}", shown.expected, shown.actual, True, shown.working
+    )
 
 
 def _causes(finding: Finding) -> tuple[Names, ...]:
@@ -94,4 +98,9 @@ def _causes(finding: Finding) -> tuple[Names, ...]:
 def _explanations(cases: Sequence[MarkedCase], free: Sequence[str]) -> tuple[Names, ...]:
     """Take one cause for each stage. The `free` mistakes fail no stage."""
     choices = product(*(case.causes for case in cases if case.causes))
-    return tuple(dict.fromkeys((*dict.fromkeys(chain(free, *causes)),) for causes in choices))
+    explanations = (_distinct(chain(free, *causes)) for causes in choices)
+    return _distinct(explanations)
+
+
+def _distinct[Item](items: Iterable[Item]) -> tuple[Item, ...]:
+    return tuple(dict.fromkeys(items))

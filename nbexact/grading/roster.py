@@ -17,6 +17,10 @@ from nbexact.runner.archives import Unpacker
 
 ON_THE_SITE = ""
 """The place of work that is in a download. All downloads of one assignment are one place."""
+LEAVE_ONE_OUT = "Leave one out, or rename it"
+REPLACE_OR_RENAME = (
+    "If it is the same student, give --replace. If not, rename it or use another --out"
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Source:
     """The site's own name for it, if the download or the gradebook tells."""
     name: str = ""
     superseded: dict[str, str] = field(default_factory=dict)
-    """The work that this replaced, by its place. That is passed over for as long as it stays so."""
+    """Digests of the work that this replaced, by place. Such work is ignored until it changes."""
     dropped: bool = False
 
     def is_of_assignment(self, site: str, assignment: str) -> bool:
@@ -41,9 +45,9 @@ class Source:
         if ON_THE_SITE not in (self.place, other.place):
             return self.place == other.place
         # Moodle gives the same numbers to other people in another assignment.
-        letters = {"".join(sorted(plain(own.name))) for own in (self, other) if own.name}
-        is_same = self.is_of_assignment(other.site, other.assignment) and len(letters) < 2
-        return self.place == other.place and is_same
+        names_differ = self.name and other.name and _letters(self.name) != _letters(other.name)
+        is_same_assignment = self.is_of_assignment(other.site, other.assignment)
+        return self.place == other.place and is_same_assignment and not names_differ
 
 
 class Offer(NamedTuple):
@@ -83,9 +87,12 @@ class Roster:
     def describe(self, source: Source) -> str:
         if source.place != ON_THE_SITE:
             return str(path_at(source.place, self._out))
-        details = [f"of {quoted(source.assignment)}"] if source.assignment else []
-        details += [f"under the name {quoted(source.name)}"] if source.name else []
-        return " ".join([f"the {source.site.capitalize()} download", *details])
+        text = f"the {source.site.capitalize()} download"
+        if source.assignment:
+            text += f" of {quoted(source.assignment)}"
+        if source.name:
+            text += f" under the name {quoted(source.name)}"
+        return text
 
     def admit(self, offers: list[Offer], replaces: bool, goes_back: bool) -> Offer | None:
         """Decide which of one student's offers is their work, or stop the run.
@@ -93,47 +100,57 @@ class Roster:
         `replaces` says that work from another place is the same student's. With `goes_back`, even
         work that was superseded counts.
         """
-        student = offers[0].submission.student
-        known = self.sources.get(student)
-        if known and known.dropped:
-            if all(
-                offer.source.is_at(known) and offer.source.work == known.work for offer in offers
-            ):
-                return None
-            known = None
+        known = self.sources.get(offers[0].submission.student)
         if not known:
-            chosen, *others = offers
-            if self._has_lost_its_id(chosen):
-                return None
-            if rival := next((other for other in others if not _are_alike(chosen, other)), None):
-                raise self._clash(chosen, rival, "Leave one out, or rename it")
-            return self._take(chosen, [other.source for other in others])
+            return self._admit_new(offers)
+        if not known.dropped:
+            return self._admit_known(offers, known, replaces, goes_back)
+        sources = [offer.source for offer in offers]
+        is_unchanged = all(source.is_at(known) and source.work == known.work for source in sources)
+        return None if is_unchanged else self._admit_new(offers)
 
-        current = next((offer for offer in offers if offer.source.is_at(known)), None)
-        others = [offer for offer in offers if offer is not current]
-        others = [own for own in others if goes_back or not _is_superseded(own.source, known)]
-        current = current or self.remembered(student)
+    def _admit_new(self, offers: list[Offer]) -> Offer | None:
+        chosen, *others = offers
+        if self._has_lost_its_id(chosen):
+            return None
         for other in others:
-            is_new_on_site = other.source.place == ON_THE_SITE and ON_THE_SITE in known.superseded
+            if not _are_alike(chosen, other):
+                raise self._clash(chosen, other, LEAVE_ONE_OUT)
+        return self._take(chosen, [other.source for other in others])
+
+    def _admit_known(
+        self, offers: list[Offer], known: Source, replaces: bool, goes_back: bool
+    ) -> Offer | None:
+        student = offers[0].submission.student
+        at_known_place = next((offer for offer in offers if offer.source.is_at(known)), None)
+        others = [offer for offer in offers if offer is not at_known_place]
+        if not goes_back:
+            others = [offer for offer in others if not _is_superseded(offer.source, known)]
+        current = at_known_place or self.remembered(student)
+
+        rivals = []
+        for other in others:
             has_moved = other.source.work == known.work and not current
+            if has_moved:
+                return self._take(other, [], known.superseded)
             is_copy = current is not None and _are_alike(current, other)
-            if is_new_on_site or has_moved or (is_copy and other.source.place == ON_THE_SITE):
-                return self._take(other, [], known.superseded if has_moved else {})
-        others = [other for other in others if not (current and _are_alike(current, other))]
-        if len(others) > 1:
-            raise self._clash(others[0], others[1], "Leave one out, or rename it")
-        if others and not replaces:
-            advice = (
-                "If it is the same student, give --replace. If not, rename it or use another --out"
-            )
-            raise self._clash(Offer(offers[0].submission, known), others[0], advice)
-        if others:
-            return self._take(others[0], [current.source if current else known], known.superseded)
-        if current and not any(offer.source.is_at(known) for offer in offers):
-            self.notices.append(f"The work of {student} is still {self.describe(known)}.")
+            if other.source.place == ON_THE_SITE and (is_copy or ON_THE_SITE in known.superseded):
+                return self._take(other, [])
+            if not is_copy:
+                rivals.append(other)
+        if len(rivals) > 1:
+            raise self._clash(rivals[0], rivals[1], LEAVE_ONE_OUT)
+        if rivals and not replaces:
+            raise self._clash(Offer(offers[0].submission, known), rivals[0], REPLACE_OR_RENAME)
+        if rivals:
+            return self._take(rivals[0], [current.source if current else known], known.superseded)
+
         if not current:
             self._note_gone(student)
-        return current and self._take(current, [], known.superseded)
+            return None
+        if not at_known_place:
+            self.notices.append(f"The work of {student} is still {self.describe(known)}.")
+        return self._take(current, [], known.superseded)
 
     def _has_lost_its_id(self, offer: Offer) -> bool:
         """Whether it is known work in the download that the gradebook no longer ties to its id."""
@@ -189,6 +206,11 @@ class Roster:
         return NbexactError(
             f"{places} hold different work for {quoted(one.submission.student)}. {advice}"
         )
+
+
+def _letters(name: str) -> list[str]:
+    """Return what is the same in "Ada Okoro" and "Okoro, Ada"."""
+    return sorted(plain(name))
 
 
 def _is_superseded(source: Source, known: Source) -> bool:

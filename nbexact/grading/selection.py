@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nbexact.errors import InputError, NbexactError, quoted
 from nbexact.grading.names import Directory
-from nbexact.grading.roster import Offer, Roster
+from nbexact.grading.roster import ON_THE_SITE, Offer, Roster
 from nbexact.grading.stray_arguments import refuse_if_no_student
 from nbexact.runner.archives import archive_stem
 
@@ -54,7 +54,8 @@ def offer_of(student: str, roster: Roster) -> Offer:
     known = roster.sources.get(student)
     if known and known.dropped:
         roster.sources[student] = replace(known, dropped=False)
-    if offer := roster.remembered(student) if known else roster.on_site.get(student):
+    offer = roster.remembered(student) if known else roster.on_site.get(student)
+    if offer:
         return offer
     if not known:
         raise NbexactError(f"no work of {quoted(student)} is at hand; give it to `nbexact grade`")
@@ -66,6 +67,9 @@ def admitted(offers: list[Offer], roster: Roster, replaces: bool) -> list[Offer]
     by_student: dict[str, dict[str, Offer]] = defaultdict(dict)
     for offer in offers:
         by_student[offer.submission.student][offer.source.place] = offer
-    goes_back = replaces and len(offers) == 1 and bool(offers[0].source.place)
-    chosen = (roster.admit([*own.values()], replaces, goes_back) for own in by_student.values())
-    return [*filter(None, chosen)]
+    goes_back = replaces and len(offers) == 1 and offers[0].source.place != ON_THE_SITE
+    chosen = []
+    for by_place in by_student.values():
+        if admitted_offer := roster.admit(list(by_place.values()), replaces, goes_back):
+            chosen.append(admitted_offer)
+    return chosen

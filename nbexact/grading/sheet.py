@@ -21,7 +21,8 @@ class Sheet:
         """Read a file. Messages call it `shown`, if it is a copy of one in an archive."""
         if path.stat().st_size > MAX_BYTES:
             raise InputError(path, f"larger than the limit of {MAX_BYTES:,} bytes")
-        self.path, content = shown or path, path.read_bytes()
+        self.path = shown or path
+        content = path.read_bytes()
         self._grid = grid = parse_grid(content, self.path, strict=True)
         self.separator = grid.separator
         self.lines = grid.lines
@@ -42,7 +43,10 @@ class Sheet:
     def column(self, row: int, *names: str) -> int | None:
         """Return where the row has the first of these names, however it is spelt."""
         cells = [plain(cell) for cell in self.rows[row]]
-        return next((cells.index(plain(name)) for name in names if plain(name) in cells), None)
+        for name in map(plain, names):
+            if name in cells:
+                return cells.index(name)
+        return None
 
     def cell(self, row: int, column: int | None) -> str:
         cells = self.rows[row]

@@ -20,6 +20,7 @@ from nbexact.grading.record import Result, Submission, blocker_from_json, blocke
 FORMAT, OLDEST_FORMAT = 2, 1
 OUTPUTS = ("results.json", "grades.csv", "history.csv", "index.html", "feedback", "upload")
 LARGEST_HASHED = 200_000_000
+DAMAGED = "damaged; delete it and grade again"
 
 
 @dataclass(frozen=True)
@@ -79,10 +80,16 @@ class Entry:
             notes=tuple(saved["notes"]),
             blocker=saved["blocker"] and blocker_from_json(saved["blocker"]),
         )
-        earlier = saved["earlier"] and Result.from_json(saved["earlier"])
-        rest = saved["version"], saved["fingerprint"], saved.get("team", "")
         return cls(
-            submission, result, saved["work"], saved["settings"], saved["isolation"], earlier, *rest
+            submission,
+            result,
+            work=saved["work"],
+            settings=saved["settings"],
+            isolation=saved["isolation"],
+            earlier=saved["earlier"] and Result.from_json(saved["earlier"]),
+            version=saved["version"],
+            fingerprint=saved["fingerprint"],
+            team=saved.get("team", ""),
         )
 
 
@@ -103,7 +110,8 @@ class Store:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise InputError(self.folder.parent, "in use by another run; let it end") from None
+                problem = "in use by another run; wait for that to finish"
+                raise InputError(self.folder.parent, problem) from None
             yield
 
     def recall(self) -> dict[str, Any]:
@@ -120,7 +128,7 @@ class Store:
             try:
                 entry = Entry.from_json(_load(path))
             except KeyError, TypeError:
-                raise InputError(path, "damaged; delete it and grade again") from None
+                raise InputError(path, DAMAGED) from None
             entries[entry.result.student] = entry
         return entries
 
@@ -139,7 +147,7 @@ def _load(path: Path) -> dict[str, Any]:
         saved: dict[str, Any] = json.loads(path.read_bytes())
         version = saved["format"]
     except ValueError, KeyError, TypeError:
-        raise InputError(path, "damaged; delete it and grade again") from None
+        raise InputError(path, DAMAGED) from None
     if version not in (FORMAT, OLDEST_FORMAT):
         raise InputError(path, f"has format {version!r}, which needs a newer nbexact")
     return saved

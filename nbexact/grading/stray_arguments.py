@@ -37,13 +37,17 @@ def _site_of(path: Path) -> str | None:
     outer = [name for name in names if name.count("/") <= 2]
     if any(name.rpartition("/")[2] == "submission_metadata.yml" for name in outer):
         return "gradescope"
-    for root in (n.removesuffix("grades.csv") for n in outer if re.search(r"(^|/)grades\.csv$", n)):
-        if any(re.match(re.escape(root) + r"[^/]*\([^/]+\)[/_]", name) for name in names):
+    grade_files = [name for name in outer if name.rpartition("/")[2] == "grades.csv"]
+    for grade_file in grade_files:
+        student_folder = re.escape(grade_file.removesuffix("grades.csv")) + r"[^/]*\([^/]+\)[/_]"
+        if any(re.match(student_folder, name) for name in names):
             return "sakai"
     for site, pattern in PEOPLE.items():
-        people = {match and match[1] for match in map(pattern.fullmatch, names)}
+        matches = [pattern.fullmatch(name) for name in names]
+        people = {match[1] for match in matches if match}
         # A folder of one person's files may have been sorted out of a download by hand.
-        if None not in people and len(people) >= (2 if path.is_dir() else 1):
+        fewest_people = 2 if path.is_dir() else 1
+        if all(matches) and len(people) >= fewest_people:
             return site
     return None
 

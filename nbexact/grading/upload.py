@@ -33,4 +33,6 @@ def write_upload(
         earlier[name].unlink()
     if not export:
         return []
-    return export.notices + ([export.update_advice] if is_update and export.update_advice else [])
+    if is_update and export.update_advice:
+        return [*export.notices, export.update_advice]
+    return list(export.notices)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from errno import EINVAL
 from functools import partial
 from io import FileIO
-from itertools import count
 from lzma import LZMAError
 from pathlib import Path
 from typing import IO
@@ -39,7 +38,10 @@ Entry = tuple[str, Callable[[], IO[bytes] | None] | None]
 
 def archive_stem(name: str) -> str | None:
     """Return the name without its archive suffix, or None if it has none."""
-    return next((name[: -len(end)] for end in SUFFIXES if name.lower().endswith(end)), None)
+    for suffix in SUFFIXES:
+        if name.lower().endswith(suffix):
+            return name[: -len(suffix)]
+    return None
 
 
 class Unpacker:
@@ -73,7 +75,7 @@ class Unpacker:
     def write(self, entry: Entry, folder: Path) -> Path | None:
         """Write one entry under `folder` and return its path, unless it is left out."""
         name, opener = entry
-        self._count(0, 1)
+        self._count(entries=1)
         parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
         if name.endswith(("/", "\\")) or not parts:
             return None
@@ -92,11 +94,11 @@ class Unpacker:
         assert source
         with source, path.open("xb") as target:
             while chunk := source.read(2**20):
-                self._count(len(chunk), 0)
+                self._count(size=len(chunk))
                 target.write(chunk)
         return path
 
-    def _count(self, size: int, entries: int) -> None:
+    def _count(self, size: int = 0, entries: int = 0) -> None:
         self._bytes += size
         self._entries += entries
         if self._bytes > MAX_BYTES or self._entries > MAX_ENTRIES:
@@ -109,8 +111,11 @@ class Unpacker:
 
 def _free(path: Path) -> Path:
     """Return the path, numbered if it is taken, so that no file replaces another."""
-    numbered = (path.with_name(f"{path.stem} ({n}){path.suffix}") for n in count(2))
-    return next(p for p in numbered if not p.exists()) if path.exists() else path
+    free, number = path, 1
+    while free.exists():
+        number += 1
+        free = path.with_name(f"{path.stem} ({number}){path.suffix}")
+    return free
 
 
 class _BoundedMember(tarfile.TarInfo):
@@ -144,5 +149,5 @@ def _entries(source: Path) -> Iterator[Entry]:
     else:
         with tarfile.open(source, tarinfo=_BoundedMember) as tar:
             for member in tar:
-                name = member.name + "/" * member.isdir()
+                name = f"{member.name}/" if member.isdir() else member.name
                 yield name, partial(tar.extractfile, member) if member.isfile() else None

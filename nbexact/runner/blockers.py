@@ -45,7 +45,7 @@ class Lack(Enum):
     NEWER_PYTHON = auto()
     OLDER_PYTHON = auto()
     STANDARD_NAME = auto()
-    """The standard library lacks a name. That is a slip, unless an installed Python has it."""
+    """The standard library lacks a name. The student is at fault, unless another Python has it."""
     OTHER_VERSION = auto()
     """Of any language, for a reason that only the program's message tells."""
     PERMISSION = auto()
@@ -122,14 +122,14 @@ def _need_for_attribute(crash: Crash, survey: Survey | None) -> Need | None:
     """A library may have lost any attribute, but numpy's arrays have lost only a few."""
     if not crash.name:  # An old interpreter, which does not say what lacks it.
         return Need(Lack.ATTRIBUTE, quoted(crash.code)) if survey and survey.libraries else None
-    package, _, kind = crash.owner.partition(":")
+    package, _, class_name = crash.owner.partition(":")
     is_standard = package.partition(".")[0] in STANDARD_MODULES
-    if package and not kind:
+    if package and not class_name:
         name = f"{package}.{crash.name}"
         return _need_for_standard(name) if is_standard else Need(Lack.ATTRIBUTE, name)
-    is_mix_up = package == "numpy" and crash.name not in REMOVED_FROM_ARRAYS
-    if kind and not is_standard and not is_mix_up:
-        return Need(Lack.ATTRIBUTE, f"{kind}.{crash.name}")
+    numpy_never_had_it = package == "numpy" and crash.name not in REMOVED_FROM_ARRAYS
+    if class_name and not is_standard and not numpy_never_had_it:
+        return Need(Lack.ATTRIBUTE, f"{class_name}.{crash.name}")
     return None
 
 

@@ -1,5 +1,6 @@
 """Build a submission's program once, and run it in its sandbox."""
 
+import itertools
 import os
 import re
 import shutil
@@ -19,9 +20,9 @@ from nbexact.runner.sources import as_script, read_source
 BUILD_LIMITS = Limits(seconds=60, megabytes=2048)
 MAX_MISSING = 12
 PLAIN = Interface()
-LAUNCHER, DRIVER, IMPORTS = (
-    f"{inside.PREFIX}{name}.py" for name in ("driving", "driver", "imports")
-)
+LAUNCHER = f"{inside.PREFIX}driving.py"
+DRIVER = f"{inside.PREFIX}driver.py"
+IMPORTS = f"{inside.PREFIX}imports.py"
 OUTPUT_FILE = f"{inside.PREFIX}output.txt"
 PACKAGE = re.compile(r"\bpackage\s+([\w.]+)\s*;")
 NOT_CODE = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?""")
@@ -47,12 +48,7 @@ class BuiltProgram:
         self._build = sandbox.scratch / ".build"
         self._build.mkdir(exist_ok=True)
         self._jars = [path for path in files if path.suffix == ".jar"]
-        # Where names repeat, as in a backup folder, the file nearest to the main one counts.
-        suffixes = (*self.language.suffixes, *HEADERS)
-        nearest = sorted(files, key=lambda path: -len(os.path.commonpath([main, path])))
-        texts = {path: read_source(path) for path in reversed(nearest) if path.suffix in suffixes}
-        unique = {(path.name, *PACKAGE.findall(text)): path for path, text in texts.items()}
-        self._texts = {path: texts[path] for path in sorted(unique.values())}
+        self._texts = _read_sources(main, files, (*self.language.suffixes, *HEADERS))
         self._entry, self._hash_seed = "", 0
         self._forks = forks and self.language is PYTHON and self._python == OWN_PYTHON
         if self.language is JAVA:
@@ -81,13 +77,9 @@ class BuiltProgram:
         mains = re.compile(self.language.main)
         helpers = [path for path, text in self._texts.items() if not mains.search(text)]
         choices = [list(self.sources), [self._main, *helpers], [self._main]]
-        attempts = {
-            (command, frozenset(path for path in choice if path.suffix not in HEADERS)): None
-            for command in self.language.builds
-            for choice in choices
-        }
+        source_sets = dict.fromkeys(frozenset(filter(_is_compiled, paths)) for paths in choices)
         failure = None
-        for command, sources in attempts:
+        for command, sources in itertools.product(self.language.builds, source_sets):
             outcome = self._run(command, [], BUILD_LIMITS, sorted(sources))
             if outcome.verdict == "ok":
                 for product in self._build.glob("program"):
@@ -144,6 +136,22 @@ class BuiltProgram:
     def _run(
         self, template: str, arguments: Sequence[str], limits: Limits, sources: Sequence[Path] = ()
     ) -> Outcome:
+        tool, *words = self._fill_in(template, limits, sources)
+        found = tool if os.path.isabs(tool) else shutil.which(tool)
+        if not found:
+            raise SandboxError(f"{tool} is not installed")
+        limits = limits._replace(megabytes=limits.megabytes + self.language.overhead)
+        # Once a program has run, its folder may hold links, so its sources must not be edited.
+        repairable = bool(sources) or not self.language.builds
+        while True:
+            self._sandbox.restore()
+            command = [found, *words, *arguments]
+            outcome = self._sandbox.run(command, limits, self._main.parent, self._variables())
+            if not (repairable and outcome.verdict == "crashed" and self._supply(outcome.stderr)):
+                return outcome
+
+    def _fill_in(self, template: str, limits: Limits, sources: Sequence[Path]) -> list[str]:
+        """Return the words of one of the language's commands."""
         values = {
             "python": self._python,
             "main": self._script,
@@ -152,29 +160,23 @@ class BuiltProgram:
             "megabytes": limits.megabytes,
             "classpath": os.pathsep.join(map(str, [self._build, *self._jars, "."])),
         }
-        folders = sorted({path.parent for path in self._texts if path.suffix in HEADERS})
-        lists = {"{sources}": sources, "{includes}": [f"-idirafter{path}" for path in folders]}
-        tool, *words = [
-            str(part)
-            for word in template.split()
-            for part in (lists[word] if word in lists else [word.format_map(values)])
-        ]
-        if not (found := tool if os.path.isabs(tool) else shutil.which(tool)):
-            raise SandboxError(f"{tool} is not installed")
-        limits = limits._replace(megabytes=limits.megabytes + self.language.overhead)
-        # Once a program has run, its folder may hold links, so its sources must not be edited.
-        repairable = bool(sources) == bool(self.language.builds)
-        while True:
-            self._sandbox.restore()
-            command = [found, *words, *arguments]
-            outcome = self._sandbox.run(command, limits, self._main.parent, self._variables())
-            if not (repairable and outcome.verdict == "crashed" and self._supply(outcome.stderr)):
-                return outcome
+        words: list[str] = []
+        for word in template.split():
+            if word == "{sources}":
+                words += map(str, sources)
+            elif word == "{includes}":
+                folders = {path.parent for path in self._texts if path.suffix in HEADERS}
+                words += [f"-idirafter{folder}" for folder in sorted(folders)]
+            else:
+                words.append(word.format_map(values))
+        return words
 
     def _variables(self) -> dict[str, str]:
         if self.language is PYTHON:
             return {"PYTHONPATH": self._watched_path, "PYTHONHASHSEED": str(self._hash_seed)}
-        return {name: f"{self._sandbox.inputs}/libraries" for name in LIBRARY_PATHS if self.missing}
+        if self.missing:
+            return dict.fromkeys(LIBRARY_PATHS, f"{self._sandbox.inputs}/libraries")
+        return {}
 
     @cached_property
     def _watched_path(self) -> str:
@@ -205,29 +207,55 @@ class BuiltProgram:
         for path, text in list(self._texts.items()):
             code = NOT_CODE.sub(" ", text)
             types = list(_outer_types(code))
-            named = next((path.with_stem(t["name"]) for t in types if "public" in t[1]), path)
+            public = [declared["name"] for declared in types if "public" in declared["modifiers"]]
+            named = path.with_stem(public[0]) if public else path
             if path == self._main:
-                method = re.search(JAVA.main, code)
-                before = [t["name"] for t in types if method and t.start() < method.start()]
-                self._entry = ".".join([*PACKAGE.findall(code), [path.stem, *before][-1]])
+                main_class = _main_class(code, types) or path.stem
+                self._entry = ".".join([*PACKAGE.findall(code), main_class])
             if path.suffix == ".java" and not named.exists():
-                self._texts[path.rename(named)] = self._texts.pop(path)
-                self._main = named if path == self._main else self._main
+                path.rename(named)
+                self._texts[named] = self._texts.pop(path)
+                if path == self._main:
+                    self._main = named
+
+
+def _read_sources(main: Path, files: list[Path], suffixes: Sequence[str]) -> dict[Path, str]:
+    """Where names repeat, as in a backup folder, keep the file that is nearest to the main one."""
+    nearest = sorted(files, key=lambda path: -len(os.path.commonpath([main, path])))
+    texts = {path: read_source(path) for path in reversed(nearest) if path.suffix in suffixes}
+    unique = {(path.name, *PACKAGE.findall(text)): path for path, text in texts.items()}
+    return {path: texts[path] for path in sorted(unique.values())}
+
+
+def _is_compiled(path: Path) -> bool:
+    return path.suffix not in HEADERS
+
+
+def _main_class(code: str, types: list[re.Match[str]]) -> str | None:
+    """Return the last of the Java types that is declared before the main method."""
+    if not (method := re.search(JAVA.main, code)):
+        return None
+    before = [declared["name"] for declared in types if declared.start() < method.start()]
+    return before[-1] if before else None
 
 
 def add_driver(main: Path, driver: Path) -> Path:
     """Put a driver beside a student's module. Return a file that imports both, for a survey."""
     main.with_name(DRIVER).write_bytes(as_script(driver))
     main.with_name(LAUNCHER).write_text(inside.for_any_python(f"{inside.__name__}.driving"))
-    (imports := main.with_name(IMPORTS)).write_text(f"import {Path(DRIVER).stem}, {main.stem}\n")
+    imports = main.with_name(IMPORTS)
+    imports.write_text(f"import {Path(DRIVER).stem}, {main.stem}\n")
     return imports
 
 
 def _outer_types(code: str) -> Iterator[re.Match[str]]:
     depth = 0
-    modifiers = r"((?:(?:public|final|abstract)\s+){0,3})"
+    modifiers = r"(?P<modifiers>(?:(?:public|final|abstract)\s+){0,3})"
     declaration = rf"\b{modifiers}(?:class|interface|enum|record)\s+(?P<name>\w{{1,200}})"
     for match in re.finditer(rf"[{{}}]|{declaration}", code):
-        depth += {"{": 1, "}": -1}.get(match[0], 0)
-        if match["name"] and not depth:
+        if match[0] == "{":
+            depth += 1
+        elif match[0] == "}":
+            depth -= 1
+        elif depth == 0:
             yield match

@@ -69,22 +69,28 @@ def _signs(text: str) -> frozenset[Sign]:
 
 def read_errors(stderr: str, status: int) -> tuple[str, Crash | None, dict[str, bool]]:
     """Return what a program itself wrote, its crash, and its missing imports with their use."""
-    reported = None
+    crash = None
     absent: dict[str, bool] = {}
     for report in re.findall(f"{MARK}(.*)\n", stderr):
         try:
             kind, facts = json.loads(report)
             if kind == "crash":
-                reported = Crash.from_facts(facts)
+                crash = Crash.from_facts(facts)
             else:
-                absent[str(facts[0])] = absent.get(str(facts[0]), False) or bool(facts[1])
+                module = str(facts[0])
+                absent[module] = absent.get(module, False) or bool(facts[1])
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
             continue  # The program wrote this line itself, or over it.
     stderr = re.sub(f"{MARK}.*\n", "", stderr)
-    if reported or not status:
-        return stderr, reported if status else None, absent
+    if status == 0:
+        return stderr, None, absent
+    return stderr, crash or _unreported_crash(stderr, status), absent
+
+
+def _unreported_crash(stderr: str, status: int) -> Crash:
+    """Describe a crash by the last line that names an error, or else by the last line."""
     lines = [line.strip() for line in stderr.splitlines() if line.strip()]
     telling = [line for line in lines if "Error" in line or "Exception" in line] or lines
     text = telling[-1][:300] if telling else ""
-    kind = re.match(r"\w+Error\b|", text)
-    return stderr, Crash(text, _signs(stderr), kind[0] if kind else "", status=status), absent
+    kind = re.match(r"\w+Error\b", text)
+    return Crash(text, _signs(stderr), kind[0] if kind else "", status=status)

@@ -163,7 +163,7 @@ class Environments:
             installer.kill()
 
     def _once(self, key: object, make: Callable[[], object]) -> Any:
-        """Remember a failed build as well, so that a run with no network waits only once."""
+        """Make a value once for each key. A BuildError is remembered too, and raised again."""
         if key not in self._made:
             with self._lock:
                 if key not in self._made:
@@ -214,7 +214,9 @@ class Environments:
                 raise BuildError(key, f"{error.filename}: {error.strerror}") from None
             return folder
 
-        return folder if (folder / "ready").exists() else Path(self._once(folder, build))
+        if (folder / "ready").exists():
+            return folder
+        return Path(self._once(folder, build))
 
     def _run(self, key: str, command: Sequence[StrPath]) -> None:
         """Run an installer in the cache, where no submission's project file can steer it."""

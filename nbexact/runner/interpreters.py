@@ -94,15 +94,8 @@ def describe_python(command: str) -> Python:
 
 def installed_pythons() -> list[Python]:
     """Return one interpreter of each version: from the PATH, pyenv, uv or nbexact's cache."""
-    folders = []
-    for folder in os.get_exec_path():
-        is_pyenv = os.path.basename(folder) == "shims"  # Its shims refuse versions that are off.
-        folders += glob(f"{escape(folder)}/../versions/*/bin") if is_pyenv else [folder]
-    for holder in (python_folder(""), Path.home() / ".local/share/uv/python"):
-        folders += sorted(glob(f"{escape(str(holder))}/*/bin"))
-    commands = [path for folder in folders for path in sorted(glob(f"{escape(folder)}/python*"))]
     found: dict[tuple[int, int], Python] = {}
-    for command in commands:
+    for command in _python_commands():
         if re.fullmatch(r"python(2|2\.7|3\.\d+)", os.path.basename(command)):
             try:
                 python = describe_python(os.path.normpath(command))
@@ -111,6 +104,18 @@ def installed_pythons() -> list[Python]:
             if python.version == (2, 7) or python.version >= OLDEST_PYTHON_3:
                 found.setdefault(python.version, python)
     return [found[version] for version in sorted(found)]
+
+
+def _python_commands() -> list[str]:
+    folders = []
+    for folder in os.get_exec_path():
+        if os.path.basename(folder) == "shims":  # pyenv's shims run only the selected versions.
+            folders += glob(f"{escape(folder)}/../versions/*/bin")
+        else:
+            folders.append(folder)
+    for holder in (python_folder(""), Path.home() / ".local/share/uv/python"):
+        folders += sorted(glob(f"{escape(str(holder))}/*/bin"))
+    return [path for folder in folders for path in sorted(glob(f"{escape(folder)}/python*"))]
 
 
 def survey_program(python: Python, main: Path, needed: str = "") -> Survey:
@@ -123,8 +128,9 @@ def survey_program(python: Python, main: Path, needed: str = "") -> Survey:
         with COMPILING, warnings.catch_warnings(action="ignore"):
             return Survey(**survey.survey(str(main)))
     command = [python.executable, "-E", "-S", "-B", "-c", for_any_python(survey.__name__)]
-    outcome = run([*command, str(main), *filter(None, [needed])], Limits(), cwd="/")
+    arguments = [str(main), needed] if needed else [str(main)]
+    outcome = run([*command, *arguments], Limits(), cwd="/")
     if outcome.verdict != "ok":
-        return Survey(False, [], False, False)
+        return Survey(compiles=False, imports=[], is_python_3=False, checks_version=False)
     facts, has_it = json.loads(outcome.stdout)
     return Survey(**facts)._replace(compiles=facts["compiles"] and has_it)

@@ -51,8 +51,10 @@ class Runner:
         """Settle on the first level under which Python runs and cannot read this package."""
         probe = f"try: open({str(PACKAGE / 'errors.py')!r})\nexcept IOError: print('hidden')"
         reasons = []
-        for self.isolation in MECHANISMS if wanted == "auto" else (wanted,):
-            if self.isolation == "none":
+        levels = MECHANISMS if wanted == "auto" else (wanted,)
+        for level in levels:
+            self.isolation = level
+            if level == "none":
                 return
             try:
                 if not os.path.exists(f"/proc/self/task/{os.getpid()}/children"):
@@ -63,7 +65,7 @@ class Runner:
                     return
                 raise SandboxError(outcome.stderr.strip() or "nbexact's own files stay readable")
             except (NbexactError, OSError) as error:
-                reasons.append(f"{self.isolation}: {describe(error)}")
+                reasons.append(f"{level}: {describe(error)}")
         is_blocked = wanted in ("auto", "bubblewrap") and shutil.which("bwrap")
         advice = BLOCKED_ADVICE if is_blocked else "Use Linux with bubblewrap installed"
         raise NbexactError(
@@ -113,7 +115,7 @@ class Runner:
 
 
 def choose_isolation(wanted: str) -> str:
-    """Return the level that `wanted` means here, or raise NbexactError with the way forward."""
+    """Return the level that `wanted` means here, or raise an NbexactError that says what to do."""
     runner = Runner(wanted)
     runner.close()
     return runner.isolation

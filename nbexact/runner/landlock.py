@@ -50,6 +50,8 @@ NEVER_WITH = {  # The numbers, and the values refused as the second argument.
 LAST_KNOWN_CALL = 450
 LOAD, AND, IF_EQUAL, IF_GREATER, RETURN = 0x20, 0x54, 0x15, 0x25, 0x06
 ALLOW, ERRNO = 0x7FFF0000, 0x00050000
+CALL_AT, MACHINE_AT, ARGUMENTS_AT = 0, 4, 16
+"""Offsets in the kernel's `seccomp_data`."""
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -102,25 +104,38 @@ def _readable(path: Path, hidden: list[Path]) -> Iterator[tuple[Path, int]]:
 
 @cache
 def seccomp_filter(version: int) -> bytes:
-    """Return a BPF program over seccomp_data: the call at 0, the machine at 4, arguments at 16."""
+    """Return the BPF program that judges each system call, for this version of Landlock."""
     machine = os.uname().machine
     column = list(MACHINES).index(machine)
-    refuse, unknown = ERRNO | errno.EPERM, ERRNO | errno.ENOSYS
-    refused = [*REFUSED.values(), *([SIGNALS] if version < SIGNAL_ABI else [])]
     # An instruction is an operation, how many to skip if true and if false, and an operand.
-    program = [(LOAD, 0, 0, 4), (IF_EQUAL, 1, 0, MACHINES[machine]), (RETURN, 0, 0, unknown)]
-    program += [(LOAD, 0, 0, 0), (IF_GREATER, 0, 1, LAST_KNOWN_CALL), (RETURN, 0, 0, unknown)]
-    for rows, action in ((refused, refuse), (list(IGNORED.values()), ERRNO)):
-        for number in (number for row in rows for number in row[column]):
-            program += [(IF_EQUAL, 0, 1, number), (RETURN, 0, 0, action)]
+    allow = (RETURN, 0, 0, ALLOW)
+    refuse = (RETURN, 0, 0, ERRNO | errno.EPERM)
+    unknown = (RETURN, 0, 0, ERRNO | errno.ENOSYS)
+    report_success = (RETURN, 0, 0, ERRNO)
+    refused = list(REFUSED.values())
+    if version < SIGNAL_ABI:
+        refused.append(SIGNALS)
+
+    program = [(LOAD, 0, 0, MACHINE_AT), (IF_EQUAL, 1, 0, MACHINES[machine]), unknown]
+    program += [(LOAD, 0, 0, CALL_AT), (IF_GREATER, 0, 1, LAST_KNOWN_CALL), unknown]
+    for row in refused:
+        for number in row[column]:
+            program += [(IF_EQUAL, 0, 1, number), refuse]
+    for row in IGNORED.values():
+        for number in row[column]:
+            program += [(IF_EQUAL, 0, 1, number), report_success]
     for numbers, argument, mask, value in ONLY_IF.values():
-        program += [(IF_EQUAL, 0, 5, numbers[column]), (LOAD, 0, 0, 16 + 8 * argument)]
-        program += [(AND, 0, 0, mask), (IF_EQUAL, 0, 1, value)]
-        program += [(RETURN, 0, 0, ALLOW), (RETURN, 0, 0, refuse)]
+        rule = [_load_argument(argument), (AND, 0, 0, mask), (IF_EQUAL, 0, 1, value), allow, refuse]
+        program += [(IF_EQUAL, 0, len(rule), numbers[column]), *rule]
     for numbers, values in NEVER_WITH.values():
-        program += [(IF_EQUAL, 0, 2 * len(values) + 2, numbers[column]), (LOAD, 0, 0, 24)]
+        rule = [_load_argument(1)]
         for value in values:
-            program += [(IF_EQUAL, 0, 1, value), (RETURN, 0, 0, refuse)]
-        program.append((RETURN, 0, 0, ALLOW))
-    program.append((RETURN, 0, 0, ALLOW))
+            rule += [(IF_EQUAL, 0, 1, value), refuse]
+        rule.append(allow)
+        program += [(IF_EQUAL, 0, len(rule), numbers[column]), *rule]
+    program.append(allow)
     return b"".join(struct.pack("HBBI", *instruction) for instruction in program)
+
+
+def _load_argument(index: int) -> tuple[int, int, int, int]:
+    return LOAD, 0, 0, ARGUMENTS_AT + 8 * index

@@ -38,15 +38,17 @@ class Interface(NamedTuple):
         is replaced by a script, and under a driver it becomes the module that the driver imports.
         """
         words = [sys.executable, *command] if _is_python_file(command[0]) else list(command)
-        place = next((n for n, word in enumerate(words) if n and _is_python_file(word)), None)
-        if place is None:
+        places = [n for n in range(1, len(words)) if _is_python_file(words[n])]
+        if not places:
             return words
+        place = places[0]
         file = Path(words[place])
         if self.driver and file.name == self.driver.name:
             file = self.module_here(file.parent)
         script = file
         if (content := as_script(file)) != file.read_bytes():
-            (script := folder / f"{file.stem}.py").write_bytes(content)
+            script = folder / f"{file.stem}.py"
+            script.write_bytes(content)
         if self.driver:
             paths = (driving.__file__, self.driver, script, file)
             launcher, driver, source, home = map(os.path.abspath, map(str, paths))

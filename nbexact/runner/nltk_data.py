@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable
+from itertools import product
 from pathlib import Path
 
 from nbexact.assignment.reviews.vocabulary import STOP_WORDS
@@ -42,9 +43,10 @@ def usual_folders(python: Python) -> list[Path]:
 
 
 def find(name: str, folders: Iterable[Path]) -> Path | None:
-    places = (folder / kind for folder in folders for kind in KINDS)
-    paths = (place / form for place in places for form in (name, f"{name}.zip"))
-    return next(filter(os.path.exists, paths), None)
+    for folder, kind, form in product(folders, KINDS, (name, f"{name}.zip")):
+        if os.path.exists(path := folder / kind / form):
+            return path
+    return None
 
 
 def provide(names: Iterable[str], python: Python, say: Callable[[str], None]) -> list[Path]:
@@ -65,7 +67,7 @@ def provide(names: Iterable[str], python: Python, say: Callable[[str], None]) ->
         try:
             _download(wanted, kept)
         except (OSError, ValueError, SyntaxError) as error:
-            say(f"That failed: {error}. Work that cannot do without it goes to a person.")
+            say(f"That failed: {error}. Work that needs this data will be sent for review.")
     for name, text in SUBSTITUTES.items():
         if not (path := substitutes / name).exists():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -82,7 +84,9 @@ def _download(names: list[str], kept: Path) -> None:
         packages = {
             item.get("id"): item.attrib for item in ElementTree.parse(index).iter("package")
         }
-    for name in filter(packages.__contains__, names):
+    for name in names:
+        if name not in packages:
+            continue
         with tempfile.TemporaryDirectory() as folder:
             archive = Path(folder, f"{name}.zip")
             with urlopen(packages[name]["url"], timeout=SECONDS) as download:

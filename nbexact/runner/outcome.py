@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
         return cls(verdict, status, stdout, stderr, seconds, crash, absent)
 
     def with_output(self, path: Path, most: int) -> "Outcome":
-        """Take the file that the program wrote for its output. It may have made that a link."""
+        """Take the output from a file that the program wrote. A link or a pipe counts as empty."""
         content = b""
         with suppress(OSError), open(path, "rb", opener=_without_following) as file:
             if stat.S_ISREG(os.fstat(file.fileno()).st_mode):

@@ -152,7 +152,9 @@ class Sandbox:
         with self._lock:
             if self._stopped:
                 raise SandboxError("the sandbox is closed")
-            process = self._supervisor = self._supervisor or self._start()
+            if not self._supervisor:
+                self._supervisor = self._start()
+            process = self._supervisor
             _send(process, request)
         assert process.stdout and process.stderr
         if meanwhile:
@@ -177,12 +179,12 @@ class Sandbox:
     def close(self) -> None:
         self.stop()
         if self._supervisor:
-            with self._supervisor:
+            with self._supervisor:  # Leaving the block closes its pipes and waits for it.
                 pass
 
     def _start(self) -> subprocess.Popen[bytes]:
         command = [OWN_PYTHON, "-c", BOOT]
-        user, rulesets, seccomp = self._user, [], b""
+        user, ruleset, seccomp = self._user, None, b""
         if user:
             self._hand_over()
             os.chown(self._root, 0, user)
@@ -193,7 +195,7 @@ class Sandbox:
             from nbexact.runner import landlock
 
             seccomp = landlock.seccomp_filter(landlock.abi())
-            rulesets = [landlock.ruleset(self._visible, self.inputs, self.scratch)]
+            ruleset = landlock.ruleset(self._visible, self.inputs, self.scratch)
         try:
             process = subprocess.Popen(
                 command,
@@ -201,13 +203,13 @@ class Sandbox:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 env=self._environment,
-                pass_fds=rulesets,
+                pass_fds=[] if ruleset is None else [ruleset],
                 start_new_session=True,
             )
         finally:
-            for ruleset in rulesets:
+            if ruleset is not None:
                 os.close(ruleset)
-        _send(process, (_supervisor_code(), (user, rulesets[0] if rulesets else None, seccomp)))
+        _send(process, (_supervisor_code(), (user, ruleset, seccomp)))
         return process
 
     def _bubblewrap(self) -> list[str]:
@@ -216,9 +218,8 @@ class Sandbox:
             raise SandboxError("bwrap is not installed")
         words: list[StrPath] = [program, "--as-pid-1", "--cap-drop", "ALL"]
         words += [f"--unshare-{kind}" for kind in ("ipc", "pid", "net", "uts")]
-        if (
-            os.geteuid() == 0
-        ):  # The supervisor keeps what it takes to change user, kill and measure.
+        if os.geteuid() == 0:
+            # The supervisor keeps what it takes to change user, kill and measure.
             for capability in ("SETUID", "SETGID", "KILL", "DAC_READ_SEARCH", "SYS_PTRACE"):
                 words += ["--cap-add", f"CAP_{capability}"]
         words += ["--proc", "/proc", "--dev", "/dev", "--bind", self.scratch, "/dev/shm"]

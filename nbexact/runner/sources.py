@@ -21,8 +21,12 @@ COMPILING = threading.Lock()
 """Held while the warnings that a student's code raises are switched off."""
 CODING = re.compile(r"\A((?:.*\n)?[ \t]*#.*?)coding[:=]")
 PIECES = re.compile(
-    r"""\#.*|"{3}(?:\\.|[^\\])*?"{3}|'{3}(?:\\.|[^\\])*?'{3}"""
-    r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\\\n|[][(){}\n]""".replace("\\\\.", "\\\\[\\s\\S]")
+    r"\#.*"
+    r'|"{3}(?:\\[\s\S]|[^\\])*?"{3}'
+    r"|'{3}(?:\\[\s\S]|[^\\])*?'{3}"
+    r'|"(?:\\[\s\S]|[^"\\\n])*"'
+    r"|'(?:\\[\s\S]|[^'\\\n])*'"
+    r"|\\\n|[][(){}\n]"
 )
 """Comments, strings, brackets and line ends: all that tells where a statement starts."""
 NOT_PYTHON = re.compile(
@@ -54,16 +58,30 @@ def without_magics(code: str) -> str:
     done, position = "", 0
     while position < len(code):
         if magic := NOT_PYTHON.match(code, position):
-            done += magic[1] + ("" if magic["timed"] else "pass")
-            position = magic.start("timed") if magic["timed"] else magic.end()
-        depth, end = 0, len(code)
-        for piece in PIECES.finditer(code, position):
-            depth += (piece[0] in ("(", "[", "{")) - (piece[0] in (")", "]", "}"))
-            if piece[0] == "\n" and depth <= 0:
-                end = piece.end()
-                break
-        done, position = done + code[position:end], end
+            indent = magic[1]
+            if magic["timed"]:
+                done += indent
+                position = magic.start("timed")
+            else:
+                done += indent + "pass"
+                position = magic.end()
+        end = _end_of_statement(code, position)
+        done += code[position:end]
+        position = end
     return done
+
+
+def _end_of_statement(code: str, start: int) -> int:
+    """Return the position after the next line end that is outside brackets and strings."""
+    depth = 0
+    for piece in PIECES.finditer(code, start):
+        if piece[0] in ("(", "[", "{"):
+            depth += 1
+        elif piece[0] in (")", "]", "}"):
+            depth -= 1
+        elif piece[0] == "\n" and depth <= 0:
+            return piece.end()
+    return len(code)
 
 
 def _cell_code(magic: str, line: str, body: str) -> str:
@@ -111,17 +129,25 @@ def _is_python(cell: str) -> bool:
 
 def _notebook_code(path: Path) -> str:
     script = "\n".join(filter(_is_python, _cells(path))) + "\n"
-    return "from pprint import pprint as display\n" * ("display(" in script) + script
+    if "display(" in script:
+        return "from pprint import pprint as display\n" + script
+    return script
 
 
 def as_script(path: Path) -> bytes:
     """Return a Python file or a notebook as a script that any Python can read."""
-    content = path.read_bytes() if path.suffix != NOTEBOOK else b""
-    original = text = decode(content) if path.suffix != NOTEBOOK else _notebook_code(path)
-    if path.suffix != NOTEBOOK and re.search(r"^\s*(get_ipython\(\)|[%!]\w)", text, re.MULTILINE):
+    if path.suffix == NOTEBOOK:
+        return _encoded(_notebook_code(path))
+    content = path.read_bytes()
+    original = text = decode(content)
+    if re.search(r"^\s*(get_ipython\(\)|[%!]\w)", text, re.MULTILINE):
         text = without_magics(EXPORTED_CELL.sub(_exported_cell, text.replace("\r\n", "\n")))
-    if text == original and content.isascii() and content:
+    if text == original and content.isascii():
         return content
+    return _encoded(text)
+
+
+def _encoded(text: str) -> bytes:
     # Even Python 2 takes a byte order mark to mean UTF-8, so long as no comment says otherwise.
     return CODING.sub(r"\1", text).encode("ascii" if text.isascii() else "utf-8-sig", "replace")
 
@@ -134,8 +160,10 @@ def repair(path: Path) -> str | None:
     if path.suffix == NOTEBOOK:
         path.with_suffix(".py").write_bytes(as_script(path))
         left_out = [str(n) for n, cell in enumerate(_cells(path), 1) if not _is_python(cell)]
-        but = f", less those that are not Python: {', '.join(left_out[:20])}" if left_out else ""
-        return f"Took the code cells of {quoted(path.name, 80)} as a script{but}."
+        note = f"Took the code cells of {quoted(path.name, 80)} as a script"
+        if left_out:
+            note += f", less those that are not Python: {', '.join(left_out[:20])}"
+        return f"{note}."
     content = path.read_bytes()
     text = decode(content)
     repaired = as_script(path) if path.suffix == ".py" else text.encode()

@@ -26,13 +26,14 @@ KEPT_ERROR_BYTES = 32_768
 PATIENCE = 30
 """However busy the machine, a program ends after this many times its limit by the clock."""
 
-WARDEN_DEPTH = 3
+CALLS_UNDER_A_SCRIPT = 3
 """The calls that lie under a forked script, and that must not count against its recursion."""
 
 SIGKILL = 9
 PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 4, 22, 36, 38
 LANDLOCK_RESTRICT_SELF = 446
 ADDR_NO_RANDOMIZE = 0x40000
+S_IFMT, S_IFDIR = 0o170000, 0o040000
 
 
 def watch(
@@ -52,8 +53,9 @@ def watch(
     stdout, stderr = pipes
     received = {stdout: bytearray(), stderr: bytearray()}
     poll = select.poll()
-    for descriptor in (*pipes, *([] if requests is None else [requests])):
-        poll.register(descriptor, select.POLLIN)
+    for descriptor in (stdout, stderr, requests):
+        if descriptor is not None:
+            poll.register(descriptor, select.POLLIN)
 
     def read(wait: float) -> bool:
         events = poll.poll(wait * 1000)
@@ -70,11 +72,15 @@ def watch(
 
     reading = set(pipes)
     start = sampled = time.monotonic()
-    breach, ended, status, working, idle, pause = "", 0, 0, 0.0, 0.0, TICK / 256
+    breach = ""
+    ended = status = 0
+    working = idle = 0.0
+    pause = TICK / 256
     try:
         while not (breach or ended):
             if not read(TICK if reading else 0) and not reading:
-                time.sleep(pause := min(2 * pause, TICK))  # The exit follows the pipes closely.
+                pause = min(2 * pause, TICK)  # A program usually exits just after its pipes close.
+                time.sleep(pause)
             ended, status = os.waitpid(pid, os.WNOHANG)
             now = time.monotonic()
             if len(received[stdout]) > output:
@@ -85,13 +91,16 @@ def watch(
                 # Time counts while the program computes or sleeps, not while it queues for a
                 # processor, so that a verdict does not depend on what else the machine does.
                 working = max(working, processor)
-                idle += 0 if runnable else now - sampled
+                if not runnable:
+                    idle += now - sampled
                 sampled = now
+                elapsed = now - start
+                counted = min(elapsed, working + idle)
                 if resident > megabytes * 2**20 or threads > MAX_THREADS:
                     breach = "memory"
                 elif disk and disk.is_overfull(tree):
                     breach = "output-limit"
-                elif min(now - start, max(working + idle, (now - start) / PATIENCE)) > seconds:
+                elif counted > seconds or elapsed / PATIENCE > seconds:
                     breach = "timeout"
     finally:
         _kill(-pid)
@@ -136,7 +145,7 @@ class Disk:
             try:
                 status = os.lstat(path)
                 sizes[status.st_ino] = max(512 * status.st_blocks, BLOCK)
-                if status.st_mode & 0o170000 == 0o040000:
+                if status.st_mode & S_IFMT == S_IFDIR:
                     paths += [f"{path}/{name}" for name in os.listdir(path)]
             except FileNotFoundError, NotADirectoryError:
                 continue
@@ -219,15 +228,17 @@ def serve(user: int | None, ruleset: int | None, seccomp: bytes, modules: set[st
     compile("", "", "exec")  # The first call is slow, so spare each fork that.
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr, attr-defined, unused-ignore]
         command, folder, environment, limits, warm = marshal.load(sys.stdin.buffer)
+        seconds, megabytes, output = limits
         stdout, stderr, failure = os.pipe(), os.pipe(), os.pipe()
         disk = Disk(os.environ["HOME"])
         if not (pid := os.fork()):
             try:
                 for number, source in enumerate((os.open(os.devnull, 0), stdout[1], stderr[1])):
                     os.dup2(source, number)
-                for number in (1, 2) if user else ():
-                    os.fchmod(number, 0o666)  # So that another user can open /dev/stdout.
-                confine(limits[1])
+                if user:  # So that this user can open /dev/stdout and /dev/stderr.
+                    os.fchmod(1, 0o666)
+                    os.fchmod(2, 0o666)
+                confine(megabytes)
                 os.chdir(folder)
                 if not warm:
                     os.execve(command[0], command, environment)
@@ -240,7 +251,8 @@ def serve(user: int | None, ruleset: int | None, seccomp: bytes, modules: set[st
             os.close(pipe[1])
         try:
             problem = os.read(failure[0], 4096).decode()
-            report = watch(pid, (stdout[0], stderr[0]), limits[0], limits[1], limits[2], 0, disk)
+            pipes = stdout[0], stderr[0]
+            report = watch(pid, pipes, seconds, megabytes, output, requests=0, disk=disk)
         finally:
             _end_orphans()
         if not report[0] and disk.is_overfull([]):
@@ -274,7 +286,7 @@ def _be_script(command: list[str], modules: set[str]) -> None:
     vars(main).update(__builtins__=builtins)
     sys.orig_argv, sys.argv = command, command[1:]
     sys.path.insert(0, os.path.dirname(command[1]))
-    sys.setrecursionlimit(sys.getrecursionlimit() + WARDEN_DEPTH)
+    sys.setrecursionlimit(sys.getrecursionlimit() + CALLS_UNDER_A_SCRIPT)
     path = os.fsencode(command[1])
     file = ctypes.c_void_p(libc.fopen(path, b"rb"))
     sys.exit(1 if ctypes.pythonapi.PyRun_SimpleFileExFlags(file, path, 1, None) else 0)

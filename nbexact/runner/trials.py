@@ -33,6 +33,7 @@ OF_THE_INTERPRETER = {*VERSIONS, Lack.STANDARD_NAME, Lack.OTHER_VERSION}
 CHANGES_SILENTLY = {"pandas"}
 """Code for an older release can give other values with no error, as chained assignment does."""
 CRASHES_OF_A_PLACEHOLDER = {"NameError", "TypeError", "AttributeError"}
+DELIBERATE_STOPS = {"", "SystemExit", "AssertionError", "Exception"}
 
 
 @dataclass
@@ -142,25 +143,26 @@ class Trials[Marks]:
     def _needs(self, trial: Trial[Marks], environment: Environment, survey: Survey) -> list[Need]:
         if trial.perfect or trial.final:
             return []
-        is_python_3 = environment.python.version >= (3, 0)
-        shown = (need_shown_by(crash, environment.python, survey) for crash in trial.crashes)
-        needs = [need for need in shown if need]
+        python = environment.python
+        shown = (need_shown_by(crash, python, survey) for crash in trial.crashes)
+        if needs := [need for need in shown if need]:
+            return needs
         kinds = {crash.kind for crash in trial.crashes}
-        if not needs and (trial.misprinted or kinds & CRASHES_OF_A_PLACEHOLDER):
-            needs = [need_for_import(name) for name, used in trial.absent.items() if used]
+        used_but_absent = [name for name, used in trial.absent.items() if used]
+        if used_but_absent and (trial.misprinted or kinds & CRASHES_OF_A_PLACEHOLDER):
+            return [need_for_import(name) for name in used_but_absent]
         # The votes handout tells a program to stop, with a message, if it lacks what it needs.
-        if (
-            not needs
-            and trial.silent
-            and kinds <= {"", "SystemExit", "AssertionError", "Exception"}
-        ):
-            lacking = [name for name in survey.libraries if not environment.python.has([name])]
-            needs = [Need(Lack.MODULE, name) for name in lacking if name not in trial.absent]
-            needs = needs or [Need(Lack.OTHER_VERSION)] * survey.checks_version
-        if not needs and is_python_3 and not survey.is_python_3 and (kinds or trial.unexplained):
-            asks_for_python_2 = re.match(r"#!.*python2", read_source(self._main))
-            needs = [Need(Lack.PYTHON_2, "its first line says so")] if asks_for_python_2 else []
-        return needs
+        if trial.silent and kinds <= DELIBERATE_STOPS:
+            lacking = [name for name in survey.libraries if not python.has([name])]
+            if needs := [Need(Lack.MODULE, name) for name in lacking if name not in trial.absent]:
+                return needs
+            if survey.checks_version:
+                return [Need(Lack.OTHER_VERSION)]
+        may_be_python_2 = python.version >= (3, 0) and not survey.is_python_3
+        has_failed = kinds or trial.unexplained
+        if may_be_python_2 and has_failed and re.match(r"#!.*python2", read_source(self._main)):
+            return [Need(Lack.PYTHON_2, "its first line says so")]
+        return []
 
     def _try_usual(self) -> None:
         """Use the base interpreter if that has enough, and otherwise the rubric's packages."""
@@ -202,9 +204,10 @@ class Trials[Marks]:
         own, pythons = self._environments.base.version, self._environments.pythons()
         older = [python for python in pythons if (3, 0) <= python.version < own]
         newer = [python for python in pythons if python.version > own]
-        second = [python for python in pythons if python.version < min(own, (3, 0))]
+        python_2 = [python for python in pythons if python.version < min(own, (3, 0))]
         needed = need.name if need.lack in (Lack.OLDER_PYTHON, Lack.STANDARD_NAME) else ""
-        for group in [second] if need.lack is Lack.PYTHON_2 else [older, newer, second]:
+        groups = [python_2] if need.lack is Lack.PYTHON_2 else [older, newer, python_2]
+        for group in groups:
             for python in reversed(group):
                 survey = survey_program(python, self._main, needed)
                 # If no interpreter compiles it, the one that it was written for says best why.
@@ -224,21 +227,21 @@ class Trials[Marks]:
             python = environments.base.executable
             return Cause.MISSING_IN_GIVEN_PYTHON.blocker(name=quoted(name), python=python)
         if need.lack is Lack.MODULE:
-            assignment = environments.rubric.assignment
-            cause = (
-                Cause.MISSING_PACKAGE
-                if environments.rubric.is_built_in
-                else Cause.MISSING_FROM_FILE
-            )
-            return cause.blocker(name=quoted(name), assignment=assignment)
+            rubric = environments.rubric
+            cause = Cause.MISSING_PACKAGE if rubric.is_built_in else Cause.MISSING_FROM_FILE
+            return cause.blocker(name=quoted(name), assignment=rubric.assignment)
         if need.lack is Lack.NLTK_DATA:
             having = (tried.environment.python for tried in self._tried)
             python = next((p for p in having if p.has(["nltk"])), environments.base).executable
             return Cause.MISSING_NLTK_DATA.blocker(name=re.sub(r"[^\w.-]", "", name), python=python)
         if need.lack in VERSIONS:
             python, version = VERSIONS[need.lack]
-            sign = name or "it opens a file in mode U"
-            sign = f"it uses {name}" if name and need.lack is Lack.OLDER_PYTHON else sign
+            if not name:
+                sign = "it opens a file in mode U"
+            elif need.lack is Lack.OLDER_PYTHON:
+                sign = f"it uses {name}"
+            else:
+                sign = name
             folder = python_folder(version)
             return Cause.OTHER_PYTHON.blocker(
                 python=python, sign=sign, version=version, folder=folder

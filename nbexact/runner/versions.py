@@ -1,4 +1,4 @@
-"""What tells that code belongs to another version of Python. None of it ever costs points."""
+"""Signs that code was written for another version of Python. None of them ever costs points."""
 
 import re
 

@@ -20,7 +20,7 @@ ANONYMOUS = re.compile(rf"(?P<late>late_)?(?P<id>anon_[a-z0-9]+){ENDING}", re.I 
 # Source files keep their -1 here: `find` takes it off, unless another file loads them by it.
 RENAMING = re.compile(r"-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=\.tar)-\d+|-\d(?=\.txt$)")
 ASSIGNMENT_ID = re.compile(r"\s\((\d+)\)$")
-OTHER = re.compile(
+NOT_AN_ASSIGNMENT = re.compile(
     r"^(Student|LastName|FirstName|Section|Root Account|Notes|(.* )?ID|)$"
     r"|(Current|Final|Override) (Score|Points|Grade|Status)$",
     re.IGNORECASE,
@@ -58,13 +58,12 @@ class Site(Export):
         names = [sheet.column(header, heading) for heading in ("Student", "LastName", "FirstName")]
         logins = [sheet.column(header, heading) for heading in ("SIS User ID", "SIS Login ID")]
         rows = range(header + 1, len(sheet.rows))
-        maxima = [row for row in rows if sheet.column(row, "Points Possible") is not None]
-        maxima = [row for row in maxima if not sheet.cell(row, ids)]
-        gradebook = Gradebook(sheet, grades, sheet.cell(maxima[0], grades) if maxima else "")
+        gradebook = Gradebook(sheet, grades, _points_possible(sheet, rows, ids, grades))
         for row in rows:
             name = ", ".join(filter(None, (sheet.cell(row, column) for column in names)))
-            gradebook.enrol(student := whole_number(sheet.cell(row, ids)), name, row)
-            self.aliases += [(student, sheet.cell(row, column)) for column in logins if student]
+            if student := whole_number(sheet.cell(row, ids)):
+                gradebook.enrol(student, name, row)
+                self.aliases += [(student, sheet.cell(row, column)) for column in logins]
         return gradebook
 
     def read_submissions(self) -> list[str]:
@@ -75,9 +74,9 @@ class Site(Export):
                 by_start[readings[0].who, readings[0].student].append(readings)
             else:
                 strays.append(name)
-        own = {student for (who, student) in by_start if self._agrees(who, student)}
+        identified = {student for (who, student) in by_start if self._agrees(who, student)}
         for files in by_start.values():
-            for upload in self._choose(files, own):
+            for upload in self._choose(files, identified):
                 uploads[upload.student].append(upload)
         self._attachments: dict[str, Upload] = {}
         groups = []
@@ -100,35 +99,47 @@ class Site(Export):
         )
         return strays
 
-    def _choose(self, files: list[list[Upload]], own: set[str]) -> list[Upload]:
-        """Choose one reading for files that start alike. `own` handed in under their own names.
+    def _choose(self, files: list[list[Upload]], identified: set[str]) -> list[Upload]:
+        """Choose one reading for files whose names start alike.
 
-        The first number is the user's, unless it ends a group's name, as in lab_101_4107_900_a.py.
-        A later one is the user's if the gradebook has it, and if it cannot be an attachment's.
+        The first number is the user's id, unless it ends a group's name, as in
+        lab_101_4107_900_a.py. A later number is the id if the gradebook has it, and if it cannot
+        be an attachment's. The `identified` students handed in under their own names, so a later
+        number is never taken for theirs.
         """
         first = files[0][0]
-        ways = [way for way in zip(*files, strict=False) if len({own.student for own in way}) == 1]
-        later = [way for way in ways[1:] if way[0].student in self.names.keys() - own]
+        earliest, *others = [
+            readings
+            for readings in zip(*files, strict=False)
+            if len({upload.student for upload in readings}) == 1
+        ]
+        unclaimed = self.names.keys() - identified
+        later = [readings for readings in others if readings[0].student in unclaimed]
         if not later or self._agrees(first.who, first.student):
-            return [*ways[0]]
+            return list(earliest)
         if len(later) == 1 and (len(files) > 1 or first.student not in self.names):
-            return [*later[0]]
-        uncertain = f"{later[-1][0].who}_{later[-1][0].student}"  # It is in no gradebook.
-        return [upload._replace(student=uncertain) for upload in later[-1]]
+            return list(later[0])
+        latest = later[-1]
+        uncertain = f"{latest[0].who}_{latest[0].student}"  # It matches no row of the gradebook.
+        return [upload._replace(student=uncertain) for upload in latest]
 
     def upload(self, grades: dict[str, Grade]) -> dict[str, bytes]:
         """Add the feedback, as the zip that Re-upload Submissions takes."""
-        feedback = {
-            upload.name.rpartition("/")[2]: feedback_text(grades[student]).encode(errors="replace")
-            for student, upload in self._attachments.items()
-            if student in grades and (student in self.names or not self.names or not upload.who)
-        }
-        return super().upload(grades) | ({FEEDBACK: zipped(feedback)} if feedback else {})
+        feedback = {}
+        for student, upload in self._attachments.items():
+            is_stranger = self.names and upload.who and student not in self.names
+            if student in grades and not is_stranger:
+                file_name = upload.name.rpartition("/")[2]
+                feedback[file_name] = feedback_text(grades[student]).encode(errors="replace")
+        files = super().upload(grades)
+        if feedback:
+            files[FEEDBACK] = zipped(feedback)
+        return files
 
     def fill(self, gradebook: Gradebook, grade: Grade) -> str | None:
         cell, who = gradebook.cell(grade.student, gradebook.column), self.label(grade.student)
         if cell.upper() == "EX":
-            self.notices.append(f"{who} is excused, and stays so.")
+            self.notices.append(f"{who} is excused, so their cell is left unchanged.")
             return None
         old = super().fill(gradebook, grade)
         if cell.upper() == "N/A":
@@ -141,6 +152,13 @@ class Site(Export):
 
     def _agrees(self, who: str, student: str) -> bool:
         return student in self.names and sorted(plain(who)) == sorted(plain(self.names[student]))
+
+
+def _points_possible(sheet: Sheet, rows: range, ids: int | None, grades: int) -> str:
+    for row in rows:
+        if sheet.column(row, "Points Possible") is not None and not sheet.cell(row, ids):
+            return sheet.cell(row, grades)
+    return ""
 
 
 def _readings(name: str) -> list[Upload]:
@@ -168,11 +186,14 @@ def _column(sheet: Sheet, header: int, wanted: str | None) -> int:
     """Find the assignment by its heading, title or id. Totals have no id, and are never chosen."""
     headings = sheet.rows[header]
     columns = [column for column, text in enumerate(headings) if ASSIGNMENT_ID.search(text)]
-    columns = found = columns or [c for c, text in enumerate(headings) if not OTHER.search(text)]
+    if not columns:
+        columns = [n for n, text in enumerate(headings) if not NOT_AN_ASSIGNMENT.search(text)]
+    found = columns
     if wanted:
-        titles = {column: ASSIGNMENT_ID.split(headings[column]) for column in columns}
-        found = [c for c in columns if wanted.strip() in (headings[c], *titles[c])]
-        found = found or [c for c in columns if plain(wanted) == plain(titles[c][0])]
+        title_and_id = {column: ASSIGNMENT_ID.split(headings[column]) for column in columns}
+        found = [n for n in columns if wanted.strip() in (headings[n], *title_and_id[n])]
+        if not found:
+            found = [n for n in columns if plain(wanted) == plain(title_and_id[n][0])]
     if len(found) == 1:
         return found[0]
     if not columns:

@@ -23,25 +23,14 @@ class Download:
         self.path = path
         self.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="nbexact-")))
         self._numbers = count()
-        self._openers: dict[str, Callable[[], IO[bytes]]]
-        if path.is_dir():
-            files = [file for file in path.rglob("*") if file.is_file() and not file.is_symlink()]
-            self._openers = {str(file.relative_to(path)): partial(FileIO, file) for file in files}
-        else:
-            try:
-                zipped = stack.enter_context(zipfile.ZipFile(path))
-            except zipfile.BadZipFile, ValueError, NotImplementedError:
-                raise InputError(
-                    path, "not a whole zip file; expected the site's download"
-                ) from None
-            self._openers = {_name(item): partial(zipped.open, item) for item in zipped.infolist()}
         self._openers = {
-            unicodedata.normalize("NFC", name): opener for name, opener in self._openers.items()
+            unicodedata.normalize("NFC", name): opener
+            for name, opener in _openers(path, stack).items()
         }
-        self.order = (
-            {name: place for place, name in enumerate(self._openers)} if path.is_file() else {}
-        )
-        """Where each name stands in the zip."""
+        self.order: dict[str, int] = {}
+        """Where each name stands in the zip. It is empty for a folder."""
+        if path.is_file():
+            self.order = {name: place for place, name in enumerate(self._openers)}
         self.names = sorted(
             name
             for name in self._openers
@@ -77,7 +66,20 @@ class Download:
         except (*DAMAGE, RuntimeError) as error:
             reason = getattr(error, "strerror", None) or "damaged"
             return (), (f"Could not unpack {quoted(original, 80)}: {reason}. Download it again.",)
-        return (folder,) if folder.exists() else (), tuple(unpacker.notes)
+        paths = (folder,) if folder.exists() else ()
+        return paths, tuple(unpacker.notes)
+
+
+def _openers(path: Path, stack: ExitStack) -> dict[str, Callable[[], IO[bytes]]]:
+    """Return a way to open each file of a folder or a zip, by its name there."""
+    if path.is_dir():
+        files = [file for file in path.rglob("*") if file.is_file() and not file.is_symlink()]
+        return {str(file.relative_to(path)): partial(FileIO, file) for file in files}
+    try:
+        zipped = stack.enter_context(zipfile.ZipFile(path))
+    except zipfile.BadZipFile, ValueError, NotImplementedError:
+        raise InputError(path, "not a whole zip file; expected the site's download") from None
+    return {_name(item): partial(zipped.open, item) for item in zipped.infolist()}
 
 
 def _name(item: zipfile.ZipInfo) -> str:

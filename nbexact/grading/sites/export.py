@@ -28,10 +28,11 @@ class Gradebook:
         self.rows: dict[str, list[int]] = {}
         self.names: dict[str, str] = {}
         examples = [maximum, *(sheet.cell(row, column) for row in range(len(sheet.rows)))]
-        shown = (re.fullmatch(r"\d+([.,])\d+", example) for example in examples)
-        self._decimal_mark = max(
-            (found[1] for found in shown if found), key=",".__eq__, default=mark
-        )
+        decimals = (re.fullmatch(r"\d+([.,])\d+", example) for example in examples)
+        marks_shown = {decimal[1] for decimal in decimals if decimal}
+        if marks_shown:
+            mark = "," if "," in marks_shown else "."
+        self._decimal_mark = mark
 
     def enrol(self, student: str, name: str, row: int) -> None:
         if student:
@@ -83,9 +84,10 @@ class Export(ABC):
         """Call `add` for each student, and return the names of the files that are left over."""
 
     def check_maximum(self, policy: Policy) -> None:
-        theirs = points(self.gradebook.maximum) if self.gradebook else ""
-        ours = points(policy.max_score)
-        if self.gradebook and theirs and theirs != ours:
+        if not self.gradebook:
+            return
+        theirs, ours = points(self.gradebook.maximum), points(policy.max_score)
+        if theirs and theirs != ours:
             problem = f"the assignment is out of {theirs} there, but out of {ours} here; "
             if policy.rubric.manual and not policy.manual:
                 problem += "bring the report and question points with --adjust, or "
@@ -117,9 +119,9 @@ class Export(ABC):
         paths, notes = submission.paths, submission.notes
         if other := self.submissions.get(submission.student):
             paths, notes = other.paths + paths, other.notes + notes
-        blocker = (
-            Cause.TEXT_ONLY.blocker() if text and not paths and not notes else submission.blocker
-        )
+        blocker = submission.blocker
+        if text and not paths and not notes:
+            blocker = Cause.TEXT_ONLY.blocker()
         self.submissions[submission.student] = replace(
             submission, name=name, paths=paths, notes=notes, blocker=blocker
         )
@@ -141,7 +143,7 @@ def find_header(sheet: Sheet, names: list[str], expected: str) -> int:
 
 
 def with_feedback(comment: str, grade: Grade) -> str:
-    """Add our feedback to a comment in HTML. Earlier feedback of ours goes; people's words stay."""
+    """Add our feedback to a comment in HTML. It replaces earlier feedback of ours, and no more."""
     text = html.escape(f"{OPENING}\n{feedback_text(grade)}{CLOSING}", quote=False)
     ours = text.replace("\n", "<br>").replace("  ", "&nbsp; ")
     before, found, rest = comment.partition(OPENING)
@@ -151,7 +153,7 @@ def with_feedback(comment: str, grade: Grade) -> str:
 
 
 def instant(text: str) -> datetime | None:
-    """Read a time in ISO 8601 or as Ruby writes it. Without a zone it tells nothing.
+    """Read a time in ISO 8601 or as Ruby writes it. Return None unless it has a zone.
 
     >>> print(instant("2024-03-01 04:05:06.000000000 Z"), instant("2024-03-01 04:05"))
     2024-03-01 04:05:06+00:00 None

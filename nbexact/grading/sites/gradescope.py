@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -18,6 +18,20 @@ METADATA = "submission_metadata.yml"
 MAX_DEPTH = 100
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 """Keeps every value as text, so that an id keeps its zeros, and builds no objects."""
+
+
+class Person(NamedTuple):
+    name: str = ""
+    sid: str = ""
+    email: str = ""
+
+
+class Record(NamedTuple):
+    """What the metadata says of one submission."""
+
+    time: datetime | None
+    folder: str
+    people: list[Person]
 
 
 class Site(Export):
@@ -39,52 +53,54 @@ class Site(Export):
         records = self._records(metadata)
         # Students type their own ids, so two may share one. Their addresses then tell them apart.
         emails = defaultdict(set)
-        for _, _, people in records:
-            for sid, _, email in people:
-                emails[sid].add(email.lower())
-        self._people = {}
+        for record in records:
+            for person in record.people:
+                emails[person.sid].add(person.email.lower())
+        self._people: dict[str, Person] = {}
         for time, folder, people in records:
             paths, notes = self.download.unpack(folders.pop(folder, []))
-            for sid, name, email in people or [("", "", "")]:
-                student = (
-                    (sid if len(emails[sid]) == 1 else "") or email or f"{folder} {name}".strip()
-                )
-                self._people[student] = [name, sid, email]
-                self.aliases.append((student, email))
+            for person in people or [Person()]:
+                if person.sid and len(emails[person.sid]) == 1:
+                    student = person.sid
+                else:
+                    student = person.email or f"{folder} {person.name}".strip()
+                self._people[student] = person
+                self.aliases.append((student, person.email))
                 self.submissions.pop(student, None)  # A later submission replaces an earlier one.
-                self.add(Submission(student, paths, name, time, notes=notes))
+                self.add(Submission(student, paths, person.name, time, notes=notes))
         return [folder for folder in folders if folder != METADATA]
 
     def upload(self, grades: dict[str, Grade]) -> dict[str, bytes]:
         """Gradescope imports no scores, so this is a table for whichever gradebook does."""
-        people = {student: [grade.name, student, ""] for student, grade in grades.items()}
-        rows = [
-            [*person, points(grades[student].score) if student in grades else ""]
-            for student, person in (self._people | people | self._people).items()
-        ]
-        return {self.upload_name: table([["Name", "SID", "Email", "Score"], *rows]).encode()}
+        people = dict(self._people)
+        for student, grade in grades.items():
+            people.setdefault(student, Person(grade.name, student))
+        rows = [["Name", "SID", "Email", "Score"]]
+        for student, person in people.items():
+            score = points(grades[student].score) if student in grades else ""
+            rows.append([person.name, person.sid, person.email, score])
+        return {self.upload_name: table(rows).encode()}
 
-    def _records(self, metadata: str) -> list[tuple[datetime | None, str, list[tuple[str, ...]]]]:
-        """Return each submission's time, folder and people (id, name, address), oldest first."""
+    def _records(self, metadata: str) -> list[Record]:
+        """Return a record of each submission, the oldest first."""
         content, where = self.download.read(metadata), f"{self.download.path}/{metadata}"
         try:
             _check_depth(content)
-            records = [
-                (
-                    instant(_text(record, ":created_at")),
-                    folder,
-                    [
-                        tuple(_text(person, key) for key in (":sid", ":name", ":email"))
-                        for person in record[":submitters"]
-                    ],
-                )
-                for folder, record in yaml.load(content, LOADER).items()
-            ]
+            saved = yaml.load(content, LOADER)
+            records = [_record(folder, fields) for folder, fields in saved.items()]
         except (yaml.YAMLError, AttributeError, KeyError, TypeError) as error:
             mark = getattr(error, "problem_mark", None)
             problem = "expected YAML that lists each submission's :submitters"
-            raise InputError(where, problem, mark and mark.line + 1) from None
-        return sorted(records, key=lambda record: record[0] or datetime.min.replace(tzinfo=UTC))
+            raise InputError(where, problem, mark.line + 1 if mark else None) from None
+        return sorted(records, key=lambda record: record.time or datetime.min.replace(tzinfo=UTC))
+
+
+def _record(folder: str, fields: dict[str, Any]) -> Record:
+    people = [
+        Person(_text(person, ":name"), _text(person, ":sid"), _text(person, ":email"))
+        for person in fields[":submitters"]
+    ]
+    return Record(instant(_text(fields, ":created_at")), folder, people)
 
 
 def _text(record: dict[str, Any], key: str) -> str:
@@ -93,10 +109,12 @@ def _text(record: dict[str, Any], key: str) -> str:
 
 
 def _check_depth(content: bytes) -> None:
-    """The C loader recurses without a limit; its parser does not recurse."""
+    """Refuse deep nesting, which would crash the C loader. Its parser does not recurse."""
     depth = 0
     for event in yaml.parse(content, LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > MAX_DEPTH:
             raise yaml.YAMLError

@@ -35,7 +35,8 @@ class Site(Export):
         if not path:
             return None
         sheet = Sheet(path)
-        self._header, grades = header, grades = _grade_column(sheet, column)
+        header, grades = _grade_column(sheet, column)
+        self._header = header
         rows = [row for row in range(header + 1, len(sheet.rows)) if any(sheet.rows[row])]
         if not rows:
             raise sheet.error(header, "no participant follows the headings")
@@ -50,18 +51,23 @@ class Site(Export):
         if not self._is_english and not self._is_blind(sheet.cell(rows[0], self._identifiers)):
             self._name_column = 1 if grades > 1 else None
         for row in rows:
-            if student := re.search(r"\d+$", sheet.cell(row, self._identifiers)):
-                gradebook.enrol(student[0], sheet.cell(row, self._name_column), row)
-                self.aliases += [
-                    (student[0], own) for own in sheet.rows[row][:grades] if "@" in own
-                ]
-        self._comments = sheet.column(header, "Feedback comments")
-        last = len(sheet.rows[header]) - 1
-        # Without comments, the last column is a date, and that is never empty.
-        has_comments = any(OPENING in sheet.cell(r, last) or not sheet.cell(r, last) for r in rows)
-        if not self._is_english and last >= maximum + 4 and has_comments:
-            self._comments = last
+            if number := re.search(r"\d+$", sheet.cell(row, self._identifiers)):
+                student = number[0]
+                gradebook.enrol(student, sheet.cell(row, self._name_column), row)
+                addresses = [cell for cell in sheet.rows[row][:grades] if "@" in cell]
+                self.aliases += [(student, address) for address in addresses]
+        self._comments = self._find_comments(sheet, rows, maximum)
         return gradebook
+
+    def _find_comments(self, sheet: Sheet, rows: list[int], maximum: int) -> int | None:
+        """Return the column of feedback comments. In other languages it is the last, if any."""
+        last = len(sheet.rows[self._header]) - 1
+        cells = (sheet.cell(row, last) for row in rows)
+        # Without comments, the last column is a date, and that is never empty.
+        has_comments = any(OPENING in cell or not cell for cell in cells)
+        if not self._is_english and last >= maximum + 4 and has_comments:
+            return last
+        return sheet.column(self._header, "Feedback comments")
 
     def _is_blind(self, identifier: str) -> bool:
         """Under blind marking, the word before a participant's number stands for every name."""
@@ -111,7 +117,7 @@ class Site(Export):
     def _details(self) -> list[int]:
         """Return the columns between a participant's name and the grade."""
         columns = range(self.gradebook.column if self.gradebook else 0)
-        return [own for own in columns if own not in (self._identifiers, self._name_column)]
+        return [n for n in columns if n not in (self._identifiers, self._name_column)]
 
     def _find_groups(self, folders: list[str]) -> int | None:
         """Return the column of groups: by its heading, or else the one that names a folder."""
@@ -119,7 +125,9 @@ class Site(Export):
             return None
         if self._is_english:
             return book.sheet.column(self._header, "Group")
-        starts = {plain(start) for who in folders for start in (who, who.rpartition("-")[0])} - {""}
+        # Older releases name a folder Group-Participant.
+        before_hyphens = [who.rpartition("-")[0] for who in folders]
+        starts = {plain(start) for start in folders + before_hyphens} - {""}
         for column in self._details():
             if starts & {plain(book.cell(student, column)) for student in self.names}:
                 return column
@@ -129,7 +137,7 @@ class Site(Export):
         return self.gradebook.cell(student, self._group_column) if self.gradebook else ""
 
     def _groups(self) -> dict[str, list[str]]:
-        """Return each group's members by its name as a folder has it."""
+        """Return each group's members by its folder's name. A name that two share has none."""
         members = defaultdict(list)
         for student in filter(self._group, self.names):
             members[self._group(student)].append(student)
@@ -146,13 +154,12 @@ class Site(Export):
         """
         assert self.gradebook
         label = self.gradebook.cell(student, self._identifiers).rstrip("0123456789")
-        if plain(who) in (plain(label), plain(self._group(student) + label)):
+        group = self._group(student)
+        if plain(who) in (plain(label), plain(group + label)):
             return True
         name = [*filter(None, map(plain, self.names[student].split()))]
-        words = {*map(plain, who.split()), *map(plain, re.split(r"[\s_-]", who))}
-        if name and all(
-            word in words or f"{plain(self._group(student))}{word}" in words for word in name
-        ):
+        words = {plain(word) for word in who.split() + re.split(r"[\s_-]", who)}
+        if name and all(word in words or plain(group) + word in words for word in name):
             return True
         cells = (self.gradebook.cell(student, column) for column in self._details())
         logins = {plain(cell.partition("@")[0]) for cell in cells if not re.search(r"\s", cell)}
@@ -165,11 +172,11 @@ class Site(Export):
         if self._is_english:
             return self._cell(student, "Status").startswith(("Draft", "Reopened"))
         columns = [column for column in self._details() if column != self._group_column]
-        statuses = (self.gradebook.cell(student, own).partition(" - ")[0] for own in columns)
+        statuses = (self.gradebook.cell(student, column).partition(" - ")[0] for column in columns)
         return any(re.search("[(\uff08]", status) for status in statuses)
 
     def _late(self, student: str) -> bool | None:
-        """The worksheet's times have no zone, so they only raise a doubt and never cost points."""
+        """Whether the work looks late. It costs no points: the worksheet's times have no zone."""
         status = self._cell(student, "Status")
         if re.search(r"\b(late|overdue)\b", status):
             return True
@@ -199,6 +206,6 @@ def _grade_column(sheet: Sheet, heading: str | None) -> tuple[int, int]:
 
 
 def _in_a_file_name(name: str) -> str:
-    """Leave out only what Moodle or a disk does, so that Group 1.1 is not Group 11."""
+    """Drop only what Moodle or a disk drops from a name, so that Group 1.1 is not Group 11."""
     kept = re.sub(r"""[&<>"`|':\\/?*]""", "", unicodedata.normalize("NFC", name))
     return " ".join(kept.replace("_", " ").split()).casefold()

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from nbexact.causes import Cause
 from nbexact.errors import InputError, quoted
@@ -27,7 +28,20 @@ INTERNAL_ID = re.compile(r"[-0-9a-f]{36}")
 """Stands in for an id that a file name cannot hold."""
 HEADER, ID = 2, 1
 """Sakai imports by position: students start on the fourth row, with the id second."""
+GROUP_GRADE, PERSON_GRADE = 3, 4
+"""The column of the grade."""
 LATE = {"late": True, "ontime": False}
+
+Attachments = dict[str, list[tuple[str, str]]]
+"""By subfolder, each attachment's name in the download and its own name."""
+
+
+class Folder(NamedTuple):
+    """The folder of a student or a group."""
+
+    name: str
+    who: str
+    student: str
 
 
 class Site(Export):
@@ -36,104 +50,106 @@ class Site(Export):
     def read_gradebook(self, path: Path | None, column: str | None) -> Gradebook:
         inside = self.download.outermost("grades.csv")
         self._root = re.sub(r"[^/]*$", "", inside) if inside else self._first_folder()
-        if path:
-            sheet = Sheet(path)
-        elif inside:
-            copy = self.download.scratch / "grades.csv"
-            copy.write_bytes(self.download.read(inside))
-            sheet = Sheet(copy, shown=f"{self.download.path}/{inside}")
-        else:
-            raise InputError(
-                self.download.path, "has no grades.csv; tick the CSV grade file in Sakai"
-            )
-        places = {(n, sheet.column(n, "Display ID")) for n in range(len(sheet.rows))}
-        moved = any(column is not None for _, column in places - {(HEADER, 0)})
-        if len(sheet.rows) <= HEADER or any(sheet.rows[1]) or not any(sheet.rows[HEADER]) or moved:
-            problem = "expected a title, an empty row and then the headings, in Sakai's order"
-            raise InputError(sheet.path, problem)
-        if re.search("letter|pass|check|ungraded", kind := sheet.cell(0, 1), re.IGNORECASE):
-            raise sheet.error(0, f"the grade type is {quoted(kind)}; expected points")
+        sheet = Sheet(path) if path else self._sheet_inside(inside)
+        _check_layout(sheet)
         self.assignment = sheet.cell(0, 0)
         self._folders, self._strays = self._read_folders()
         grades = sheet.column(HEADER, "Grade", "Mark")
-        # A group's folder is its title, a space and its id; a person's has no space there.
-        titles = {plain(sheet.cell(row, 0)) for row in range(HEADER + 1, len(sheet.rows))}
-        groups = any(
-            f"{who} (" in folder and plain(who) in titles for folder, who, _ in self._folders
-        )
-        groups = groups or sheet.column(HEADER, "Group") == 0 or grades == 3
-        if grades not in (None, 3, 4):
+        if grades not in (None, GROUP_GRADE, PERSON_GRADE):
             raise sheet.error(HEADER, f"the grade is in column {grades + 1}; Sakai reads column 5")
-        gradebook = Gradebook(
-            sheet, 3 if groups else 4, mark="," if sheet.separator == ";" else "."
-        )
+        is_for_groups = grades == GROUP_GRADE or self._lists_groups(sheet)
+        mark = "," if sheet.separator == ";" else "."
+        gradebook = Gradebook(sheet, GROUP_GRADE if is_for_groups else PERSON_GRADE, mark=mark)
         for row in range(HEADER + 1, len(sheet.rows)):
-            name = sheet.cell(row, 0) if groups else ", ".join(sheet.rows[row][2:4])
+            name = sheet.cell(row, 0) if is_for_groups else ", ".join(sheet.rows[row][2:4])
             gradebook.enrol(sheet.cell(row, ID), name, row)
         return gradebook
 
-    def _read_folders(self) -> tuple[dict[tuple[str, str, str], dict[str, str]], list[str]]:
-        """Return the files of each folder, by its name, owner and id, and any other files."""
-        folders: dict[tuple[str, str, str], dict[str, str]] = defaultdict(dict)
+    def _sheet_inside(self, name: str | None) -> Sheet:
+        if not name:
+            problem = "has no grades.csv; tick the CSV grade file in Sakai"
+            raise InputError(self.download.path, problem)
+        copy = self.download.scratch / "grades.csv"
+        copy.write_bytes(self.download.read(name))
+        return Sheet(copy, shown=f"{self.download.path}/{name}")
+
+    def _lists_groups(self, sheet: Sheet) -> bool:
+        if sheet.column(HEADER, "Group") == 0:
+            return True
+        # A group's folder is its title, a space and its id; a person's has no space there.
+        titles = {plain(sheet.cell(row, 0)) for row in range(HEADER + 1, len(sheet.rows))}
+        return any(f"{who} (" in name and plain(who) in titles for name, who, _ in self._folders)
+
+    def _read_folders(self) -> tuple[dict[Folder, dict[str, str]], list[str]]:
+        """Return each folder's files with their names in the download, and any other files."""
+        folders: dict[Folder, dict[str, str]] = defaultdict(dict)
         strays = []
         for name in self.download.names:
             if name.startswith(self._root) and (match := NAME.fullmatch(name[len(self._root) :])):
-                folder, who = match["folder"], (match["who"] or "").strip()
-                folders[folder, who, match["id"] or folder][match["file"]] = name
+                who = (match["who"] or "").strip()
+                folder = Folder(match["folder"], who, match["id"] or match["folder"])
+                folders[folder][match["file"]] = name
             elif name != f"{self._root}grades.csv":
                 strays.append(name)
         return folders, strays
 
     def read_submissions(self) -> list[str]:
         assert self.gradebook
-        unclaimed = self.names.keys() - {student for _, _, student in self._folders}
-        attachments = {key: _attachments(files) for key, files in self._folders.items()}
+        unclaimed = self.names.keys() - {folder.student for folder in self._folders}
+        attachments = {folder: _attachments(files) for folder, files in self._folders.items()}
         handed_in = self._students_folder([*attachments.values()])
-        has_dates = bool(self.gradebook.sheet.cell(HEADER, self.gradebook.column + 2))
-        has_dates |= any("timestamp.txt" in files for files in self._folders.values())
+        has_late_column = bool(self.gradebook.sheet.cell(HEADER, self.gradebook.column + 2))
+        has_timestamps = any("timestamp.txt" in files for files in self._folders.values())
+        has_dates = has_late_column or has_timestamps
         self._comments: dict[str, tuple[str, bytes]] = {}
-        for key, files in self._folders.items():
-            folder, who, student = key
-            if student not in self.names and INTERNAL_ID.fullmatch(student):
-                alike = [other for other, name in self.names.items() if plain(name) == plain(who)]
-                student = alike[0] if len(alike) == 1 and alike[0] in unclaimed else student
-            own = [
-                each
-                for name, each in attachments[key].items()
-                if name == handed_in or not handed_in
-            ]
-            paths, notes = self.download.unpack(file for each in own for file in each)
-            stamp, comment = (
-                self.download.read(files[file]) if file in files else b""
-                for file in ("timestamp.txt", "comments.txt")
-            )
-            self._comments[student] = folder, comment
-            dated = stamp.decode("utf-8-sig", "replace").strip() or self._after_grade(student, 1)
+        for folder, files in self._folders.items():
+            student = self._owner(folder, unclaimed)
+            own_files = []
+            for subfolder, attached in attachments[folder].items():
+                if subfolder == handed_in or not handed_in:
+                    own_files += attached
+            paths, notes = self.download.unpack(own_files)
+            stamp = self._read(files, "timestamp.txt").decode("utf-8-sig", "replace").strip()
+            self._comments[student] = folder.name, self._read(files, "comments.txt")
+            dated = stamp or self._after_grade(student, 1)
             late = LATE.get(plain(self._after_grade(student, 2)))
-            texts = (
-                self.download.read(name) for file, name in files.items() if file.endswith(TEXT)
-            )
-            text = any(text.strip() for text in texts)
-            blocker = Cause.DRAFT.blocker() if paths and has_dates and not dated else None
-            if own and not handed_in:
+            has_text = any(self._read(files, file).strip() for file in files if file.endswith(TEXT))
+            blocker = None
+            if own_files and not handed_in:
                 blocker = Cause.MIXED_FILES.blocker(student=student)
-            if paths or notes or text or dated:  # Those who never submitted have a folder too.
-                self.add(Submission(student, paths, who, _time(dated), late, notes, blocker), text)
+            elif paths and has_dates and not dated:
+                blocker = Cause.DRAFT.blocker()
+            if paths or notes or has_text or dated:  # Those who never submitted have a folder too.
+                work = Submission(student, paths, folder.who, _time(dated), late, notes, blocker)
+                self.add(work, has_text)
         return self._strays
 
-    def _students_folder(self, attachments: list[dict[str, list[tuple[str, str]]]]) -> str | None:
+    def _owner(self, folder: Folder, unclaimed: set[str]) -> str:
+        """Return the id of a folder's student. An internal id is traced by the student's name."""
+        if folder.student in self.names or not INTERNAL_ID.fullmatch(folder.student):
+            return folder.student
+        who = plain(folder.who)
+        namesakes = [student for student, name in self.names.items() if plain(name) == who]
+        if len(namesakes) == 1 and namesakes[0] in unclaimed:
+            return namesakes[0]
+        return folder.student
+
+    def _read(self, files: dict[str, str], file: str) -> bytes:
+        return self.download.read(files[file]) if file in files else b""
+
+    def _students_folder(self, attachments: list[Attachments]) -> str | None:
         """Return the name of the folders that hold students' files, or None if that is unclear.
 
         Both it and the staff's are translated. Sakai writes the student's first, and nobody has
         the staff's alone.
         """
         names = {name for own in attachments for name in own if not FEEDBACK.search(name)}
-        if len(names) <= 1:
-            return names.pop() if names else "none of them"
+        if not names:
+            return "none of them"  # No folder has this name: they are all the staff's.
+        if len(names) == 1:
+            return names.pop()
         order = self.download.order
-        firsts = {
-            min(own, key=lambda name: order.get(own[name][0][0], 0)) for own in attachments if own
-        }
+        firsts = {_written_first(own, order) for own in attachments if own}
         is_sorted = [*order] == sorted(order)  # As when a folder is zipped again.
         return firsts.pop() if len(firsts) == 1 and not is_sorted else None
 
@@ -157,8 +173,30 @@ class Site(Export):
         return self.gradebook.cell(student, self.gradebook.column + offset)
 
 
-def _attachments(files: dict[str, str]) -> dict[str, list[tuple[str, str]]]:
-    """Return, by folder, each attachment's name in the download and its own name."""
+def _check_layout(sheet: Sheet) -> None:
+    rows = sheet.rows
+    has_header = len(rows) > HEADER and not any(rows[1]) and any(rows[HEADER])
+    places = [(row, sheet.column(row, "Display ID")) for row in range(len(rows))]
+    has_moved = any(column is not None and (row, column) != (HEADER, 0) for row, column in places)
+    if has_moved or not has_header:
+        problem = "expected a title, an empty row and then the headings, in Sakai's order"
+        raise InputError(sheet.path, problem)
+    kind = sheet.cell(0, 1)
+    if re.search("letter|pass|check|ungraded", kind, re.IGNORECASE):
+        raise sheet.error(0, f"the grade type is {quoted(kind)}; expected points")
+
+
+def _written_first(attachments: Attachments, order: dict[str, int]) -> str:
+    """Return the subfolder that comes first in the zip."""
+
+    def place(subfolder: str) -> int:
+        name_in_download, _ = attachments[subfolder][0]
+        return order.get(name_in_download, 0)
+
+    return min(attachments, key=place)
+
+
+def _attachments(files: dict[str, str]) -> Attachments:
     folders = defaultdict(list)
     for file, name in files.items():
         is_text = file.endswith(TEXT) and "/" not in file

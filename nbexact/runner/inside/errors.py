@@ -13,7 +13,7 @@ from typing import Any
 BUILT_IN = ("builtins", "__builtin__", "exceptions")
 MOST_CHARACTERS = 300
 NLTK_ADVICE = re.compile(r"\*{9,} | Please use the NLTK Downloader.*")
-"""It is for whoever runs the grader, and lists that machine's folders."""
+"""Cut from NLTK's errors, since it is meant for the staff and lists this machine's folders."""
 
 
 def is_own(path: Any, folder: str) -> bool:
@@ -73,7 +73,8 @@ def describe(error: Any, trace: Any, folder: str) -> dict[str, Any]:
         variables = dict(frame.f_globals, **frame.f_locals)
     library = ""
     if own and frames[-1] != own[-1]:
-        library = frames[-1][0].f_globals.get("__name__", "").partition(".")[0]
+        innermost, _ = frames[-1]
+        library = innermost.f_globals.get("__name__", "").partition(".")[0]
     words = " ".join(traceback.format_exception_only(type(error), error)[-1].split())
     facts = {
         "text": NLTK_ADVICE.sub("", words)[:MOST_CHARACTERS],

@@ -37,17 +37,24 @@ def _imported(node: Any) -> list[str]:
 def _checks_version(node: Any) -> bool:
     if not isinstance(node, ast.Attribute):
         return False
-    return node.attr in VERSION_NAMES or (getattr(node.value, "id", ""), node.attr) == (
-        "sys",
-        "version",
-    )
+    is_sys_version = getattr(node.value, "id", "") == "sys" and node.attr == "version"
+    return is_sys_version or node.attr in VERSION_NAMES
 
 
 def _makes_a_set(node: Any) -> bool:
-    return isinstance(node, (ast.Set, ast.SetComp)) or getattr(node, "id", "") in (
-        "set",
-        "frozenset",
-    )
+    if isinstance(node, ast.Name):
+        return node.id in ("set", "frozenset")
+    return isinstance(node, (ast.Set, ast.SetComp))
+
+
+def _files_of(module: str, folder: str) -> list[str]:
+    stem = os.path.join(folder, *module.split("."))
+    return [path for path in (stem + ".py", stem + "/__init__.py") if os.path.isfile(path)]
+
+
+def _is_in(folder: str, package: str) -> bool:
+    place = os.path.join(folder, package)
+    return os.path.isfile(place + ".py") or os.path.isdir(place)
 
 
 def survey(main: str) -> dict[str, Any]:
@@ -56,15 +63,15 @@ def survey(main: str) -> dict[str, Any]:
     paths, imports, nodes, compiles = [main], set(), [], True
     for path in paths:
         found = _nodes(path)
-        compiles = compiles and found is not None
-        nodes += found or []
-        for name in [name for node in found or [] for name in _imported(node)]:
-            top, stem = name.partition(".")[0], os.path.join(folder, *name.split("."))
-            own = [own for own in (stem + ".py", stem + "/__init__.py") if os.path.isfile(own)]
-            paths += [path for path in own if path not in paths]
-            place = os.path.join(folder, top)
-            if not (os.path.isfile(place + ".py") or os.path.isdir(place)):
-                imports.add(top)
+        if found is None:
+            compiles = False
+            continue
+        nodes += found
+        for module in [name for node in found for name in _imported(node)]:
+            paths += [file for file in _files_of(module, folder) if file not in paths]
+            package = module.partition(".")[0]
+            if not _is_in(folder, package):
+                imports.add(package)
     return {
         "compiles": compiles,
         "imports": sorted(imports),
@@ -75,17 +82,13 @@ def survey(main: str) -> dict[str, Any]:
 
 
 def has(name: str) -> bool:
-    """The caller hides every installed package, so this imports from the standard library only."""
+    """Whether the standard library has this name. The caller hides every installed package."""
     module, _, attribute = name.rpartition(".")
     try:
-        return bool(__import__(name)) if not module else hasattr(_module(module), attribute)
+        __import__(module or name)
+        return not module or hasattr(sys.modules[module], attribute)
     except ImportError:
         return False
-
-
-def _module(name: str) -> Any:
-    __import__(name)
-    return sys.modules[name]
 
 
 if __name__ == "__main__":
