@@ -79,7 +79,8 @@ def naiveBayesMulFeature_testDirectOne(
 ) -> int:
     """Return one file's label."""
     column = [[count] for count in transfer(path, vocabulary)]
-    return int(naiveBayesMulFeature_test(column, LABELS[:1], thetaPos, thetaNeg, prior)[0][0])
+    [label], _ = naiveBayesMulFeature_test(column, LABELS[:1], thetaPos, thetaNeg, prior)
+    return int(label)
 
 
 def naiveBayesMulFeature_testDirect(

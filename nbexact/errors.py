@@ -1,5 +1,8 @@
 """Expected failures. A command prints one as a single line and exits with status 2."""
 
+MOST_NOTES = 10
+"""A command prints at most this many notes about data that it accepts but finds odd."""
+
 
 class NbexactError(ValueError):
     """The base of every expected failure."""

@@ -51,15 +51,21 @@ class Grid(NamedTuple):
     """If there are any, the first row holds their names."""
 
     def header(self, is_heading: Callable[[str], bool]) -> int | None:
-        """Return the first row to hold such a heading, though a lone cell may be just a title."""
-        filled = (
-            (index, [*filter(None, map(str.strip, row))]) for index, row in enumerate(self.rows)
-        )
-        first_rows = islice(((index, cells) for index, cells in filled if cells), MAX_TITLES)
-        found = [
-            (len(cells) == 1, index) for index, cells in first_rows if any(map(is_heading, cells))
-        ]
-        return min(found)[1] if found else None
+        """Return the first row to hold such a heading.
+
+        A row of one cell may be just a title, so it is chosen only if no wider row has one.
+        """
+        filled = (index for index, row in enumerate(self.rows) if any(map(str.strip, row)))
+        first_lone = None
+        for index in islice(filled, MAX_TITLES):
+            cells = [cell.strip() for cell in self.rows[index] if cell.strip()]
+            if not any(map(is_heading, cells)):
+                continue
+            if len(cells) > 1:
+                return index
+            if first_lone is None:
+                first_lone = index
+        return first_lone
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(self.path, problem, self.lines[row])
@@ -91,10 +97,14 @@ def parse_grid(content: bytes, path: object, spaces: bool = False, strict: bool 
 
 
 def _merit(sample: list[str], separator: str) -> tuple[int, bool, int]:
-    """Where a semicolon or a tab does as well as a comma, the commas are decimal marks."""
+    """Rank a separator by the lines that it splits alike, and then by the cells that it gives.
+
+    Where a semicolon or a tab splits as many lines as a comma, the commas are decimal marks.
+    """
     count, width = _fit(sample, separator)
     is_padding = all(f",{separator}" in line or f"{separator}," in line for line in sample)
-    return count, count > 0 and separator in ";\t" and not is_padding, width
+    beats_comma = count > 0 and separator in ";\t" and not is_padding
+    return count, beats_comma, width
 
 
 def _fit(sample: list[str], separator: str) -> tuple[int, int]:
@@ -110,14 +120,17 @@ def _fit(sample: list[str], separator: str) -> tuple[int, int]:
 
 
 def _has_spaces_between(sample: list[str], split_otherwise: int) -> bool:
-    """One column of two-word values must not pass for two, so its one-word header counts."""
+    """Whether white space separates the cells. The best separator fits `split_otherwise` lines.
+
+    Two columns need every line to split alike, as they may be one column of two-word values.
+    """
     count, width = _fit([" ".join(line.split()) for line in sample], " ")
     needed = len(sample) if width == 2 else len(sample) / 2
     return 2 * split_otherwise < len(sample) and count >= needed
 
 
 def _are_quoted_whole(lines: list[str]) -> bool:
-    """Excel saves a CSV so when it has opened it as one column."""
+    """Whether each line is one quoted cell, as Excel saves a CSV that it read as one column."""
     filled = list(islice(filter(None, map(str.strip, lines)), SAMPLE_LINES))
     is_one_cell = re.compile(r'"(?:[^"]|"")*"').fullmatch
     if not filled or not all(map(is_one_cell, filled)):
@@ -180,7 +193,7 @@ def _workbook_text(content: bytes, path: object) -> str:
 
 
 def _cell_text(cell: object) -> str:
-    """A spreadsheet keeps 15 digits, so a number means what they say."""
+    """A number is written to 15 digits, which is all that a spreadsheet keeps."""
     if isinstance(cell, bool):
         return str(cell).upper()
     return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
@@ -222,8 +235,11 @@ def _arff_row(line: str, attributes: list[Attribute], path: object, number: int)
         if line.endswith("}"):
             raise InputError(path, "a row with a weight; expected rows that count once", number)
         cells = _arff_cells(line)
-        is_spaced = len(cells) == 1 < len(attributes)
-        return [*map(unquoted, re.findall(_ARFF_WORD, line))] if is_spaced else cells
+        is_spaced = len(cells) == 1 and len(attributes) > 1
+        if is_spaced:
+            return [unquoted(word) for word in re.findall(_ARFF_WORD, line)]
+        return cells
+    # A sparse row gives only the cells that differ from the first value, or from 0.
     cells = [attribute.values[0] if attribute.values else "0" for attribute in attributes]
     for index, value in re.findall(rf"(\d{{1,9}})\s+({_ARFF_WORD})", line):
         if int(index) >= len(cells):

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from nbexact.errors import NbexactError, describe, printable
 
-INTERRUPTED, BROKEN_PIPE = 130, 141
+FAILED, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 
 
 def finish(main: Callable[[], int | None]) -> NoReturn:
@@ -20,19 +20,20 @@ def finish(main: Callable[[], int | None]) -> NoReturn:
     except KeyboardInterrupt:
         status = INTERRUPTED
     except (NbexactError, OSError) as error:
-        status = BROKEN_PIPE if isinstance(error, BrokenPipeError) else 2
-        if status == 2:
+        if isinstance(error, BrokenPipeError):
+            status = BROKEN_PIPE
+        else:
+            status = FAILED
             print(describe(error), file=sys.stderr)
         if getattr(error, "errno", None) in (errno.EPIPE, errno.ENOSPC):
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python flushes again as it exits.
     except MemoryError:
         print("ran out of memory; give it more, or a smaller input", file=sys.stderr)
-        status = 2
+        status = FAILED
     except ModuleNotFoundError as error:
-        print(
-            f"{error.name} is not installed; `pip install .` in nbexact brings it", file=sys.stderr
-        )
-        status = 2
+        advice = "run `pip install .` in nbexact's folder"
+        print(f"{error.name} is not installed; {advice}", file=sys.stderr)
+        status = FAILED
     sys.exit(status)
 
 

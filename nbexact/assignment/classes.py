@@ -32,7 +32,6 @@ class Spellings:
         self.is_declared = declared is not None
         self.unknown = set(map(key_of, unknown))
         self._by_key = {key_of(value): value for value in self.values}
-
         self._by_looks: dict[str, str] = {}
 
     def meaning(self, text: str) -> str | None:
@@ -41,19 +40,19 @@ class Spellings:
         if text in self.values:
             return text
         key = key_of(text)
-        return (
-            None if key in self.unknown and key not in self._by_key else self._by_key.get(key, text)
-        )
+        if key in self._by_key:
+            return self._by_key[key]
+        return None if key in self.unknown else text
 
     def learn(self, text: str, refuse: Callable[[str], Exception]) -> str | None:
-        """High and HIGH are one value. Aa and aa may be two, so they are refused."""
+        """Add a cell's value, and return it. Refuse a spelling that may or may not be a new value.
+
+        High and HIGH are one value. Aa and aa may be two, so they are refused.
+        """
         value, key = self.meaning(text), key_of(text)
         if value is None or self.is_declared:
             return value
-        both = {value, tidy(text)}
-        is_word = len(key) > 2 or key in _SHORT_WORDS
-        is_usual = both <= {key, key.upper(), key.title(), key.capitalize()}
-        if len(both) > 1 and key != key.upper() and not (is_word and is_usual):
+        if _may_be_two_values(value, tidy(text), key):
             wanted = "one letter case for one value, or names that differ by more than case"
             raise refuse(f"has both {quoted(value)} and {quoted(tidy(text))}; expected {wanted}")
         looks = unicodedata.normalize("NFKC", key).removesuffix(".")
@@ -61,6 +60,16 @@ class Spellings:
             raise refuse(f"has both {quoted(other)} and {quoted(value)}; expected one spelling")
         self.values[value], self._by_key[key] = None, value
         return value
+
+
+def _may_be_two_values(first: str, second: str, key: str) -> bool:
+    """Whether letter case may be what tells apart two spellings that have this key."""
+    has_letters = key != key.upper()
+    if first == second or not has_letters:
+        return False
+    is_word = len(key) > 2 or key in _SHORT_WORDS
+    has_usual_case = {first, second} <= {key, key.upper(), key.title(), key.capitalize()}
+    return not (is_word and has_usual_case)
 
 
 def in_order(classes: Iterable[str]) -> list[str]:
@@ -76,10 +85,12 @@ def by_class(labels: Sequence[str], classes: Sequence[str]) -> list[Callable[[An
         rows[label].append(row)
 
     def picker(own: list[int]) -> Callable[[Any], Sequence[Any]]:
-        return itemgetter(*own) if len(own) > 1 else lambda column: [column[row] for row in own]
+        if len(own) > 1:  # itemgetter is quicker, but gives a tuple only for two rows or more.
+            return itemgetter(*own)
+        return lambda column: [column[row] for row in own]
 
     return [picker(own) for own in rows.values()]
 
 
 def listed(names: Sequence[str]) -> str:
-    return ", ".join(map(quoted, names[:8])) + (", ..." if names[8:] else "")
+    return ", ".join(map(quoted, names[:8])) + (", ..." if len(names) > 8 else "")

@@ -50,7 +50,7 @@ class Texts(Sequence[str]):
         return [Counter(pick(self.coded[0])) for pick in groups.pickers]
 
     def numbers(self, unknown: Set[str], refuse: Refuse) -> Numbers:
-        """`unknown` holds the keys of the texts that are."""
+        """Read the cells as numbers. A cell whose `key_of` is in `unknown` is a gap."""
         cells, longest = list(self), max(map(len, unknown), default=0)
         short = {cell for cell in cells if len(cell.strip()) <= longest + len(".0")}
         return read_numbers(cells, {cell for cell in short if key_of(cell) in unknown}, refuse)
@@ -58,12 +58,12 @@ class Texts(Sequence[str]):
     def sums(self, numbers: Numbers, groups: Groups) -> list[dict[int, Any]]:
         """By class, the sums of the powers 0, 1 and 2 of the known numbers."""
         unknown = Counter(int(groups.labels[row]) for row in numbers.gaps)
-        totals = enumerate(zip(groups.sizes, self._integer_sums(numbers, groups), strict=True))
-        unit = numbers.unit
-        return [
-            {0: size - unknown[label], 1: Fraction(total, unit), 2: Fraction(squares, unit**2)}
-            for label, (size, (total, squares)) in totals
-        ]
+        sums = []
+        for label, (total, squares) in enumerate(self._integer_sums(numbers, groups)):
+            known = groups.sizes[label] - unknown[label]
+            unit = numbers.unit
+            sums.append({0: known, 1: Fraction(total, unit), 2: Fraction(squares, unit**2)})
+        return sums
 
     def _integer_sums(self, numbers: Numbers, groups: Groups) -> list[tuple[int, int]]:
         parts = (pick(numbers.integers) for pick in groups.pickers)

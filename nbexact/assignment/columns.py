@@ -16,12 +16,15 @@ from nbexact.model.counts import BUCKET, Column, Counts
 from nbexact.model.examples import Cells, CountColumns, Examples, Numbers
 
 MAX_PARAMETERS = 10_000_000
+FEW_ROWS = 4
+"""With more rows than this, a column in which every row has its own value may hold ids."""
 
 
 def read_training(settings: Settings, path: StrPath) -> Table:
     target = settings["data"]["class"]
     is_named = isinstance(target, str) and not target.lstrip("-").isdigit()
-    table = read_table(path, settings["data"]["header"], [target] if is_named else [], True)
+    wanted = [target] if is_named else []
+    table = read_table(path, settings["data"]["header"], wanted, spaces=True)
     if not table.lines:
         raise InputError(path, "a header and no rows; expected training rows below it")
     return table
@@ -61,26 +64,31 @@ class Columns:
                 kinds[index] = "gaussian"
             elif attribute.values and model["kind"] == "gaussian":
                 kinds[index] = "categorical"
-        gaussian, categorical = (
-            {self._find(f"model.{kind}", column) for column in model[kind]}
-            for kind in ("gaussian", "categorical")
-        )
-        for index in gaussian & categorical:
-            problem = f"{quoted(table.names[index])} is both Gaussian and categorical; expected one"
+        gaussian = {self._find("model.gaussian", column) for column in model["gaussian"]}
+        categorical = {self._find("model.categorical", column) for column in model["categorical"]}
+        if both := gaussian & categorical:
+            name = quoted(table.names[min(both)])
+            problem = f"{name} is both Gaussian and categorical; expected one"
             raise InputError(self._settings["path"], problem)
         kinds |= dict.fromkeys(gaussian, "gaussian") | dict.fromkeys(categorical, "categorical")
-        ignored = {self.target, *(self._find("data.ignore", c) for c in self._data["ignore"])}
-        return {i: "flag" if k == "bernoulli" else k for i, k in kinds.items() if i not in ignored}
+        ignored = {self._find("data.ignore", column) for column in self._data["ignore"]}
+        return {
+            index: "flag" if kind == "bernoulli" else kind
+            for index, kind in kinds.items()
+            if index != self.target and index not in ignored
+        }
 
     def _declared(self, index: int) -> Spellings:
         declared = self._data["classes" if index == self.target else "categories"]
         if isinstance(declared, dict):
-            declared = {self._find("data.categories", c): v for c, v in declared.items()}.get(index)
-        if declared is None and self.table.attributes:
-            declared = self.table.attributes[index].values
-        return Spellings(
-            [*self._data["unknown"], *(["?"] if self.table.attributes else [])], declared
-        )
+            by_index = {self._find("data.categories", name): own for name, own in declared.items()}
+            declared = by_index.get(index)
+        unknown = list(self._data["unknown"])
+        if self.table.attributes:
+            unknown.append("?")  # ARFF's own mark.
+            if declared is None:
+                declared = self.table.attributes[index].values
+        return Spellings(unknown, declared)
 
     def _refusal(self, table: Table, position: int, row: int, problem: str) -> InputError:
         return InputError(
@@ -115,7 +123,8 @@ class Columns:
             )
         if len(meanings) > MAX_CLASSES:
             name = quoted(table.names[self.target])
-            raise LimitError(f"{table.path}: {name} has over the limit of {MAX_CLASSES:,} classes")
+            problem = f"{name} is over the limit of {MAX_CLASSES:,} classes"
+            raise LimitError(f"{table.path}: {problem}; check that it is the column to predict")
         if self._data["header"] and not table.attributes and self._header_is_data():
             setting = self._names.get("data.header", "header = false")
             raise InputError(table.path, f"the first row looks like data, not names; say {setting}")
@@ -151,15 +160,11 @@ class Columns:
                 )
             else:
                 cells = self._training_cells(index)
-                values: list[Any] = (
-                    [True, False] if kind == "flag" else [*self.spellings[index].values]
-                )
-                if kind != "flag" and self._settings["model"]["unseen"] == "bucket":
-                    values.append(BUCKET)
+                values = self._possible_values(index)
                 parameters += len(values) * len(self._groups.sizes)
                 if parameters > MAX_PARAMETERS:
                     problem = f"classes times values is over {MAX_PARAMETERS:,}"
-                    raise LimitError(f"{self.table.path}: {problem}")
+                    raise LimitError(f"{self.table.path}: {problem}; leave out columns of ids")
                 tallies = [
                     _tally(own, cells, values)
                     for own in self.table.columns[index].counts(self._groups)
@@ -172,6 +177,14 @@ class Columns:
             ]
             columns.append(Column("counts", "multinomial", totals, list(counted)))
         return columns
+
+    def _possible_values(self, index: int) -> list[Any]:
+        if self.kinds[index] == "flag":
+            return [True, False]
+        values = list(self.spellings[index].values)
+        if self._settings["model"]["unseen"] == "bucket":
+            values.append(BUCKET)
+        return values
 
     def _training_cells(self, index: int) -> Cells:
         if self.kinds[index] == "flag":
@@ -215,13 +228,7 @@ class Columns:
         names = self.table.names
         table = read_table(path, self._data["header"], self.feature_names, self._has_spaces)
         if not self._data["header"] and not (table.attributes and self.table.attributes):
-            unlabelled = [name for index, name in enumerate(names) if index != self.target]
-            if len(table.names) not in (len(names), len(unlabelled)):
-                problem = (
-                    f"{len(table.names)} columns; expected {len(names)}, or one fewer with no class"
-                )
-                raise InputError(path, problem, table.lines[0] if table.lines else None)
-            table = table._replace(names=names if len(table.names) == len(names) else unlabelled)
+            table = self._named_by_position(table)
         own, known = set(map(key_of, table.names)), set(map(key_of, names))
         absent = [name for name in self.feature_names if key_of(name) not in own]
         if absent and (strange := [name for name in table.names if key_of(name) not in known]):
@@ -229,26 +236,25 @@ class Columns:
             raise InputError(path, problem)
         return table
 
+    def _named_by_position(self, table: Table) -> Table:
+        """Give a test table with no header the training table's names."""
+        names = self.table.names
+        if len(table.names) == len(names):
+            return table._replace(names=names)
+        unlabelled = [name for index, name in enumerate(names) if index != self.target]
+        if len(table.names) == len(unlabelled):
+            return table._replace(names=unlabelled)
+        problem = f"{len(table.names)} columns; expected {len(names)}, or one fewer with no class"
+        raise InputError(table.path, problem, table.lines[0] if table.lines else None)
+
     def examples(self, table: Table) -> Examples:
         """A column that the table lacks is unknown."""
         positions = {key_of(name): position for position, name in enumerate(table.names)}
-        count = len(table.lines)
         columns: list[Any] = []
         counted = {}
         for index, kind in self.kinds.items():
             name = self.table.names[index]
-            position = positions.get(key_of(name))
-            column: Cells | Numbers
-            if kind in ("categorical", "flag"):
-                column = (
-                    Cells([0] * count, [None])
-                    if position is None
-                    else self._cells(table, position, index)
-                )
-            elif position is None:
-                column = Numbers([0] * count, 1, set(range(count)))
-            else:
-                column = self._numbers(table, position, index)
+            column = self._test_column(table, positions.get(key_of(name)), index)
             if isinstance(column, Numbers) and kind == "multinomial":
                 counted[name] = column
             else:
@@ -258,7 +264,21 @@ class Columns:
             codes, meanings = self._cells(table, position, self.target)
             actual = list(map(meanings.__getitem__, codes))
         places = [(table.path, line) for line in table.lines]
-        return Examples([*columns, *([CountColumns(counted)] if counted else [])], places, actual)
+        if counted:
+            columns.append(CountColumns(counted))
+        return Examples(columns, places, actual)
+
+    def _test_column(self, table: Table, position: int | None, index: int) -> Cells | Numbers:
+        """Read the column at `position` in a test table, which is at `index` in training."""
+        has_categories = self.kinds[index] in ("categorical", "flag")
+        if position is None:
+            count = len(table.lines)
+            if has_categories:
+                return Cells([0] * count, [None])
+            return Numbers([0] * count, 1, set(range(count)))
+        if has_categories:
+            return self._cells(table, position, index)
+        return self._numbers(table, position, index)
 
 
 def _ratio(above: int, below: int) -> Fraction | int:
@@ -274,6 +294,8 @@ def _tally(counts: Mapping[int, int], cells: Cells, values: Sequence[Any]) -> di
 
 
 def is_present(value: str) -> bool | None:
+    """Read a count, true or false as a flag. Return None for anything else."""
     if NUMBER.fullmatch(value) and not value.startswith("-"):
-        return bool(value.lower().partition("e")[0].strip("+0."))
+        mantissa = value.lower().partition("e")[0]
+        return any(digit in mantissa for digit in "123456789")
     return {"true": True, "false": False}.get(value.casefold())

@@ -54,19 +54,27 @@ def read_lines(path: StrPath, has_class: bool) -> list[Text]:
     """If every line has a tab, the class ends there, and so it may hold spaces."""
     content = read_text(path)
     lines = [(n, line) for n, line in enumerate(content.split("\n"), 1) if line.strip()]
-    if not has_class:
+    if not has_class or not lines:
         return [Text(None, line, path, number) for number, line in lines]
     has_tabs = all("\t" in line.lstrip() for _, line in lines)
-    parts = [(n, line.lstrip().split("\t" if has_tabs else None, 1)) for n, line in lines]
-    if parts and all(_SAVED_AS_CELLS.match(label) for _, (label, *_) in parts[:SAMPLE_LINES]):
+    separator = "\t" if has_tabs else None
+    texts = []
+    for number, line in lines:
+        label, *rest = line.lstrip().split(separator, 1)
+        texts.append(Text(label, "".join(rest), path, number))
+
+    first_line = texts[0].line
+    first_labels = [text.label or "" for text in texts[:SAMPLE_LINES]]
+    if all(map(_SAVED_AS_CELLS.match, first_labels)):
         problem = "the class runs into a quote, comma or semicolon; expected white space after it"
-        raise InputError(path, problem, parts[0][0])
+        raise InputError(path, problem, first_line)
     tabs = {line.strip().count("\t") for _, line in lines}
-    if len(tabs) == 1 and min(tabs) > 1 and " " in content:
-        raise InputError(path, f"{min(tabs) + 1} columns; expected a class and a text", lines[0][0])
-    if parts and parts[0][1][0].strip() in _COMMENT_MARKS:
-        raise InputError(path, "a comment; expected only lines of a class and a text", lines[0][0])
-    return [Text(label, "".join(rest), path, number) for number, (label, *rest) in parts]
+    is_table = len(tabs) == 1 and min(tabs) > 1 and " " in content
+    if is_table:
+        raise InputError(path, f"{min(tabs) + 1} columns; expected a class and a text", first_line)
+    if first_labels[0].strip() in _COMMENT_MARKS:
+        raise InputError(path, "a comment; expected only lines of a class and a text", first_line)
+    return texts
 
 
 def word_column(kind: str, by_label: Sequence[Sequence[Any]], words: Sequence[Hashable]) -> Column:
@@ -85,7 +93,8 @@ def word_column(kind: str, by_label: Sequence[Sequence[Any]], words: Sequence[Ha
 def read_documents(settings: Settings, path: StrPath) -> tuple[list[Text], list[str]]:
     """Return the training documents, each class being spelt one way, and the classes in order."""
     data = settings["data"]
-    texts = (read_folders if data["layout"] == "folders" else read_lines)(path, True)
+    read = read_folders if data["layout"] == "folders" else read_lines
+    texts = read(path, has_class=True)
     if not texts:
         raise InputError(path, "no documents; expected some for each class")
     spellings = Spellings(declared=data["classes"])
@@ -112,7 +121,8 @@ def _class_of(text: Text, spellings: Spellings) -> str:
 
 def _check_classes(texts: list[Text]) -> None:
     """Refuse classes that look like a misreading of the file."""
-    sizes, (label, _, path, line) = Counter(text.label for text in texts), texts[0]
+    sizes = Counter(text.label for text in texts)
+    label, _, path, line = texts[0]
     if len(sizes) == 1:
         problem = f"every document has the class {quoted(label or '')}; expected two or more"
         raise InputError(path, problem)
@@ -130,14 +140,13 @@ def read_test_documents(settings: Settings, path: StrPath, classes: Sequence[str
     """Lines have their classes unless the file says otherwise, or the first is a word:count."""
     layout, has_class = settings["data"]["layout"], settings["data"]["test_has_class"]
     if layout == "folders":
-        texts = read_folders(path, False)
+        texts = read_folders(path, has_class=False)
         if not texts:
             problem = "no documents; expected files, or a folder of them for each class"
             raise InputError(path, problem)
     else:
         if has_class is None:
-            first = read_text(path).split(None, 1)[:1] if layout == "counts" else []
-            has_class = not (first and _PAIR.fullmatch(first[0]))
+            has_class = not (layout == "counts" and _starts_with_pair(path))
         texts = read_lines(path, has_class)
     if not texts or texts[0].label is None:
         return texts
@@ -150,6 +159,11 @@ def read_test_documents(settings: Settings, path: StrPath, classes: Sequence[str
             problem = f"the class is {quoted(text.label or '')}; expected {listed(classes)}{hint}"
             raise InputError(text.path, problem, text.line)
     return sorted(texts, key=lambda text: order[text.label]) if layout == "folders" else texts
+
+
+def _starts_with_pair(path: StrPath) -> bool:
+    words = read_text(path).split(None, 1)
+    return bool(words and _PAIR.fullmatch(words[0]))
 
 
 def with_word_lists(settings: Settings) -> Settings:
@@ -194,10 +208,13 @@ class Corpus:
         else:
             by_label = [list(map(self._tokens, own)) for own in groups]
             words = self._vocabulary(list(chain.from_iterable(by_label)))
-            self._words = dict.fromkeys([*words, *([BUCKET] if self._has_bucket else [])])
+            if self._has_bucket:
+                words.append(BUCKET)
+            self._words = dict.fromkeys(words)
             column = word_column(kind, [LazyList(self._counted, own) for own in by_label], ())
         if not self._words:
-            raise InputError(settings["path"], "no word is left in the vocabulary; expected some")
+            problem = "no word is left in the vocabulary; check the settings under [text]"
+            raise InputError(settings["path"], problem)
         column = column._replace(words=list(self._words))
         met = classes if self._data["layout"] == "folders" else list(dict.fromkeys(labels))
         self.counts = Counts(classes, list(map(len, groups)), [column], met)
@@ -209,16 +226,21 @@ class Corpus:
 
         def normal(token: str) -> str:
             word = text["aliases"].get(token, token)
-            return "" if word in stops else stem(word) if text["stem"] else word
+            if word in stops:
+                return ""
+            return stem(word) if text["stem"] else word
 
-        return Memo(normal).__getitem__ if text["aliases"] or stops or text["stem"] else None
+        changes_tokens = text["aliases"] or stops or text["stem"]
+        return Memo(normal).__getitem__ if changes_tokens else None
 
     def _tokens(self, text: Text) -> list[str]:
         content = tidy(text.text.lower() if self._text["lowercase"] else text.text)
         if self._data["layout"] == "counts":
             tokens = counted_tokens(content, text)
+        elif self._text["tokens"] == "words":
+            tokens = _WORD.findall(content)
         else:
-            tokens = _WORD.findall(content) if self._text["tokens"] == "words" else content.split()
+            tokens = content.split()
         return list(filter(None, map(self._normal, tokens))) if self._normal else tokens
 
     def _vocabulary(self, documents: list[list[str]]) -> list[str]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from nbexact.assignment import settings
 from nbexact.assignment.classes import Spellings, key_of, tidy
+from nbexact.assignment.columns import FEW_ROWS
 from nbexact.assignment.documents import read_lines
 from nbexact.assignment.exercise import prepare
 from nbexact.assignment.named_columns import Table, table_of
@@ -23,7 +24,6 @@ from nbexact.model.features import Measurement
 
 CLASS_NAMES = ("class", "label", "target", "category", "outcome", "species", "party", "play", "y")
 ID_NAMES = r"(.*[ _.-])?(id|no|index|row|name)|#|(passenger|customer|user|student)id"
-FEW_ROWS = 4
 _UNKNOWN = settings.KEYS["data"]["unknown"].default
 
 Line = tuple[str, Any, str]
@@ -32,17 +32,29 @@ Line = tuple[str, Any, str]
 
 def draft(data: Path, out: Path) -> str:
     """Return a file that `nbexact key` accepts, to be saved as `out`."""
-    train, test = _sets(data)
+    tables = _guessed_tables(*_sets(data), out.absolute().parent)
+    # The last guesses need the model that the others give.
+    guesses = settings.parse(_toml(tables), out)
+    exercise = prepare(settings.changed(settings.built_in("blank"), guesses, out))
+    measured = [f for f in exercise.classifier.features if isinstance(f, Measurement)]
+    if not all(feature.if_defined(label) for feature in measured for label in feature.labels):
+        tables["model"].append(("variance_floor", "1e-9", "a column is constant in some class"))
+    if exercise.examples.actual and None not in exercise.examples.actual:
+        tables["program"].append(("summary", "accuracy: {accuracy:.4f}", "printed at the end"))
+    return _toml(tables)
+
+
+def _guessed_tables(train: Path, test: Path | None, folder: Path) -> dict[str, list[Line]]:
+    def relative(path: Path) -> str:
+        return Path(os.path.relpath(path.absolute(), folder)).as_posix()
+
     layout = "folders" if train.is_dir() else _layout(train)
-    folder = out.absolute().parent
-    paths = [
-        Path(os.path.relpath(path.absolute(), folder)).as_posix() for path in (train, test or train)
-    ]
+    test_comment = "" if test else "the training data again: name your test data"
     tables: dict[str, list[Line]] = {
         "data": [
             ("layout", layout, ""),
-            ("train", paths[0], ""),
-            ("test", paths[1], "" if test else "the training data again: name your test data"),
+            ("train", relative(train), ""),
+            ("test", relative(test or train), test_comment),
         ],
     }
     if layout == "table":
@@ -62,15 +74,7 @@ def draft(data: Path, out: Path) -> str:
             ("vocabulary", "all", 'or "top:1000", or a file of words'),
         ]
     tables["program"] = [("line", "{class},{probability}", "printed for each test row")]
-
-    text = _toml(tables)
-    exercise = prepare(settings.changed(settings.built_in("blank"), settings.parse(text, out), out))
-    measured = [f for f in exercise.classifier.features if isinstance(f, Measurement)]
-    if not all(feature.if_defined(label) for feature in measured for label in feature.labels):
-        tables["model"].append(("variance_floor", "1e-9", "a column is constant in some class"))
-    if exercise.examples.actual and None not in exercise.examples.actual:
-        tables["program"].append(("summary", "accuracy: {accuracy:.4f}", "printed at the end"))
-    return _toml(tables)
+    return tables
 
 
 def _toml(tables: dict[str, list[Line]]) -> str:
@@ -118,46 +122,55 @@ def _layout(path: Path) -> str:
 
 
 def _has_classes(test: Path, train: Path) -> bool:
-    own, known = ([key_of(t.label or "") for t in read_lines(path, True)] for path in (test, train))
-    return 2 * sum(map(set(known).__contains__, own)) > len(own)
+    """Whether most test lines start with one of the training classes."""
+    classes = {key_of(text.label or "") for text in read_lines(train, has_class=True)}
+    starts = [key_of(text.label or "") for text in read_lines(test, has_class=True)]
+    return 2 * sum(start in classes for start in starts) > len(starts)
+
+
+def _read_table(path: Path) -> tuple[Table, bool]:
+    """Return the table, and whether its first row is a header."""
+    grid = read_grid(path, spaces=True)
+    with suppress(InputError):  # A first row of data may repeat a value, as no header would.
+        table = table_of(grid, has_header=True)
+        if grid.attributes or not _is_data(table):
+            return table, True
+    return table_of(grid, has_header=False), False
 
 
 def _table_lines(path: Path, test: Path | None) -> tuple[list[Line], list[Line]]:
-    grid = read_grid(path, spaces=True)
-    table, has_header = None, True
-    with suppress(InputError):  # A first row of data may repeat a value, as no header would.
-        table = table_of(grid, has_header=True)
-    if table is None or (not grid.attributes and _is_data(table)):
-        table, has_header = table_of(grid, has_header=False), False
+    """Return the lines of [data] and of [model]."""
+    table, has_header = _read_table(path)
     values = [_values(column) for column in table.columns]
     names: list[Any] = [name if has_header else int(name) for name in table.names]
     target = _class_column(table, values)
     if test and has_header:
-        tested = set(map(key_of, table_of(read_grid(test, True), True, table.names).names))
+        test_table = table_of(read_grid(test, spaces=True), has_header=True, wanted=table.names)
+        tested = set(map(key_of, test_table.names))
         missing = [index for index, name in enumerate(table.names) if key_of(name) not in tested]
-        target = missing[0] if len(missing) == 1 else target
+        if len(missing) == 1:
+            target = missing[0]
     features = [index for index in range(len(names)) if index != target]
     ignored = [index for index in features if _is_id(table, index, values[index])]
     features = [index for index in features if index not in ignored]
     if not features:
         advice = "if it holds texts, save it as lines of a class, a tab and the text"
         raise InputError(path, f"no column to learn from, as each row has its own values; {advice}")
-    numeric = [
-        index
-        for index in features
-        if (
-            table.attributes[index].is_numeric
-            if table.attributes
-            else are_measurements(values[index])
-        )
-    ]
+    if table.attributes:
+        numeric = [index for index in features if table.attributes[index].is_numeric]
+    else:
+        numeric = [index for index in features if are_measurements(values[index])]
 
-    data: list[Line] = [] if grid.attributes else [("header", has_header, "")]
+    data: list[Line] = [] if table.attributes else [("header", has_header, "")]
     data.append(("class", names[target], "the column to predict"))
     if ignored:
         data.append(("ignore", [names[i] for i in ignored], "every row has its own value"))
     if markers := sorted({mark for index in numeric for mark in non_numbers(values[index])}):
         data.append(("unknown", [*_UNKNOWN, *markers], "the last stand among numbers"))
+    return data, _model_lines(names, features, numeric)
+
+
+def _model_lines(names: list[Any], features: list[int], numeric: list[int]) -> list[Line]:
     is_gaussian = 2 * len(numeric) > len(features)
     others = [i for i in features if (i in numeric) != is_gaussian]
     model: list[Line] = [("kind", "gaussian" if is_gaussian else "categorical", "")]
@@ -168,7 +181,7 @@ def _table_lines(path: Path, test: Path | None) -> tuple[list[Line], list[Line]]
         model.append(("alpha", 1, "added to each count; 0 for none"))
     if numeric:
         model.append(("variance", "n", 'or "n-1"'))
-    return data, model
+    return model
 
 
 def _values(cells: Sequence[str]) -> set[str]:
@@ -187,20 +200,23 @@ def _is_data(table: Table) -> bool:
 def _class_column(table: Table, values: list[set[str]]) -> int:
     """Prefer a usual name, then the last column, unless only the first looks like a class."""
     keys, last = [key_of(name) for name in table.names], len(table.names) - 1
-    usable = [
-        index
-        for index, own in enumerate(values)
-        if all(tidy(cell) in own for cell in set(table.columns[index]))
-        and (len(own) <= max(2, len(table.lines) // 2))
-    ]
+    most_classes = max(2, len(table.lines) // 2)
+    usable = []
+    for index, own in enumerate(values):
+        is_always_known = all(tidy(cell) in own for cell in set(table.columns[index]))
+        if is_always_known and len(own) <= most_classes:
+            usable.append(index)
     for name in CLASS_NAMES:
         if name in keys and keys.index(name) in usable:
             return keys.index(name)
     is_last_like_others = last > 1 and values[last] & values[last - 1] and not values[0] & values[1]
     has_fractions = any("." in value.removesuffix(".0") for value in values[last])
-    if last in usable and not (0 in usable and (is_last_like_others or has_fractions)):
+    prefers_first = 0 in usable and (is_last_like_others or has_fractions)
+    if last in usable and not prefers_first:
         return last
-    return min(usable, key=lambda index: (index > 0, len(values[index])), default=last)
+    if 0 in usable:
+        return 0
+    return min(usable, key=lambda index: len(values[index]), default=last)
 
 
 def _is_id(table: Table, index: int, values: set[str]) -> bool:

@@ -18,7 +18,7 @@ from nbexact.model.rules import Rules
 from nbexact.model.template import Template, TemplateError
 
 _ROUNDED_PRIORS = Fraction(1, 50)
-"""Three priors of 0.33 are taken as they stand."""
+"""How far from 1 the priors may add up to, so that three priors of 0.33 are accepted."""
 
 
 class Exercise(NamedTuple):
@@ -34,7 +34,7 @@ def prepare(
     """Use the file's own data, unless other data is given."""
     train, test = train or data_path(settings, "train"), test or data_path(settings, "test")
     if not train or not test:
-        problem = "is not set; expected it, or TRAIN and TEST after the assignment"
+        problem = "is not set; set it, or give TRAIN and TEST after the assignment"
         raise InputError(settings["path"], f"data.{'test' if train else 'train'} {problem}")
     training: Columns | Corpus
     if settings["data"]["layout"] == "table":
@@ -53,10 +53,13 @@ def data_path(settings: Settings, key: str) -> str | None:
 
 def read_columns(settings: Settings, train: StrPath) -> Columns:
     columns = Columns(settings, read_training(settings, train))
-    for column in [] if "kind" in settings["stated"] else columns.doubtful_columns():
+    if "kind" in settings["stated"]:
+        return columns
+    for column in columns.doubtful_columns():
         if has_fraction(column.tallies[0]):
-            problem = f"{quoted(column.name)} holds numbers; expected model.kind, or that"
-            raise InputError(settings["path"], f"{problem} column in gaussian or categorical")
+            wanted = "model.kind to be set, or the column in model.gaussian or model.categorical"
+            problem = f"{quoted(column.name)} holds numbers; expected {wanted}"
+            raise InputError(settings["path"], problem)
     return columns
 
 
@@ -74,14 +77,16 @@ def _for_classes(rules: Rules, classes: Sequence[str], settings: Settings) -> Ru
     path, spellings = settings["path"], Spellings(declared=classes)
     words = KEYS["model"]["tie"].words
     if rules.tie not in words:
-        if (name := spellings.meaning(rules.tie)) not in classes or name is None:
+        name = spellings.meaning(rules.tie)
+        if name is None or name not in classes:
             raise bad_value(path, "model.tie", rules.tie, [*words, *classes])
         rules = rules._replace(tie=name)
     if isinstance(rules.prior, str):
         return rules
     prior = {spellings.meaning(name) or "": value for name, value in rules.prior.items()}
-    for name in prior.keys() - set(classes):
-        raise bad_value(path, "a class in model.prior", name, classes)
+    for name in prior:
+        if name not in classes:
+            raise bad_value(path, "a class in model.prior", name, classes)
     for name in classes:
         if name not in prior:
             raise InputError(path, f"model.prior has no {quoted(name)}; expected every class")

@@ -16,11 +16,13 @@ def check_interface(settings: Settings) -> None:
     for placeholder in PLACEHOLDERS:
         if not any(placeholder in word for word in program["arguments"]):
             problem = (
-                f"program.arguments has no {placeholder}; expected it, to give each case's data"
+                f"program.arguments has no {placeholder}; add it, so that the program gets its data"
             )
             raise InputError(path, problem)
     if not (program["line"].strip() or program["summary"].strip()):
-        raise InputError(path, "program.line and program.summary are empty; expected some output")
+        raise InputError(
+            path, "program.line and program.summary are empty; set at least one of them"
+        )
     if program["driver"] and not (program["name"] or "").isidentifier():
         found = quoted(program["name"]) if program["name"] else "not set"
         raise InputError(
@@ -36,8 +38,9 @@ def driver_files(settings: Settings) -> list[Path]:
     for file in files:
         for name in _imports(file):
             helper = file.with_name(f"{name}.py")
-            if name.casefold() != program["name"].casefold() and helper.is_file():
-                files += [] if helper in files else [helper]
+            is_solution = name.casefold() == program["name"].casefold()
+            if not is_solution and helper.is_file() and helper not in files:
+                files.append(helper)  # The outer loop comes to it, and reads its imports too.
     return files
 
 
@@ -55,18 +58,19 @@ def _imports(path: Path) -> list[str]:
 def word_lists(settings: Settings) -> list[str]:
     """Return the names of the files of words that the assignment hands out."""
     text = settings["text"]
-    names = [text["stop_words"], text["vocabulary"] if names_vocabulary_file(settings) else None]
-    return [name for name in names if name]
+    names = [text["stop_words"]] if text["stop_words"] else []
+    if names_vocabulary_file(settings):
+        names.append(text["vocabulary"])
+    return names
 
 
 def named_files(settings: Settings) -> dict[str, str]:
     """Return the path of all that grading reads besides the file itself, by its name there."""
     names = [settings["data"]["train"], settings["data"]["test"], *word_lists(settings)]
     if driver := settings["program"]["driver"]:
-        names += [
-            driver,
-            *(str(Path(driver).with_name(p.name)) for p in driver_files(settings)[1:]),
-        ]
+        helpers = driver_files(settings)[1:]
+        names.append(driver)
+        names += [str(Path(driver).with_name(helper.name)) for helper in helpers]
     return {name: beside(settings, name) for name in names if name}
 
 

@@ -13,7 +13,10 @@ from nbexact.fast.pairs import Array
 from nbexact.fast.sums import class_moments
 from nbexact.model.examples import Numbers
 
-_LONGEST_CELL, _MOST_DIGITS, _MOST_CELLS = 64, 18, 1 << 24
+_LONGEST_CELL = 64
+_MOST_DIGITS = 18
+"""An int64 holds any integer of this length."""
+_MOST_CELLS = 1 << 24
 _BLOCK_BYTES = 1 << 20
 _MASKS = np.array([2 ** (8 * size) - 1 for size in range(9)], "<u8")
 _LINE_FEED, _ZERO, _POINT, _MINUS = b"\n0.-"
@@ -85,7 +88,7 @@ class _Bytes(Texts):
         return [dict(enumerate(own)) for own in counts.reshape(classes, -1).tolist()]
 
     def numbers(self, unknown: Set[str], refuse: Refuse) -> Numbers:
-        """Read cells such as -12.5 digit by digit. If any other is known, `Texts` reads all."""
+        """Read cells such as -12.5 digit by digit. Leave a column with other numbers to `Texts`."""
         if any(map(NUMBER.fullmatch, unknown)):
             return super().numbers(unknown, refuse)
         characters = np.ascontiguousarray(self._cells.view(np.uint8).reshape(len(self), -1).T)
@@ -105,10 +108,11 @@ class _Bytes(Texts):
             return super().numbers(unknown, refuse)
         integers: Any = np.zeros(len(self), np.int64)
         for own_values, own_digits in zip(values * is_digit, is_digit, strict=True):
-            integers *= own_digits * np.uint8(9) + np.uint8(1)
+            integers *= own_digits * np.uint8(9) + np.uint8(1)  # 10 at a digit, and 1 elsewhere.
             integers += own_values
         integers *= (10 ** np.arange(most, -1, -1, dtype=np.int64)).take(places)
-        integers *= (1 - 2 * is_negative.astype(np.int8)) * is_number
+        signs = 1 - 2 * is_negative.astype(np.int8)
+        integers *= signs * is_number  # A gap holds 0.
         return Numbers(integers, 10**most, set(gaps))
 
     def _integer_sums(self, numbers: Numbers, groups: Groups) -> list[tuple[int, int]]:

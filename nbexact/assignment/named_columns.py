@@ -39,9 +39,9 @@ class Table(NamedTuple):
             if not re.fullmatch(r"-?[1-9]\d{0,8}", column):
                 return None
         number = int(column)
-        return (
-            (number - 1 if number > 0 else number + len(keys)) if abs(number) <= len(keys) else None
-        )
+        if abs(number) > len(keys):
+            return None
+        return number - 1 if number > 0 else number + len(keys)
 
     def has_data_for_header(self) -> bool:
         """Whether most of the names are numbers, or are among their column's values."""
@@ -56,9 +56,8 @@ def read_table(path: StrPath, has_header: bool, wanted: Sequence[str], spaces: b
     content = read_bytes(path)
     if len(content) > LARGE_BYTES:
         with suppress(InputError):  # The whole file gives the right message.
-            head = parse_grid(
-                content[: content.rfind(b"\n", 0, LARGE_BYTES // 8) + 1], path, spaces
-            )
+            head_end = content.rfind(b"\n", 0, LARGE_BYTES // 8) + 1
+            head = parse_grid(content[:head_end], path, spaces)
             if table := _continued(table_of(head, has_header, wanted), head, content):
                 return table
     return table_of(parse_grid(content, path, spaces), has_header, wanted)
@@ -73,7 +72,9 @@ def _continued(head: Table, grid: Grid, content: bytes) -> Table | None:
     first = head.lines[0]
     *above, body = content.removeprefix(BOM_UTF8).split(b"\n", first - 1)
     repeats_header = any(line.strip() and line in body for line in above)
-    columns = None if repeats_header else plain_columns(body, grid.separator, len(head.names))
+    if repeats_header:
+        return None
+    columns = plain_columns(body, grid.separator, len(head.names))
     if not columns or list(islice(columns[0], len(head.lines))) != list(head.columns[0]):
         return None
     table = head._replace(columns=columns, lines=range(first, first + len(columns[0])))
@@ -85,7 +86,8 @@ def table_of(grid: Grid, has_header: bool, wanted: Sequence[str] = ()) -> Table:
     """The header is the first row to name a wanted column, or with none, the first full row."""
     filled = [row for row, cells in enumerate(grid.rows) if any(map(str.strip, cells))]
     rules = {row for row in filled[:SAMPLE_LINES] if _RULE.fullmatch(",".join(grid.rows[row]))}
-    filled = [row for row in filled if row not in rules] if rules else filled
+    if rules:
+        filled = [row for row in filled if row not in rules]
     if not filled:
         raise InputError(grid.path, "the file is empty; expected a table")
     if has_header or grid.attributes:
@@ -93,7 +95,8 @@ def table_of(grid: Grid, has_header: bool, wanted: Sequence[str] = ()) -> Table:
         header = grid.rows[start]
         filled = [row for row in filled if row > start and grid.rows[row] != header]
         names = [tidy(cell) for cell in header]
-        names = ["", *names] if _has_row_names(grid, filled, len(names)) else names
+        if _has_row_names(grid, filled, len(names)):
+            names = ["", *names]
     else:
         start, names = filled[0], _numbered(grid, filled)
     for name, times in Counter(name.casefold() for name in names if name).items():
@@ -115,12 +118,8 @@ def table_of(grid: Grid, has_header: bool, wanted: Sequence[str] = ()) -> Table:
 def _header_row(grid: Grid, filled: list[int], wanted: Sequence[str]) -> int:
     if grid.attributes:
         return 0
-    keys = {key_of(name) for name in wanted} - {""}
-    if not wanted:
-        widths = {row: _width(grid.rows[row]) for row in filled[:SAMPLE_LINES]}
-        usual = max(Counter(widths.values()).items(), key=lambda pair: pair[::-1])[0]
-        full = (row for row in widths if _filled(grid.rows[row]) >= max(usual - 1, min(usual, 2)))
-        keys = {key_of(cell) for cell in grid.rows[next(full, filled[0])]} - {""}
+    headings = wanted or grid.rows[_first_full_row(grid, filled)]
+    keys = {key_of(heading) for heading in headings} - {""}
     start = grid.header(lambda cell: key_of(cell) in keys)
     if start is None:
         found = listed([cell.strip() for cell in grid.rows[filled[0]]])
@@ -128,8 +127,16 @@ def _header_row(grid: Grid, filled: list[int], wanted: Sequence[str]) -> int:
     return start
 
 
-def _filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+def _first_full_row(grid: Grid, filled: list[int]) -> int:
+    """Pass over titles: return the first row with at most one cell fewer than most rows have."""
+    sample = filled[:SAMPLE_LINES]
+    widths = Counter(_width(grid.rows[row]) for row in sample)
+    usual = max(widths, key=lambda width: (widths[width], width))
+    least = usual - 1 if usual > 2 else usual
+    for row in sample:
+        if sum(1 for cell in grid.rows[row] if cell.strip()) >= least:
+            return row
+    return filled[0]
 
 
 def _width(cells: Sequence[str]) -> int:
@@ -158,8 +165,11 @@ def _check_width(grid: Grid, row: int, names: list[str], named: list[int], sourc
 
 
 def _check_last_row(table: Table) -> None:
+    """Refuse a last row that looks like a spreadsheet's totals."""
     cells = [column[-1].strip() for column in table.columns if len(column) > 1]
-    word, *others = [*filter(None, cells)] or [""]
+    if not any(cells):
+        return
+    word, *others = filter(None, cells)
     if key_of(word).rstrip(":") in _TOTALS and not non_numbers(others):
         column = table.columns[cells.index(word)]
         if column.count(column[-1]) == 1:

@@ -9,7 +9,9 @@ from operator import mul
 from nbexact.errors import quoted
 from nbexact.model.examples import Numbers
 
-MAX_PLACES, MOST_CODES = 400, 5
+MAX_PLACES = 400
+MOST_CODES = 5
+"""Up to this many different whole numbers in a column may be codes for categories."""
 NUMBER = re.compile(r"[-+]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][-+]?\d{1,3})?", re.ASCII)
 _PLAIN = re.compile(r"[-+.\d\n]*", re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -22,7 +24,7 @@ def with_point(text: str) -> str:
 def read_numbers(
     cells: Sequence[str], unknown: Container[str], refuse: Callable[[int, str], Exception]
 ) -> Numbers:
-    """`unknown` holds the cells that are, and `refuse` makes the error for a row."""
+    """A cell that is in `unknown` is a gap. `refuse` makes the error for a row."""
     gaps: set[int] = set()
     if unknown:
         gaps = {row for row, cell in enumerate(cells) if cell in unknown}
@@ -46,7 +48,8 @@ def _short_decimals(cells: Sequence[str]) -> tuple[list[int], int] | None:
         floats = list(map(float, cells))
     except ValueError:
         return None
-    if places > 15 or max(max(floats, default=0), -min(floats, default=0)) * 10**places > 9e14:
+    largest = max(max(floats, default=0), -min(floats, default=0))
+    if places > 15 or largest * 10**places > 9e14:
         return None
     return list(map(float.__round__, map(mul, floats, repeat(float(10**places))))), places
 

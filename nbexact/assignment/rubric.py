@@ -95,18 +95,16 @@ def load_rubric(
         )
     if assignment in settings.BUILT_IN:
         return replace(rubric_of(changed), is_built_in=True)
-    for key in changes.keys() & {*settings.KEYS, "accept"}:
-        raise InputError(path, f"has [{key}]; expected that only in {assignment}")
+    for key in changes:
+        if key in settings.KEYS or key == "accept":
+            raise InputError(path, f"has [{key}]; expected that only in {assignment}")
     return rubric_of(file, changed)
 
 
 def rubric_of(file: settings.Settings, *overlays: settings.Settings) -> Rubric:
-    path = file["path"]
-    for key in settings.departures(file) if file.get("assignment") == "reviews" else ():
-        problem = (
-            f"{key} differs from the reviews handout's; only `nbexact key` takes such a change"
-        )
-        raise InputError(path, problem)
+    if file.get("assignment") == "reviews" and (keys := settings.departures(file)):
+        problem = "differs from the reviews handout's; only `nbexact key` takes such a change"
+        raise InputError(file["path"], f"{keys[0]} {problem}")
     return replace(read_points(file, *overlays), file=file)
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from nbexact.errors import InputError, quoted
 from nbexact.files import StrPath, read_text
-from nbexact.model.rules import Rules
+from nbexact.model.rules import WORDS, Rules
 
 FORMAT = 1
 BUILT_IN = ("votes", "reviews")
@@ -33,11 +33,11 @@ the files that it names are, if they have been copied elsewhere.
 class Setting(NamedTuple):
     default: Any
     words: tuple[str, ...] = ()
-    """The words that it may be."""
+    """The fixed words that the value may be."""
     read: Callable[[Any], Any] = lambda value: None
-    """Returns any other valid value as the program uses it, or else None."""
+    """Converts a valid value that is not one of the words, and returns None for an invalid one."""
     other: str = ""
-    """Describes those."""
+    """Describes what `read` accepts, for a message."""
 
 
 def _number(value: Any) -> Fraction | int | None:
@@ -67,7 +67,9 @@ def _column(value: Any) -> str | int | None:
 
 def _list_of(read: Callable[[Any], Any]) -> Callable[[Any], list[Any] | None]:
     def read_list(value: Any) -> list[Any] | None:
-        items = [read(item) for item in value] if isinstance(value, list) else [None]
+        if not isinstance(value, list):
+            return None
+        items = [read(item) for item in value]
         return None if None in items else items
 
     return read_list
@@ -75,8 +77,10 @@ def _list_of(read: Callable[[Any], Any]) -> Callable[[Any], list[Any] | None]:
 
 def _table_of(read: Callable[[Any], Any]) -> Callable[[Any], dict[str, Any] | None]:
     def read_table(value: Any) -> dict[str, Any] | None:
-        items = {k: read(item) for k, item in value.items()} if isinstance(value, dict) else {}
-        return items if items and None not in items.values() else None
+        if not isinstance(value, dict) or not value:
+            return None
+        items = {key: read(item) for key, item in value.items()}
+        return None if None in items.values() else items
 
     return read_table
 
@@ -94,7 +98,23 @@ def _choice(*words: str) -> Setting:
     return Setting(words[0], words)
 
 
-def _amount(default: int) -> Setting:
+_BESIDES_WORDS = {
+    "zero": (_share, "a number from 0 to 1"),
+    "prior": (_table_of(_number), "a table of numbers"),
+    "tie": (_text, "a class's name"),
+}
+
+
+def _rule(name: str) -> Setting:
+    """Return the key for a field of Rules."""
+    default = Rules._field_defaults[name]
+    if name in _BESIDES_WORDS:
+        read, other = _BESIDES_WORDS[name]
+        return Setting(default, WORDS[name], read, other)
+    if name in WORDS:
+        return Setting(default, WORDS[name])
+    if isinstance(default, bool):
+        return _flag(default)
     return Setting(default, (), _number, "a number of 0 or more")
 
 
@@ -123,19 +143,7 @@ KEYS: dict[str, dict[str, Setting]] = {
         "kind": _choice("categorical", "multinomial", "bernoulli", "gaussian"),
         "gaussian": _COLUMNS,
         "categorical": _COLUMNS,
-        "alpha": _amount(1),
-        "denominator": _choice("known-values", "class-rows"),
-        "values": _choice("all", "per-class", "with-unknown"),
-        "zero": Setting(None, ("1/rows",), _share, "a number from 0 to 1"),
-        "zero_over_zero": _flag(True),
-        "unseen": _choice("skip", "zero-count", "bucket", "error"),
-        "prior": Setting("share", ("share", "uniform"), _table_of(_number), "a table of numbers"),
-        "prior_alpha": _amount(0),
-        "variance": _choice("n", "n-1"),
-        "variance_added": _amount(0),
-        "variance_smoothing": _amount(0),
-        "variance_floor": _amount(0),
-        "tie": Setting("first", ("first", "last", "first-met"), _text, "a class's name"),
+        **{name: _rule(name) for name in Rules._fields},
     },
     "text": {
         "lowercase": _flag(False),
@@ -204,7 +212,8 @@ def changed(base: Settings, changes: dict[str, Any], path: object) -> Settings:
     for name, value in changes.items():
         if name in KEYS:
             settings[name] = _merged(name, base[name], value, path)
-            settings["stated"] |= frozenset(value if name == "model" else ())
+            if name == "model":
+                settings["stated"] |= frozenset(value)
         elif name == "accept":
             if value != "none" and not isinstance(value, list):
                 raise InputError(path, f"accept is {shown(value)}; expected [[accept]] tables")
@@ -231,10 +240,10 @@ def _merged(table: str, base: Settings, changes: Any, path: object, called: str 
     for name, value in changes.items():
         if name not in keys:
             raise unknown_key(path, f"{called}.{name}", value, [f"{called}.{key}" for key in keys])
-        is_unset = value == "none"
-        merged[name] = (
-            keys[name].default if is_unset else _value(f"{called}.{name}", value, keys[name], path)
-        )
+        if value == "none":
+            merged[name] = keys[name].default
+        else:
+            merged[name] = _value(f"{called}.{name}", value, keys[name], path)
     return merged
 
 
@@ -250,10 +259,17 @@ def bad_value(
     path: object, name: str, value: Any, words: Iterable[str], other: str = ""
 ) -> InputError:
     words = list(words)
-    listed = [*map(quoted, words[:8]), *(["..."] if words[8:] else []), *([other] if other else [])]
-    expected = " or ".join(filter(None, [", ".join(listed[:-1]), *listed[-1:]]))
-    hint = f" (the nearest is {quoted(nearest(str(value), words))})" if words[1:] else ""
-    return InputError(path, f"{name} is {shown(value)}; expected {expected}{hint}")
+    choices = [quoted(word) for word in words[:8]]
+    if len(words) > 8:
+        choices.append("...")
+    if other:
+        choices.append(other)
+    expected = ", ".join(choices)
+    if len(choices) > 1:
+        expected = f"{', '.join(choices[:-1])} or {choices[-1]}"
+    if len(words) > 1:
+        expected += f" (the nearest is {quoted(nearest(str(value), words))})"
+    return InputError(path, f"{name} is {shown(value)}; expected {expected}")
 
 
 def unknown_key(path: object, name: str, value: Any, beside: Iterable[str]) -> InputError:
@@ -273,9 +289,8 @@ def nearest(text: str, choices: Iterable[str]) -> str:
 
     def likeness(choice: str) -> tuple[bool, float]:
         found, wanted = text[:80].lower().strip("{}"), choice.lower().strip("{}")
-        return len(found) > 3 and wanted.startswith(found), SequenceMatcher(
-            None, found, wanted
-        ).ratio()
+        is_prefix = len(found) > 3 and wanted.startswith(found)
+        return is_prefix, SequenceMatcher(None, found, wanted).ratio()
 
     return max(choices, key=likeness)
 
@@ -291,7 +306,9 @@ def departures(settings: Settings) -> list[str]:
     base = built_in(settings.get("assignment", "blank"))
     keys = [(table, key) for table in KEYS for key in KEYS[table] if key not in ("train", "test")]
     names = [f"{table}.{key}" for table, key in keys if settings[table][key] != base[table][key]]
-    return names + ([] if settings["accept"] == base["accept"] else ["accept"])
+    if settings["accept"] != base["accept"]:
+        names.append("accept")
+    return names
 
 
 def readings(settings: Settings) -> list[Rules]:

@@ -8,15 +8,14 @@ from typing import NamedTuple
 from nbexact.assignment import named_columns, settings
 from nbexact.assignment.classes import key_of, listed
 from nbexact.assignment.column_cells import Texts
-from nbexact.assignment.columns import Columns, read_training
+from nbexact.assignment.columns import FEW_ROWS, Columns, read_training
 from nbexact.assignment.conventions import CONVENTIONS
-from nbexact.errors import InputError, NbexactError, quoted
+from nbexact.errors import MOST_NOTES, InputError, NbexactError, quoted
 from nbexact.files import StrPath
 from nbexact.model.answers import Answers
 from nbexact.model.classifier import Classifier
 from nbexact.model.examples import Cells, Examples
 
-MOST_NOTES, FEW_ROWS = 10, 4
 _OPTIONS = {
     "data.class": "--target",
     "data.header": "--no-header",
@@ -49,12 +48,14 @@ class TableExercise:
         file = settings.changed(settings.built_in("blank"), changes, train)
         file["data"]["class"] = target
         self._columns = columns = Columns(file, read_training(file, train), _OPTIONS)
-        for column in columns.doubtful_columns():
+        if doubtful := columns.doubtful_columns():
+            column = doubtful[0]
             name = column.name if re.fullmatch(r"[\w.-]+", column.name) else quoted(column.name)
             wanted = f"--gaussian {name} for measurements, or --categorical {name} for labels"
             raise InputError(train, f"{quoted(column.name)} holds numbers; say {wanted}")
 
-        counts, [rules] = columns.counts, settings.readings(file)
+        counts = columns.counts
+        [rules] = settings.readings(file)
         if rules.tie == "first-met" and columns.table.attributes:  # Weka meets them in the header.
             counts = counts._replace(met=counts.classes)
         order = sorted(range(len(counts.classes)), key=counts.classes.__getitem__)
@@ -89,7 +90,8 @@ class TableExercise:
     def _training_notes(self) -> Iterator[InputError]:
         rows = sum(self._classifier.counts.rows)
         for column in self._classifier.counts.columns:
-            if column.kind == "categorical" and len(column.tallies[0]) == rows > FEW_ROWS:
+            is_all_different = column.kind == "categorical" and len(column.tallies[0]) == rows
+            if is_all_different and rows > FEW_ROWS:
                 problem = (
                     f"note: every row has its own {quoted(column.name)}; --ignore leaves out an id"
                 )
@@ -110,5 +112,7 @@ def _new_values(answers: Answers) -> Iterator[InputError]:
 
 def _items(texts: Sequence[str | int] | str) -> list[str]:
     """Split each text at commas. An item that holds one stands in double quotes."""
-    lines = "\n".join(map(str, [texts] if isinstance(texts, str) else texts)).splitlines()
+    if isinstance(texts, str):
+        texts = [texts]
+    lines = "\n".join(map(str, texts)).splitlines()
     return [item.strip() for items in csv.reader(lines) for item in items if item.strip()]

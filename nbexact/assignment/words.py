@@ -31,7 +31,8 @@ def read_words(path: StrPath, may_repeat: bool = False) -> list[str]:
 
     Single quotes are dropped only if every word has them, since `'acting'` is a token too.
     """
-    text = re.sub(r"(?s)\A(\s*)[\[{](.*)[\]}]\s*\Z", r"\1\2", read_text(path))
+    in_brackets = r"(?s)\A(\s*)[\[{](.*)[\]}]\s*\Z"  # As Python prints a list or a set.
+    text = re.sub(in_brackets, r"\1\2", read_text(path))
     found = [(number, _cells(line.strip())) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, cells) for number, cells in found if cells]
     bare = [cell for _, cells in lines for cell, is_bare in cells if is_bare]
@@ -58,6 +59,7 @@ def _cells(line: str) -> list[tuple[str, bool]]:
 
     Each cell comes with whether it stood outside double quotes.
     """
+    if len(line) == 1:
+        return [(line, False)]
     cells = re.findall(r'"((?:[^"]|"")+)"|((?:[^\s,;]|(?<=\d),(?=\d))+)', line)
-    words = [(word.replace('""', '"') or bare, bool(bare)) for word, bare in cells]
-    return [(line, False)] if len(line) == 1 else words
+    return [(in_quotes.replace('""', '"') or bare, bool(bare)) for in_quotes, bare in cells]

@@ -1,4 +1,4 @@
-"""`nbexact bundle`."""
+"""`nbexact bundle`: write the autograder zip for Gradescope."""
 
 from pathlib import Path
 

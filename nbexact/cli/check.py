@@ -1,3 +1,5 @@
+"""`nbexact check`: the group of commands that cross-check a float implementation."""
+
 import os
 
 import click
@@ -22,9 +24,9 @@ class _Checks(LazyGroup):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         is_file = cmd_name.lower().endswith(".toml") or os.path.isfile(cmd_name)
-        return super().get_command(
-            ctx, "votes" if is_file and cmd_name not in MODULES else cmd_name
-        )
+        if is_file and cmd_name not in MODULES:
+            cmd_name = "votes"
+        return super().get_command(ctx, cmd_name)
 
 
 @click.group(

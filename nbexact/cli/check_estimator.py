@@ -1,3 +1,5 @@
+"""`nbexact check estimator`: check a class that has fit and predict."""
+
 from contextlib import closing
 
 import click

@@ -1,3 +1,5 @@
+"""`nbexact check votes` and `nbexact check FILE.toml`: check a program that prints its answers."""
+
 import os
 from shutil import which
 from typing import Any
@@ -39,8 +41,10 @@ def command(
     With no command and no output, nbexact's own float path is checked.
     """
     assignment = context.info_name or "votes"
-    if len(files) not in (0, 2) or (files and not os.path.exists(files[0]) and which(files[0])):
+    starts_with_command = files and not os.path.exists(files[0]) and which(files[0])
+    if len(files) not in (0, 2) or starts_with_command:
         raise click.UsageError("Expected TRAIN and TEST, or neither. Put -- before a command.")
-    if chosen["output"] is not None and (program or (assignment == "votes" and not files)):
+    lacks_data = assignment == "votes" and not files
+    if chosen["output"] is not None and (program or lacks_data):
         raise click.UsageError("--output goes with TRAIN and TEST, and with no command.")
     return options.show(check_program(Request(assignment, program, files, **chosen)), format)

@@ -1,3 +1,5 @@
+"""`nbexact check reviews`: check a module for the reviews handout."""
+
 import tempfile
 from pathlib import Path
 from typing import Any

@@ -1,3 +1,5 @@
+"""`nbexact check table`: check saved answers for a table."""
+
 from typing import Any
 
 import click

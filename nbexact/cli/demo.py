@@ -1,3 +1,5 @@
+"""`nbexact demo`: run the main commands on the data that ships with nbexact."""
+
 import shlex
 import shutil
 import subprocess
@@ -42,7 +44,7 @@ def command() -> None:
     click.echo("\nThe file gives its answer key, and grades for three sample submissions.")
     statuses.append(show("key commute.toml"))
     grade = f"grade commute.toml {' '.join(SAMPLES)} --seed 1"
-    if show(grade):
+    if show(grade) != 0:
         click.echo("\nThe samples are nbexact's own, so they can do without isolation.")
         statuses.append(show(f"{grade} --isolation none"))
     if any(statuses) or wrong != 1:
@@ -53,7 +55,8 @@ def command() -> None:
 def _write_files(folder: Path) -> None:
     records, commute = ROOT / "votes" / "real-records", ROOT / "examples" / "commute"
     shutil.copyfile(records / TRAINING, folder / TRAINING)
-    (folder / TEST).write_text("".join((records / TEST).read_text().splitlines(True)[2:5]))
+    three_members = (records / TEST).read_text().splitlines(keepends=True)[2:5]
+    (folder / TEST).write_text("".join(three_members))
     (folder / "adds_one.py").write_text(VOTES_PROGRAM.read_text().replace(*ADDS_ONE))
     shutil.copyfile(commute / "assignment.toml", folder / "commute.toml")
     for name in "train.csv", "test.csv":

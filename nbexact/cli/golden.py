@@ -1,3 +1,5 @@
+"""`nbexact golden`: list, verify, export and update cases with exact expected outputs."""
+
 import secrets
 from pathlib import Path
 
@@ -76,4 +78,7 @@ def export(folder: Path, seed: int | None, assignment: str | None) -> None:
 def update(folder: Path) -> None:
     """Rewrite the expected outputs, after adding a case or changing its input."""
     changed = [name for case in golden.load(folder) for name in golden.update(case)]
-    print(printable("\n".join(f"Wrote {name}" for name in changed) or "Nothing changed.", "\n"))
+    for name in changed:
+        print(printable(f"Wrote {name}", keep="\n"))
+    if not changed:
+        print("Nothing changed.")

@@ -1,3 +1,5 @@
+"""`nbexact key`: print an assignment's expected output or its worked solution."""
+
 import sys
 from typing import Any
 
@@ -6,13 +8,12 @@ import click
 from nbexact.assignment import settings
 from nbexact.assignment.exercise import prepare
 from nbexact.cli import options
-from nbexact.errors import quoted
+from nbexact.errors import MOST_NOTES, quoted
 from nbexact.model.answers import Answers
 from nbexact.model.key import WORKED_FORMATS, row_by_row, worked_solution
 from nbexact.model.record import key_record
 from nbexact.process import tell
 
-MOST_NOTES = 10
 HINT = "; see alpha, zero and unseen under [model]"
 
 
@@ -38,7 +39,7 @@ def command(assignment: str, train: str | None, test: str | None, **chosen: Any)
     if file["rubric"]:
         from nbexact.assignment.rubric import read_points
 
-        read_points(file)
+        read_points(file)  # The key needs no points, but a mistake in them is reported now.
     exercise = prepare(file, train, test)
     answers = Answers(exercise.classifier, exercise.examples, style.arithmetic, HINT)
     if style.explain:
@@ -51,5 +52,6 @@ def command(assignment: str, train: str | None, test: str | None, **chosen: Any)
         text = answers.lines(exercise.line, exercise.summary, style.digits)
     sys.stdout.write(text)
     actual = dict.fromkeys(filter(None, exercise.examples.actual))
-    for name in [name for name in actual if name not in exercise.classifier.classes][:MOST_NOTES]:
+    new_classes = [name for name in actual if name not in exercise.classifier.classes]
+    for name in new_classes[:MOST_NOTES]:
         tell(f"note: the test data has the class {quoted(name)}, which training never has")

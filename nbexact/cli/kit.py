@@ -1,4 +1,4 @@
-"""`nbexact kit`."""
+"""`nbexact kit`: write a checker for students."""
 
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""`nbexact new`: draft an assignment file from its data."""
+
 import os
 from pathlib import Path
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,9 @@ class Number(click.FloatRange):
 
     def convert(self, value: Any, param: Any, ctx: Any) -> Any:
         number = super().convert(value, param, ctx)
-        return number if number == number else self.fail("expected a number.", param, ctx)
+        if isnan(number):
+            self.fail("expected a number.", param, ctx)
+        return number
 
 
 def choice[Function: Callable[..., Any]](

@@ -1,4 +1,4 @@
-"""`nbexact regrade`."""
+"""`nbexact regrade`: bring a folder of grades up to date."""
 
 from pathlib import Path
 from typing import Any

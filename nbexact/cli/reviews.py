@@ -1,3 +1,5 @@
+"""`nbexact reviews`: train and test the models of the reviews handout."""
+
 import sys
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""`nbexact rubric`."""
+"""`nbexact rubric`: print a built-in assignment file."""
 
 import click
 

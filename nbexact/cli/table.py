@@ -1,3 +1,5 @@
+"""`nbexact table`: answer a question from a table."""
+
 import sys
 from typing import Any
 
@@ -6,9 +8,7 @@ import click
 from nbexact.assignment.table_options import Question, TableExercise
 from nbexact.cli import options
 from nbexact.errors import describe
-from nbexact.model.answers import Answers
-from nbexact.model.key import WORKED_FORMATS, row_by_row, worked_solution
-from nbexact.model.output import Style, class_text
+from nbexact.model.key import WORKED_FORMATS, row_by_row, table_output, worked_solution
 
 
 @click.command("table", epilog="Example: nbexact table data.csv --target G --given a=1,b=1")
@@ -40,25 +40,19 @@ def command(
 
     TRAIN is delimited text, a workbook or ARFF. An empty cell, ?, NA and N/A are unknown.
     """
-    if bool(given) != (test is None):
+    if bool(given) == (test is not None):  # Both, or neither.
         raise click.UsageError("Expected either --given or --test.")
     style = options.style(format or "float", digits, "exact", explain)
     table = TableExercise(Question(**chosen))
     answers = table.given(given) if test is None else table.test(test)
     if test is None and not format and not digits and answers.posterior(0).is_rational:
         style = style._replace(format="fraction")
-    sys.stdout.write(_text(answers, style, is_one_row=test is None))
+    if style.format in WORKED_FORMATS:
+        sys.stdout.write(worked_solution(answers, style))
+    elif test is None:
+        [answer] = row_by_row(answers, style, every_class=True)
+        sys.stdout.write(f"{answer}\n")
+    else:
+        sys.stdout.write(table_output(answers, style))
     for note in table.notes(answers):
         print(describe(note), file=sys.stderr)
-
-
-def _text(answers: Answers, style: Style, is_one_row: bool) -> str:
-    if style.format in WORKED_FORMATS:
-        return worked_solution(answers, style)
-    if is_one_row:
-        return f"{row_by_row(answers, style, every_class=True)[0]}\n"
-    if style != Style():
-        return style.document(row_by_row(answers, style))
-    names = [class_text(name) for name in answers.classifier.classes]
-    pairs = zip(answers.winners, answers.probabilities(answers.winners), strict=True)
-    return "".join(f"{names[label]},{probability}\n" for label, probability in pairs)

@@ -1,3 +1,5 @@
+"""`nbexact votes`: classify voting records."""
+
 import sys
 from functools import lru_cache, partial
 from itertools import chain
@@ -27,9 +29,10 @@ def command(train: str, test: str, missing: str, **chosen: Any) -> None:
     """
     style = options.style(**chosen)
     classifier, blocks = classify.load(train, test, missing)
+    is_number_only = style in (Style("fraction"), Style(digits=style.digits))
     if style == Style():
         pieces = list(handout_output(classifier, blocks))
-    elif style in (Style("fraction"), Style(digits=style.digits)) and blocks.width <= MAX_WIDTH:
+    elif is_number_only and blocks.width <= MAX_WIDTH:
         pieces = list(handout_output(classifier, blocks, style.ratio))
     else:
         answer = lru_cache(1 << 16)(partial(style.answer, classifier))

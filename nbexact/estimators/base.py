@@ -48,7 +48,7 @@ class ExactNB:
         return self._learn(X, y, None, sample_weight, is_first=True)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Count more rows. Any batches give the same model as one `fit`, bit for bit."""
+        """Count more rows. However they are batched, the model is that of one `fit`."""
         if not self.__sklearn_is_fitted__():
             if classes is None:
                 raise NbexactError("classes must be passed on the first call to partial_fit.")
@@ -142,18 +142,19 @@ class ExactNB:
 
     def _checked(self, X: Any) -> Rows:
         """Check all but the values, which `_encode` checks while a block is in cache."""
-        is_plain = type(X) is np.ndarray or (issparse(X) and X.format == self._sparse)
-        if (
-            is_plain
-            and X.dtype.char in inputs.NUMBER_TYPES
-            and X.dtype.isnative
-            and (is_dense(X) or len(X.data) == X.indptr[-1])
-            and X.shape[1:] == (self.n_features_in_,)
-            and X.shape[0]
-            and "feature_names_in_" not in vars(self)
-        ):
+        if self._needs_no_converting(X):
             return X
         return self._validated(X, reset=False)[0]
+
+    def _needs_no_converting(self, X: Any) -> bool:
+        """Whether scikit-learn's slower checks would accept X as it is."""
+        is_plain = type(X) is np.ndarray or (issparse(X) and X.format == self._sparse)
+        if not is_plain or "feature_names_in_" in vars(self):
+            return False
+        has_plain_numbers = X.dtype.char in inputs.NUMBER_TYPES and X.dtype.isnative
+        has_spare_room = not is_dense(X) and len(X.data) != X.indptr[-1]
+        has_right_shape = X.shape[1:] == (self.n_features_in_,) and X.shape[0] > 0
+        return bool(has_plain_numbers and not has_spare_room and has_right_shape)
 
     def _validated(self, X: Any, *y: Any, reset: bool) -> list[Any]:
         """Return X, and y if it is given."""

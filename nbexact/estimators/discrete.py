@@ -93,7 +93,8 @@ class _DiscreteNB(ExactNB):
             return class_sums(rows, labels[place], own, classes)
 
         # Each block makes a whole table of counts, so it should outweigh one.
-        blocks = in_blocks(count, X, min(max(BLOCK // 2, 2 * classes * width), 2 * BLOCK))
+        size = min(max(BLOCK // 2, 2 * classes * width), 2 * BLOCK)
+        blocks = in_blocks(count, X, size)
         start = learnt.sums[0] if learnt.sums else next(blocks)
         return learnt._replace(sums=[sum(blocks, start)])
 
@@ -111,7 +112,7 @@ class _DiscreteNB(ExactNB):
     def _smoothed(
         self, totals: Array, out_of: Tally | None = None, kinds: Array = None
     ) -> Estimates:
-        """A class with prior 0 needs no estimates. Any other needs a total to divide by."""
+        """Return the estimates. Refuse a total of zero, unless that class's prior is 0."""
         alphas = self._smoothing
         if kinds is None:
             kinds = self._learnt.settings.kinds
@@ -223,7 +224,7 @@ class BernoulliNB(_CountingNB, naive_bayes.BernoulliNB):  # type: ignore[misc]
 
 
 def _above(values: Array, threshold: Fraction) -> Array:
-    """A value exceeds the threshold just if it exceeds the next value of its type below."""
+    """Compare exactly, by first rounding the threshold down to a number of the values' type."""
     if values.dtype.kind != "f":
         greatest = 1 if values.dtype == bool else np.iinfo(values.dtype).max
         return values > min(floor(threshold), greatest)
@@ -253,7 +254,7 @@ class CategoricalNB(_DiscreteNB, naive_bayes.CategoricalNB):  # type: ignore[mis
     _sparse = False
 
     def _settings(self, classes: int) -> Settings:
-        exact_parameter(self, "alpha")
+        exact_parameter(self, "alpha")  # Refuses an array, which the other models accept.
         return super()._settings(classes)
 
     def _validated(self, X: Any, *y: Any, reset: bool) -> list[Any]:

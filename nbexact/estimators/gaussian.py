@@ -120,7 +120,7 @@ class GaussianNB(ExactNB, naive_bayes.GaussianNB):  # type: ignore[misc]
 
 
 def _added(sums: list[Tally], more: list[Tally]) -> list[Tally]:
-    """Where no weights came, the two plain sums are the weighted ones too."""
+    """Add two lists of sums. In a list with no weighted sums, the plain two serve for those."""
     if not sums:
         return more
     if len(sums) != len(more):
@@ -130,9 +130,9 @@ def _added(sums: list[Tally], more: list[Tally]) -> list[Tally]:
 
 def _moments(weights: Tally, sums: Tally, squares: Tally) -> tuple[Ratios, Ratios]:
     """Return the means, Σx / n, and the variances, Σx² / n − mean². With no rows, both are 0."""
-    (n, n_unit), (first, first_unit), (second, second_unit) = (
-        tally.ratio() for tally in (weights, sums, squares)
-    )
+    n, n_unit = weights.ratio()
+    first, first_unit = sums.ratio()
+    second, second_unit = squares.ratio()
     n = np.where(n == 0, 1, n)
     unit = max(second_unit, first_unit**2)  # Both are powers of two.
     spread = second * (n * (unit // second_unit)) - first * first * (n_unit * unit // first_unit**2)

@@ -16,6 +16,8 @@ from nbexact.fast.rows import Rows, is_dense, stored, with_values
 
 NUMBER_TYPES = np.typecodes["AllInteger"] + "?fd"
 """The types that are used as they are. scipy.sparse knows them all."""
+_LEAST_OVERFLOW = 2**1024 - 2**970
+"""The least number that rounds to infinity."""
 
 
 def exact_number(value: Any, problem: str) -> Fraction:
@@ -117,11 +119,16 @@ def _may_be_rounded(given: Any, converted: Array) -> bool:
         types = set(given.dtypes if hasattr(given, "iloc") else (c.dtype for c in _columns(given)))
     else:
         types = {np.asarray(given).dtype}
-    if any(
-        kind.kind not in "biuf" or kind == np.dtype(np.longdouble) != np.float64 for kind in types
-    ):
+    if any(kind.kind not in "biuf" or _is_longer_than_double(kind) for kind in types):
         return True
-    return any(kind.kind in "iu" for kind in types) and not largest(stored(converted)) < 2**53
+    has_integers = any(kind.kind in "iu" for kind in types)
+    return has_integers and not largest(stored(converted)) < 2**53
+
+
+def _is_longer_than_double(kind: Any) -> bool:
+    """On some machines, a long double is only a double."""
+    long_double = np.dtype(np.longdouble)
+    return bool(kind == long_double and long_double != np.float64)
 
 
 def _columns(frame: Any) -> list[Array]:
@@ -140,16 +147,18 @@ def _not_doubles(values: Array) -> Any:
     elif values.dtype.char in NUMBER_TYPES:
         return
     for value in map(_plain, values.flat):
-        if not isinstance(value, float) and (
-            abs(value) >= 2**1024 - 2**970 or value != float(value)
-        ):
+        if isinstance(value, float):
+            continue
+        if abs(value) >= _LEAST_OVERFLOW or value != float(value):
             yield value
 
 
 def _plain(value: Any) -> Any:
-    """numpy's own scalars would be compared as doubles. Text is read as Python reads a number."""
-    if value is None or isinstance(value, float):
-        return nan if value is None else float(value)
+    """Return a Python number, as numpy's scalars would be compared as doubles. Text is parsed."""
+    if value is None:
+        return nan
+    if isinstance(value, float):
+        return float(value)
     if isinstance(value, Integral):
         return int(value)
     try:

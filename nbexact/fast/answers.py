@@ -64,11 +64,12 @@ class Predictions:
         return labels
 
     def _play_off(self, rows: Rows, contenders: Array) -> Array:
-        """Compare each row's first contender with the others, exactly. Only its betters stay in."""
-        best, step = (
-            contenders.argmax(axis=0),
-            1 + BLOCK // 8 * rows.shape[0] // (1 + stored(rows).size),
-        )
+        """Return each row's winner among its contenders.
+
+        Compare the first with the others, exactly. Keep only those that beat it, and repeat.
+        """
+        best = contenders.argmax(axis=0)
+        step = 1 + BLOCK // 8 * rows.shape[0] // (1 + stored(rows).size)
         while True:
             contenders[best, np.arange(len(best))] = False
             places, rivals = np.nonzero(contenders.T)

@@ -48,7 +48,8 @@ def shares(cost: int, size: int) -> int:
 
 def pieces(shape: tuple[int, ...]) -> list[slice]:
     """Divide a table's columns into runs that are small enough to be dense and in cache."""
-    (classes, width), size = shape, BLOCK // 16
+    classes, width = shape
+    size = BLOCK // 16
     count = shares(classes * width, size) if classes * width > size // 2 else 1
     step = -(-width // count)
     return [slice(start, start + step) for start in range(0, width, step)]

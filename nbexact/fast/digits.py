@@ -14,7 +14,8 @@ from nbexact.fast.pairs import Array
 type Digit = Any
 """A numpy array or a Sparse table. `rows.stored` and `rows.with_values` work on both."""
 
-_LEAST_CELLS, _GREATEST_SHARE = 1 << 16, 1 / 4
+_LEAST_CELLS = 1 << 16
+_GREATEST_SHARE = 1 / 4
 
 
 @dataclass
@@ -71,7 +72,8 @@ def added(a: Digit, b: Digit) -> Digit:
 def columns(digit: Digit, piece: slice) -> Array:
     if not isinstance(digit, Sparse):
         return digit[:, piece]
-    height, (start, stop, _) = digit.shape[0], piece.indices(digit.shape[1])
+    height, width = digit.shape
+    start, stop, _ = piece.indices(width)
     span = slice(*np.searchsorted(digit.cells, [start * height, stop * height]))
     table = np.zeros((height, stop - start), np.int64)
     column, row = np.divmod(digit.cells[span], height)

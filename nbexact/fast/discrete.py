@@ -34,7 +34,7 @@ class Discrete:
     ) -> None:
         self.classes, self._priors = len(priors), priors
         self._tables = [(table, sign) for table, sign in [(theta, 1), (against, -1)] if table]
-        self._absent = theta and against
+        self._absent = against if theta else None  # Only Bernoulli has both tables.
         self._width = self._tables[0][0].counts.shape[1]
         self.row_size = self._width if self._absent else 1
         self._empty_scores: dict[int, Score] = {}
@@ -88,7 +88,9 @@ class Discrete:
 
         Each different estimate is numbered, so that equal ones cancel in a sum of sparse matrices.
         """
-        factors, chosen, terms = ratios.Factors(), [classes for classes, _ in sides], []
+        factors = ratios.Factors()
+        chosen = [classes for classes, _ in sides]
+        terms = []
         for table, sign in self._tables:
             numbers = self._numbered(table, rows, chosen, factors)
             terms += [(own, sign * power) for own, (_, power) in zip(numbers, sides, strict=True)]

@@ -32,7 +32,8 @@ class DiscreteBounds:
     def __init__(
         self, priors: Sequence[Fraction], tables: Sequence[tuple[EstimateTable, int]]
     ) -> None:
-        (classes, width), self._is_bernoulli = tables[0][0].shape, len(tables) == 2
+        classes, width = tables[0][0].shape
+        self._is_bernoulli = len(tables) == 2
         self.classes = classes
         weights = Pair(empty_weights(width, classes - 1), empty_weights(width, classes - 1))
         self._first, zeros = np.empty(width), np.zeros((width, classes), np.int8)
@@ -47,7 +48,8 @@ class DiscreteBounds:
                 if zero.any():
                     zeros[piece] += sign * zero.T
             own = sum(parts[1:], parts[0])
-            weights[piece], self._first[piece] = (own[1:] - own[0]).transposed(), own.high[0]
+            weights[piece] = (own[1:] - own[0]).transposed()
+            self._first[piece] = own.high[0]
             if not self._is_bernoulli:
                 return errors, Pair(np.zeros((1, classes)), np.zeros((1, classes))), 0, 0.0
             size = np.abs(logs.high).sum(axis=1).max()
@@ -100,7 +102,10 @@ class DiscreteBounds:
     def _zero_powers(self, rows: Rows) -> Array:
         """A power's sign is sure when its terms have one sign, or are small whole numbers."""
         values = stored(rows).astype(float)
-        values[(values != 0) & (values != 1) if self._is_bernoulli else values < 0] = np.nan
+        if self._is_bernoulli:
+            values[(values != 0) & (values != 1)] = np.nan
+        else:
+            values[values < 0] = np.nan
         rows = with_values(rows, values)
         if self._is_bernoulli and not is_dense(rows):  # A column stored twice may add up to 2.
             rows = rows.copy()

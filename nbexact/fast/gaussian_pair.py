@@ -41,10 +41,8 @@ class Gap:
             unscaled = log(Pair.of_ratio(above[is_large], below[is_large])).high
         logs[is_large] = np.ldexp(unscaled, scale)
         logs[:-1] /= 2
-        self._constant, self._size = (
-            constants.sum() + logs.sum(),
-            abs(constants).sum() + abs(logs).sum(),
-        )
+        self._constant = constants.sum() + logs.sum()
+        self._size = abs(constants).sum() + abs(logs).sum()
         self._error = np.ldexp(2 * LOG_ERROR * is_large.sum(), scale) + _UNDERFLOW
 
     def signs(self, rows: Array) -> Array:

@@ -32,7 +32,8 @@ from nbexact.fast.rows import (
     with_values,
 )
 
-_SINGLE_ROUNDOFF, _SINGLE_LENGTH = 1 / 2**24, 2**10
+_SINGLE_ROUNDOFF = 1 / 2**24
+_SINGLE_LENGTH = 2**10
 
 
 class _Plan(NamedTuple):
@@ -128,15 +129,13 @@ class Linear:
         return self._sliced(rows, size, weights.high, self._cut(weights, _CAREFUL), _CAREFUL)
 
     def _cheapest_plan(self, count: float, size: float) -> _Plan:
-        """Guess the error that `_sliced` will find. Any plan is right."""
+        """Guess the error that `_sliced` will find. A bad guess costs only time."""
         for plan in _PLANS[:-1]:
-            tails = (
-                2.0 ** -(plan.bits * plan.slices) + (count * 2.0 ** (plan.bits - 53)) ** plan.steps
-            )
-            if (
-                count * ROUNDOFF * size * self._largest * tails * len(self._bias.high)
-                < _USEFUL_ERROR
-            ):
+            weight_tail = 2.0 ** -(plan.bits * plan.slices)
+            value_tail = (count * 2.0 ** (plan.bits - 53)) ** plan.steps
+            tails = weight_tail + value_tail
+            error = count * ROUNDOFF * size * self._largest * tails * len(self._bias.high)
+            if error < _USEFUL_ERROR:
                 return plan
         return _PLANS[-1]
 
@@ -161,7 +160,9 @@ class Linear:
                 size = np.where(unit <= 2**52, size, np.nan)  # Then this sum of integers is exact.
             sums = products(with_values(rows, whole), table) * unit
             *heads, own_tail = sums.reshape(plan.slices + 1, -1, rows.shape[0])
-            exact, tail, reach = exact + heads, tail + own_tail, count + np.zeros_like(size)
+            exact += heads
+            tail = tail + own_tail
+            reach = count + np.zeros_like(size)
         tail = tail + products(with_values(rows, rest), weights) * unit
         logs = reduce(add, map(Pair, exact[1:]), exact_sum(exact[0], tail)) + self._bias
         tail_size = whole_size * ldexp(self._greatest, -plan.bits * plan.slices - 1)

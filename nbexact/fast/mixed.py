@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from math import lcm
 from typing import NamedTuple
 
@@ -40,8 +41,11 @@ class Part(NamedTuple):
 def discrete_part(
     priors: Sequence[Fraction], theta: Levels, absent: Levels | None, rows: Rows
 ) -> Part:
+    tables = [(theta, 1)]
+    if absent:
+        tables.append((absent, -1))
     with np.errstate(all="ignore"):
-        return Part(DiscreteBounds(priors, [(theta, 1), *([(absent, -1)] if absent else [])]), rows)
+        return Part(DiscreteBounds(priors, tables), rows)
 
 
 def gaussian_part(means: Array, variances: Array, rows: Rows) -> Part:
@@ -84,7 +88,7 @@ def decide_parts(parts: Sequence[Part], count: int) -> Decided | None:
     for careful in False, True:
         cost = len(pending) * (values_a_row * (classes if careful else 1) + 4 * classes)
         groups = np.array_split(pending, min(len(pending), shares(cost, BLOCK // 4)))
-        results = in_threads(lambda own, careful=careful: attempt(own, careful), groups)  # type: ignore[misc]
+        results = in_threads(partial(attempt, careful=careful), groups)
         for own, found in zip(groups, results, strict=True):
             labels[own], nearest[:, own] = found
         pending = np.flatnonzero((labels < 0) | np.isnan(nearest).any(axis=0))

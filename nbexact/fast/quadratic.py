@@ -155,8 +155,8 @@ class Quadratic:
 def _columns(means: Array, weights: Array) -> tuple[Array, Array, Array]:
     """Return each column's feature and centre, and which classes are its members.
 
-    Any choice is right, so this needs no bound. Centres are on _GRID unless that would put a vast
-    weight off centre, as that saves a step.
+    The bounds hold for any choice, so this needs none of its own. A centre on _GRID saves a step,
+    so each is moved there unless that would put a vast weight off centre.
     """
     waiting = np.ones(means.shape, bool)
     columns: list[tuple[Array, Array, Array]] = []
@@ -169,7 +169,8 @@ def _columns(means: Array, weights: Array) -> tuple[Array, Array, Array]:
         rounded = np.rint(centres / grids) * grids
         centres = np.where(greatest * (rounded - centres) ** 2 < 2**-10, rounded, centres)
         is_far = own * (means[:, features] - centres) ** 2 > _NEAR
-        members = waiting[:, features] & ~(is_far & (len(columns) + 1 < _MOST_CENTRES))
+        may_add_another = len(columns) + 1 < _MOST_CENTRES
+        members = waiting[:, features] & ~(is_far & may_add_another)
         waiting[:, features] &= ~members
         columns.append((features, centres, members))
     features, centres, members = (np.hstack(part) for part in zip(*columns, strict=True))

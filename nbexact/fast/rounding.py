@@ -92,7 +92,8 @@ class _Race:
         self.gaps = gaps = logs[1:] - logs[0]
         if len(errors) > 1:
             errors = self.traded(errors)
-        first, others = errors[0], errors[min(1, len(errors) - 1) :]
+        first = errors[0]
+        others = errors[1:] if len(errors) > 1 else errors
         self.gap_errors = first + others
         if not gaps.high.min() > LOWEST:  # A far class stays negligible, whatever its error.
             is_near = gaps.high + 1.01 * self.gap_errors >= _FAR

@@ -15,6 +15,7 @@ type Rows = Any
 """A two-dimensional numpy array or CSR matrix of finite numbers."""
 
 NARROW = 4
+"""Up to this many columns of weights, scipy multiplies quicker by one column at a time."""
 
 
 def is_dense(rows: Rows) -> bool:
@@ -100,7 +101,7 @@ def rows_with(rows: Rows, features: Array) -> Array:
 
 
 def products(rows: Rows, weights: Array) -> Array:
-    """Return (rows @ weights).T. For a few columns, scipy is quicker with one at a time."""
+    """Return (rows @ weights).T."""
     if is_dense(rows):
         return weights.T @ rows.T
     if 0 < weights.shape[1] <= NARROW:
@@ -119,7 +120,8 @@ def distinct(rows: Rows) -> tuple[list[dict[int, Rational]], Array]:
         spans = map(slice, rows.indptr[filled].tolist(), rows.indptr[filled + 1].tolist())
         parts = ((rows.indices[span], rows.data[span]) for span in spans)
     exact: list[dict[int, Rational]] = [{}] if len(filled) < rows.shape[0] else []
-    places, seen = np.zeros(rows.shape[0], np.intp), dict[tuple[bytes, bytes], int]()
+    places = np.zeros(rows.shape[0], np.intp)
+    seen: dict[tuple[bytes, bytes], int] = {}
     for index, (columns, values) in zip(filled.tolist(), parts, strict=True):
         key = (b"" if is_dense(rows) else columns.tobytes(), values.tobytes())
         if key not in seen:

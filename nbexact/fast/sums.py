@@ -32,7 +32,8 @@ def class_moments(rows: Array, labels: Array, weights: Array | None, classes: in
     adder = _Adder(rows, labels, weights, classes, degree=2)
     sums: Digits = {}
     squares: Digits = {}
-    bits, above = adder.bits, list[tuple[int, Array]]()
+    bits = adder.bits
+    above: list[tuple[int, Array]] = []
     for exponent, digit in cut(rows, bits):
         adder.add(sums, exponent, digit)
         adder.add(squares, 2 * exponent, digit * digit)
@@ -80,7 +81,8 @@ class _Adder:
             sums.update(carried)
 
     def _table(self, digit: Array, filled: int, weights: Array, selector: Array) -> Digit:
-        rows, (classes, width) = self._rows, self._shape
+        rows = self._rows
+        classes, width = self._shape
         if is_dense(rows):
             return (selector @ digit).astype(np.int64)
         if is_worth_packing(min(filled, lengths(rows) @ (weights != 0)), self._shape):

@@ -132,8 +132,11 @@ class Tally:
     def cells(self, row: Array, column: Array) -> Tally:
         """Return those cells. A table of one row or column serves for any."""
         height, width = self.shape
-        places = row * (height > 1), column * (width > 1)
-        return self.map(lambda digit: values_at(digit, *places))
+        if height == 1:
+            row = np.zeros_like(row)
+        if width == 1:
+            column = np.zeros_like(column)
+        return self.map(lambda digit: values_at(digit, row, column))
 
     def has_negative(self) -> bool:
         if all(stored(digit).min(initial=0) >= 0 for digit in self.digits.values()):

@@ -28,7 +28,8 @@ class Answers:
     ) -> None:
         """`hint` says what to do about a zero count that leaves a row with no answer."""
         self.classifier, self.examples, self._hint = classifier, examples, hint
-        self.rows, self.is_exact = range(len(examples.places)), arithmetic == "exact"
+        self.rows = range(len(examples.places))
+        self.is_exact = arithmetic == "exact"
         self._solve: Any = classifier.posterior if self.is_exact else classifier.log_posterior
         if all(isinstance(column, Cells) for column in examples.columns):
             self._solve = lru_cache(1 << 16)(self._solve)  # Rows of categories often repeat.
@@ -43,7 +44,8 @@ class Answers:
             path, line = self.examples.places[row]
             raise InputError(path, str(error), line) from None
         except UndefinedError as error:
-            cause = "".join(f" ({reason})" for reason in self.unseen(row)[:1])
+            reasons = self.unseen(row)
+            cause = f" ({reasons[0]})" if reasons else ""
             path, line = self.examples.places[row]
             rules = self.classifier.rules
             hint = self._hint if not rules.alpha or rules.unseen == "error" else ""
@@ -84,7 +86,7 @@ class Answers:
 
     @cached_property
     def winners(self) -> list[int]:
-        known = self._decided.labels if self._decided else repeat(-1)
+        known = self._decided.labels if self._decided else repeat(-1)  # -1 is undecided.
         choose = self.classifier.choose
         return [
             label if label >= 0 else choose(self.posterior(row).winners)
@@ -104,7 +106,8 @@ class Answers:
         if digits or not self._decided:
             return [self.probability(*pair).text(spec, digits) for pair in enumerate(labels)]
         doubles = self._decided.probabilities(labels)
-        texts = list(map(partial(_from_double, spec=spec), doubles) if spec else map(repr, doubles))
+        write = partial(_from_double, spec=spec) if spec else repr
+        texts = map(write, doubles)  # A row that the bounds leave undecided has NaN.
         return [
             text if text != "nan" else self.probability(row, labels[row]).text(spec)
             for row, text in enumerate(texts)
@@ -134,9 +137,8 @@ class Answers:
             )
         if actual and not set(actual) & set(self.classifier.classes):
             path, line = self.examples.places[0]
-            raise InputError(
-                path, f"the class is {quoted(actual[0])}; expected one of training's", line
-            )
+            problem = f"the class is {quoted(actual[0])}; expected a class of the training data"
+            raise InputError(path, problem, line)
         return list(actual)
 
     @property
@@ -153,7 +155,8 @@ class Answers:
             columns = [
                 repeat(p) if isinstance(p, str) else self._column(p, digits) for p in line.parts
             ]
-            text = "".join(map("".join, zip(*columns, ["\n"] * len(self.rows), strict=False)))
+            line_ends = ["\n"] * len(self.rows)
+            text = "".join(map("".join, zip(*columns, line_ends, strict=False)))
         if summary.parts:
             parts = (p if isinstance(p, str) else self._total(p, digits) for p in summary.parts)
             text += "".join(parts) + "\n"
@@ -175,13 +178,17 @@ class Answers:
         else:
             texts = [os.path.basename(str(path)) for path, _ in self.examples.places]
         if spec.endswith("d"):  # As for a class that is a number, which stands to the right.
-            spec = spec[:-1] if any(mark in spec for mark in "<>^") else f">{spec[:-1]}"
+            spec = spec.removesuffix("d")
+            if not any(mark in spec for mark in "<>^"):
+                spec = f">{spec}"
         shown = {text: format(printable(text), spec) for text in set(texts)}
         return list(map(shown.__getitem__, texts))
 
     def _total(self, field: Field, digits: int | None) -> str:
-        if field.name in ("correct", "total"):
-            return format(self.correct if field.name == "correct" else len(self.rows), field.spec)
+        if field.name == "correct":
+            return format(self.correct, field.spec)
+        if field.name == "total":
+            return format(len(self.rows), field.spec)
         if not self.rows:
             raise UndefinedError("there are no test rows, so there is no accuracy")
         share = Fraction(self.correct, len(self.rows))
@@ -195,4 +202,5 @@ def _from_double(nearest: float, spec: str) -> str:
     """
     low = format(nearest * (1 - _DOUBLE_SLACK), spec)
     has_digits = nearest > 1e-300 or (nearest >= 0 and low == format(1e-300, spec))
-    return low if has_digits and low == format(nearest * (1 + _DOUBLE_SLACK), spec) else "nan"
+    high = format(nearest * (1 + _DOUBLE_SLACK), spec)
+    return low if has_digits and low == high else "nan"

@@ -34,19 +34,18 @@ def decide(classifier: Classifier, examples: Examples) -> Decided | None:
 
 def _parts(classifier: Classifier, examples: Examples) -> Iterator[Part]:
     pairs: list[tuple[Any, Any]] = list(zip(classifier.features, examples.columns, strict=True))
-    categorical = [pair for pair in pairs if isinstance(pair[0], Categories)]
+    categorical = [(f, column) for f, column in pairs if isinstance(f, Categories)]
     yield _categories(classifier.categorical.priors, categorical, len(examples.places))
     for feature, column in pairs:
         if isinstance(feature, WordCounts):
             yield _words(feature, column)
-    measured = [pair for pair in pairs if isinstance(pair[0], Measurement)]
-    if complete := [pair for pair in measured if not pair[1].gaps]:
+    measured = [(f, column) for f, column in pairs if isinstance(f, Measurement)]
+    if complete := [(f, column) for f, column in measured if not column.gaps]:
         yield _measurements(complete)
     for feature, column in measured:
         if column.gaps:
-            yield _measurements([(feature, column)])._replace(
-                left_out=np.array(sorted(column.gaps))
-            )
+            part = _measurements([(feature, column)])
+            yield part._replace(left_out=np.array(sorted(column.gaps)))
 
 
 def _categories(
@@ -58,16 +57,17 @@ def _categories(
     for own, (feature, cells) in zip(codes, pairs, strict=False):
         numbers = []
         for value in map(feature.observed, cells.meanings):
-            numbers.append(0 if value is None else len(theta))
-            if value is not None:
+            if value is None:
+                numbers.append(0)
+            else:
+                numbers.append(len(theta))
                 theta.append([by_value[value] for by_value in feature.theta])
         own[:] = np.take(numbers, cells.codes)
     starts = np.arange(0, codes.size + 1, len(codes))
     rows = compressed(csr_array, np.ones(codes.size, bool), codes.T.ravel(), starts, len(theta))
     values = np.array(theta).T
-    return discrete_part(
-        priors, Levels(values.ravel(), np.arange(values.size).reshape(values.shape)), None, rows
-    )
+    levels = Levels(values.ravel(), np.arange(values.size).reshape(values.shape))
+    return discrete_part(priors, levels, None, rows)
 
 
 def _words(feature: WordCounts, column: Documents | CountColumns) -> Part:
@@ -83,11 +83,13 @@ def _words(feature: WordCounts, column: Documents | CountColumns) -> Part:
     for tally in feature.column.tallies:
         if not all(type(count) is int for count in set(tally.values())):
             raise _Unsuited
-        tallies.append(np.zeros(len(numbers), np.int64))
-        tallies[-1][list(map(numbers.__getitem__, tally))] = list(tally.values())
+        counts = np.zeros(len(numbers), np.int64)
+        counts[list(map(numbers.__getitem__, tally))] = list(tally.values())
+        tallies.append(counts)
 
     def levels(matches: Callable[[int], Array], other: Callable[[int], Fraction]) -> Levels:
-        values, places = list[Fraction](), []
+        values: list[Fraction] = []
+        places = []
         for label in feature.labels:
             different, own = np.unique(matches(label), return_inverse=True)
             places.append(len(values) + np.append(own, len(different)))
@@ -96,10 +98,14 @@ def _words(feature: WordCounts, column: Documents | CountColumns) -> Part:
         return Levels(np.array(values), np.array(places))
 
     one = Fraction(1)
-    theta = levels(
-        tallies.__getitem__, lambda c: feature.estimate(c, 0).value if counts_others else one
-    )
-    absent = levels(lambda c: feature.total(c) - tallies[c], lambda _: one) if is_presence else None
+
+    def other_words(label: int) -> Fraction:
+        return feature.estimate(label, 0).value if counts_others else one
+
+    theta = levels(tallies.__getitem__, other_words)
+    absent = None
+    if is_presence:
+        absent = levels(lambda label: feature.total(label) - tallies[label], lambda _: one)
     return discrete_part([one] * len(tallies), theta, absent, rows)
 
 

@@ -32,8 +32,10 @@ class Classifier:
             largest = max(feature.overall_variance for feature in measured)
             for feature in measured:
                 feature.smoothing = rules.variance_smoothing * largest
-        tables = [f.theta if isinstance(f, Categories) else None for f in self.features]
-        theta: Any = [[table and table[label] for table in tables] for label in range(len(priors))]
+        theta: Any = [
+            [f.theta[label] if isinstance(f, Categories) else None for f in self.features]
+            for label in range(len(priors))
+        ]
         self.categorical = Categorical(priors, theta)
         """The priors and the categorical features, as one model of the kernel."""
 
@@ -88,12 +90,14 @@ def choose(
     tie: str, classes: Sequence[str], winners: Sequence[int], met: Sequence[str] = ()
 ) -> int:
     """Pick one of the tied classes, which come in order. A named class wins if it is among them."""
-    names = [classes[index] for index in winners]
+    if tie == "first":
+        return winners[0]
     if tie == "last":
         return winners[-1]
+    names = [classes[index] for index in winners]
     if tie == "first-met":
         return classes.index(min(names, key=[*met, *classes].index))
-    return classes.index(tie) if tie != "first" and tie in names else winners[0]
+    return classes.index(tie) if tie in names else winners[0]
 
 
 def class_priors(counts: Counts, rules: Rules) -> list[Estimate]:

@@ -50,8 +50,11 @@ class Term(NamedTuple):
     @staticmethod
     def of(name: str, estimates: Sequence[Estimate], power: Rational = 1) -> Term:
         exponent = str(power) if power.denominator == 1 else f"({power})"
-        texts = [f"{own if power == 1 else f'({own})^{exponent}'} {own.note}" for own in estimates]
-        return Term(name, [*map(str.strip, texts)], [[(own.value, power)] for own in estimates])
+        texts = []
+        for estimate in estimates:
+            text = str(estimate) if power == 1 else f"({estimate})^{exponent}"
+            texts.append(f"{text} {estimate.note}".strip())
+        return Term(name, texts, [[(estimate.value, power)] for estimate in estimates])
 
     def value(self, label: int) -> Decimal:
         if self.densities:
@@ -71,7 +74,8 @@ def terms_of(classifier: Classifier, row: Row, most_words: int | None = None) ->
     for index, (feature, value) in enumerate(zip(classifier.features, row, strict=True)):
         name = feature.column.name
         if index in unknown:
-            terms += [Term(f"{name} = {UNKNOWN}")] if len(unknown) <= MOST_UNKNOWN else []
+            if len(unknown) <= MOST_UNKNOWN:
+                terms.append(Term(f"{name} = {UNKNOWN}"))
         elif isinstance(feature, Measurement):
             densities = [_density(value, normal) for normal in feature.normals]
             texts = [f"density {ten_digits(own)}" for own in densities]
@@ -79,13 +83,21 @@ def terms_of(classifier: Classifier, row: Row, most_words: int | None = None) ->
         elif isinstance(feature, WordCounts):
             terms += _word_terms(feature, value, observed[index], most_words)
         else:
-            title = (
-                f"{name} {presence(value)}" if isinstance(feature, Flag) else f"{name} = {value}"
-            )
-            title += "" if value in feature.vocabulary else " (not in training)"
-            labels = feature.labels if index in observed else []
-            terms.append(Term.of(title, [feature.likelihood(c, observed[index]) for c in labels]))
-    return terms + ([Term(f"{len(unknown)} that are ?")] if len(unknown) > MOST_UNKNOWN else [])
+            terms.append(_category_term(feature, value, observed.get(index)))
+    if len(unknown) > MOST_UNKNOWN:
+        terms.append(Term(f"{len(unknown)} that are ?"))
+    return terms
+
+
+def _category_term(feature: Counted, given: Any, observed: Any) -> Term:
+    """`observed` is what the given value counts as, or None if it is left out."""
+    name = feature.column.name
+    title = f"{name} {presence(given)}" if isinstance(feature, Flag) else f"{name} = {given}"
+    if given not in feature.vocabulary:
+        title += " (not in training)"
+    if observed is None:
+        return Term(title)
+    return Term.of(title, [feature.likelihood(label, observed) for label in feature.labels])
 
 
 def presence(is_present: bool) -> str:
@@ -119,7 +131,7 @@ def _word_terms(
         terms += _absent_terms(feature, counts)
     skipped = [word for word in given if word not in feature.vocabulary and word not in counts]
     if skipped and feature.rules.unseen == "skip":
-        name = f"{len(skipped)} words" if skipped[1:] else str(skipped[0])
+        name = f"{len(skipped)} words" if len(skipped) > 1 else str(skipped[0])
         terms.append(Term(f"{name} (not in the vocabulary)"))
     return terms
 
@@ -191,29 +203,47 @@ def steps(
     table += [[term.name, *(term.texts or ["left out"] * len(classes))] for term in terms]
     with localcontext(WIDE):
         products = [Decimal(prod(term.value(label) for term in used)) for label in labels]
-        rounded = [ten_digits(Decimal(product)) for product in [*products, sum(products)]]
+        rounded = [ten_digits(product) for product in products]
+        rounded_sum = ten_digits(Decimal(sum(products)))
         logs = [f"{product.ln():.10g}" for product in products]
-    exact = []
-    if not any(term.densities for term in terms):
-        scores = [ONE.times(f for term in used for f in term.factors[label]) for label in labels]
-        weights = multiply_out([ONE, *scores], most_bits * len(classes))
-        exact = [Fraction(weight, weights[0]) for weight in weights[1:]] if weights else []
-    if exact:
-        table.append(["product", *map(str, exact)])
-    table.append(["  as a decimal" if exact else "product", *rounded[:-1]])
-    table.append(["  its natural log", *logs])
-    table.append(["sum of products", str(sum(exact)) if exact else rounded[-1]])
-    if exact:
-        table.append(["product / sum", *(str(posterior.fraction(label)) for label in labels)])
     decimals = [
         posterior.digits(i, digits) if digits else repr(posterior.double(i)) for i in labels
     ]
-    table.append(["  as a decimal" if exact else "product / sum", *decimals])
+    if exact := _short_products(used, labels, most_bits * len(classes)):
+        table += [
+            ["product", *map(str, exact)],
+            ["  as a decimal", *rounded],
+            ["  its natural log", *logs],
+            ["sum of products", str(sum(exact))],
+            ["product / sum", *(str(posterior.fraction(label)) for label in labels)],
+            ["  as a decimal", *decimals],
+        ]
+    else:
+        table += [
+            ["product", *rounded],
+            ["  its natural log", *logs],
+            ["sum of products", rounded_sum],
+            ["product / sum", *decimals],
+        ]
     return table
+
+
+def _short_products(terms: Sequence[Term], labels: range, most_bits: int) -> list[Fraction]:
+    """Return each class's exact product, or nothing if they are irrational or too long."""
+    if any(term.densities for term in terms):
+        return []
+    scores = [ONE.times(f for term in terms for f in term.factors[label]) for label in labels]
+    weights = multiply_out([ONE, *scores], most_bits)
+    if not weights:
+        return []
+    one, *products = weights
+    return [Fraction(product, one) for product in products]
 
 
 def aligned(table: Sequence[Sequence[str]]) -> str:
     """Lay out cells in columns. The first row is the longest."""
     rows = [[printable(cell) for cell in row] for row in table]
-    widths = [max(len(row[i]) for row in rows if i < len(row) - 1) for i in range(len(rows[0]) - 1)]
+    widths = []
+    for column in range(len(rows[0]) - 1):  # A row's last cell does not widen its column.
+        widths.append(max(len(row[column]) for row in rows if column < len(row) - 1))
     return "\n".join("   ".join(map(str.ljust, row, [*widths, 0])).rstrip() for row in rows)

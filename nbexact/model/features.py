@@ -1,4 +1,4 @@
-"""Counts and rules become estimates: here, and nowhere else, for each kind of feature."""
+"""For each kind of feature, how counts and rules become estimates."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -91,14 +91,17 @@ class Counted(Feature):
         return values if isinstance(values, int) else TOTALS[values](self, label)
 
     def _with_zero(self, label: int, estimate: Estimate) -> Estimate:
-        zero, has_total = self.rules.zero, estimate.total + estimate.added_to_total
-        is_zero = not estimate.matches + estimate.added
+        """Apply the rule for a likelihood of zero, and refuse 0/0 if that leaves it as it is."""
+        zero = self.rules.zero
+        has_total = estimate.total + estimate.added_to_total != 0
+        is_zero = estimate.matches + estimate.added == 0
         if zero is not None and is_zero and (has_total or self.rules.zero_over_zero):
             if isinstance(zero, str):
                 above, below = 1, TOTALS[zero.removeprefix("1/")](self, label)
             else:
                 above, below = zero.as_integer_ratio()
-            estimate, has_total = Estimate(above, below, note=f"smoothed from {estimate}"), below
+            estimate = Estimate(above, below, note=f"smoothed from {estimate}")
+            has_total = below != 0
         if has_total:
             return estimate
         if self.priors[label]:
@@ -128,7 +131,7 @@ def _known_values(feature: Counted, label: int) -> Rational:
 def _with_unknown(feature: Counted, label: int) -> int:
     known = sum(_known_values(feature, other) for other in feature.labels)
     has_unknown = feature.column.kind == "categorical" and known < sum(feature.counts.rows)
-    return len(feature.vocabulary) + int(has_unknown)
+    return len(feature.vocabulary) + 1 if has_unknown else len(feature.vocabulary)
 
 
 def _in_training(feature: Counted, label: int) -> int:
@@ -205,7 +208,7 @@ class WordCounts(Counted):
     def factors(self, value: Any) -> list[list[Factor]]:
         theta: Any = self.theta
         model = models.Multinomial([Fraction(1)] * len(theta), theta)
-        return [own[1:] for own in model.factors(value)]
+        return [own[1:] for own in model.factors(value)]  # The first factor is the prior.
 
 
 class WordPresence(WordCounts):

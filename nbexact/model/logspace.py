@@ -1,4 +1,4 @@
-"""Ordinary float64 log-space arithmetic, uncorrected: something to check against the kernel."""
+"""Ordinary float64 log-space arithmetic, with its rounding errors, to compare with the kernel."""
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
@@ -6,6 +6,9 @@ from math import exp, inf, log
 from operator import add
 
 from nbexact.kernel.score import Factor, Rational
+
+_LARGEST_LOG = 709
+"""`exp` overflows a little above this."""
 
 Term = tuple[float, Rational | float]
 """A logarithm, and the power that multiplies it."""
@@ -24,7 +27,7 @@ class LogPosterior:
         self.winners = [index for index, own in enumerate(self.logs) if own == self._greatest]
 
     def joint(self, index: int) -> float:
-        return exp(self.logs[index]) if self.logs[index] < 709 else inf
+        return exp(self.logs[index]) if self.logs[index] < _LARGEST_LOG else inf
 
     def double(self, index: int) -> float:
         weights = [exp(own - self._greatest) for own in self.logs]

@@ -1,4 +1,4 @@
-"""A document of headings, paragraphs and tables, in Markdown or LaTeX. All its text stays text."""
+"""A document of headings, paragraphs and tables, in Markdown or LaTeX. All its text is escaped."""
 
 import re
 import unicodedata
@@ -45,12 +45,14 @@ def markdown(blocks: Iterable[Block]) -> str:
         elif isinstance(block, str):
             parts.append(markdown_text(block))
         else:
-            header, *rows = (
-                [markdown_text(cell.strip()) for cell in row] for row in _padded(block)
-            )
-            lines = [header, ["---"] * len(header), *rows]
-            parts.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
+            parts.append(_markdown_table(block))
     return "\n\n".join(parts) + "\n"
+
+
+def _markdown_table(table: Table) -> str:
+    header, *rows = ([markdown_text(cell.strip()) for cell in row] for row in _padded(table))
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
 def _padded(table: Table) -> list[list[str]]:
@@ -86,9 +88,8 @@ def latex(blocks: Iterable[Block]) -> str:
         else:
             rows = _padded(block)
             for start in range(1, max(len(rows[0]), 2), COLUMNS_A_PAGE):
-                parts.append(
-                    _latex_table([[r[0], *r[start : start + COLUMNS_A_PAGE]] for r in rows])
-                )
+                page = [[row[0], *row[start : start + COLUMNS_A_PAGE]] for row in rows]
+                parts.append(_latex_table(page))
     return "\n\n".join([*parts, "\\end{document}\n"])
 
 

@@ -13,6 +13,8 @@ from nbexact.model.classifier import Classifier, Row
 from nbexact.model.explain import explain_row
 from nbexact.model.logspace import LogPosterior
 
+_FORMULA = re.compile(r"=.|[-+@].*[-+*/(|!]")
+
 
 def fraction_text(value: Fraction) -> str:
     """Write n/d at any length. `str` refuses an integer beyond 4,300 digits; Decimal does not."""
@@ -21,8 +23,12 @@ def fraction_text(value: Fraction) -> str:
 
 def class_text(name: str) -> str:
     """Write a class as a CSV cell that a spreadsheet will not run. -1 and +ve stay as they are."""
-    name = "'" * bool(re.match(r"=.|[-+@].*[-+*/(|!]", name)) + printable(name)
-    return '"' + name.replace('"', '""') + '"' if "," in name or '"' in name else name
+    text = printable(name)
+    if _FORMULA.match(name):
+        text = f"'{text}"
+    if "," in text or '"' in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text
 
 
 class Style(NamedTuple):

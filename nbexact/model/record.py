@@ -8,12 +8,13 @@ from nbexact.kernel.joint import Joint
 from nbexact.kernel.score import ONE, multiply_out
 from nbexact.model.answers import Answers
 from nbexact.model.explain import presence
-from nbexact.model.features import Counted, Flag, Measurement
+from nbexact.model.features import Counted, Flag, Measurement, Normal
 from nbexact.model.output import fraction_text
 from nbexact.model.template import Exact
 
-LONGEST_BITS, DIGITS = 4096, 30
-"""A value that is irrational, or whose factors are longer than that, has that many digits."""
+LONGEST_BITS = 4096
+DIGITS = 30
+"""How many are written of a value that is irrational, or whose factors are over LONGEST_BITS."""
 
 
 def key_record(answers: Answers, digits: int | None = None) -> str:
@@ -39,8 +40,7 @@ def key_record(answers: Answers, digits: int | None = None) -> str:
 def _parameters(feature: Counted | Measurement) -> list[Any]:
     """An estimate that is 0/0 is null."""
     if isinstance(feature, Measurement):
-        normals = map(feature.if_defined, feature.labels)
-        return [own and {k: fraction_text(v) for k, v in own._asdict().items()} for own in normals]
+        return [_normal_record(feature.if_defined(label)) for label in feature.labels]
     tables = []
     for label, tally in enumerate(feature.column.tallies):
         texts: dict[Any, str | None] = {}
@@ -55,19 +55,22 @@ def _parameters(feature: Counted | Measurement) -> list[Any]:
     return tables
 
 
+def _normal_record(normal: Normal | None) -> dict[str, str] | None:
+    if normal is None:
+        return None
+    return {"mean": fraction_text(normal.mean), "variance": fraction_text(normal.variance)}
+
+
 def _row(answers: Answers, row: int, digits: int | None) -> dict[str, Any]:
     classes, posterior = answers.classifier.classes, answers.posterior(row)
     labels = range(len(classes))
     if answers.is_exact:
         joints = answers.joints(row)
         possible = [joint.score for joint in joints if not joint.is_zero]
-        is_short = not digits and multiply_out(possible or [ONE], LONGEST_BITS)
-        shares = [
-            fraction_text(posterior.fraction(c))
-            if is_short
-            else posterior.digits(c, digits or DIGITS)
-            for c in labels
-        ]
+        if not digits and multiply_out(possible or [ONE], LONGEST_BITS):
+            shares = [fraction_text(posterior.fraction(label)) for label in labels]
+        else:
+            shares = [posterior.digits(label, digits or DIGITS) for label in labels]
         products = [_joint_text(joint, digits) for joint in joints]
     else:
         shares = [Exact.of(posterior.double(label)).text() for label in labels]
@@ -78,7 +81,9 @@ def _row(answers: Answers, row: int, digits: int | None) -> dict[str, Any]:
         "joint": dict(zip(classes, products, strict=True)),
         "tie": len(posterior.winners) > 1,
     }
-    return record | ({"actual": answers.examples.actual[row]} if answers.examples.actual else {})
+    if answers.examples.actual:
+        record["actual"] = answers.examples.actual[row]
+    return record
 
 
 def _joint_text(joint: Joint, digits: int | None) -> str:

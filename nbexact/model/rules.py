@@ -1,4 +1,4 @@
-"""The settings of a model, as plain values. They are the [model] keys of an assignment file."""
+"""The settings of a model, with their defaults. They are the [model] keys of an assignment file."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -27,3 +27,15 @@ class Rules(NamedTuple):
     variance_smoothing: Rational = 0
     variance_floor: Rational = 0
     tie: str = "first"
+
+
+WORDS = {
+    "denominator": ("known-values", "class-rows"),
+    "values": ("all", "per-class", "with-unknown"),
+    "zero": ("1/rows",),
+    "unseen": ("skip", "zero-count", "bucket", "error"),
+    "prior": ("share", "uniform"),
+    "variance": ("n", "n-1"),
+    "tie": ("first", "last", "first-met"),
+}
+"""The words that a file may give for a setting. One that is not here is a flag or a number."""

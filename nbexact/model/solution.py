@@ -19,8 +19,10 @@ from nbexact.model.features import Counted, Flag, Measurement, WordCounts, WordP
 from nbexact.model.markup import Block, Heading
 from nbexact.model.template import Exact
 
-MOST_WORKED_ROWS, MOST_VALUES = 200, 50
-_SHORT_BITS, _SHORT_DENOMINATOR = 60, 10**6
+MOST_WORKED_ROWS = 200
+MOST_VALUES = 50
+_SHORT_BITS = 60
+_SHORT_DENOMINATOR = 10**6
 
 
 def solution(answers: Answers, digits: int | None = None) -> Iterator[Block]:

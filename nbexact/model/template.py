@@ -12,17 +12,16 @@ from nbexact.kernel.posterior import decimal_text, nearest_decimal, nearest_doub
 
 LINE_FIELDS = ("class", "actual", "row", "name", "probability", "probability[CLASS]", "log[CLASS]")
 SUMMARY_FIELDS = ("correct", "total", "accuracy", "percent")
-_TEXTS, _WHOLE = ("class", "actual", "name"), ("row", "correct", "total")
+_TEXT_FIELDS = ("class", "actual", "name")
+_WHOLE_FIELDS = ("row", "correct", "total")
 _PADDING = r"(?P<align>.?[<>^])?"
 _WIDTH = r"(?P<width>[1-9]\d{0,2})?"
 _SIGN = r"(?P<sign>[-+ ]?)(?P<zeros>0?)"
 _NUMBER_SPEC = re.compile(
     rf"{_PADDING}{_SIGN}{_WIDTH}(?:\.(?P<places>\d{{1,3}}))?(?P<kind>[feg%])|"
 )
-_SPECS = {
-    _TEXTS: (re.compile(f"{_PADDING}{_WIDTH}[sd]?"), "a width, as in {class:>8}"),
-    _WHOLE: (re.compile(f"{_PADDING}{_SIGN}{_WIDTH}d?"), "a width, as in {row:5d}"),
-}
+_TEXT_SPEC = re.compile(f"{_PADDING}{_WIDTH}[sd]?")
+_WHOLE_SPEC = re.compile(f"{_PADDING}{_SIGN}{_WIDTH}d?")
 
 
 class TemplateError(NbexactError):
@@ -58,22 +57,30 @@ class Template:
             name, label = field, None
             if bracketed := re.fullmatch(r"(\w+)\[(.*)\]", field):
                 name, label = bracketed[1], spelt(bracketed[2])
-            if conversion or (f"{name}[CLASS]" if bracketed else name) not in names:
+            form = f"{name}[CLASS]" if bracketed else name
+            if conversion or form not in names:
                 found = f"{{{field}!{conversion}}}" if conversion else f"{{{field}}}"
                 raise TemplateError(found, [f"{{{known}}}" for known in names], "")
             if bracketed and label not in classes:
                 raise TemplateError(bracketed[2], classes, "")
-            others = _NUMBER_SPEC, "a format such as :.6f, :.3e, :.4g or :.1%"
-            pattern, wanted = next((v for kind, v in _SPECS.items() if name in kind), others)
+            pattern, wanted = _allowed_specs(name)
             if not pattern.fullmatch(spec or ""):
                 raise TemplateError(f"{{{field}:{spec}}}", [], wanted)
-            self.parts.append(
-                Field(name, None if label is None else classes.index(label), spec or "")
-            )
+            index = None if label is None else classes.index(label)
+            self.parts.append(Field(name, index, spec or ""))
 
     @property
     def fields(self) -> list[Field]:
         return [part for part in self.parts if isinstance(part, Field)]
+
+
+def _allowed_specs(name: str) -> tuple[re.Pattern[str], str]:
+    """Return the pattern of what may follow a field's colon, and its description."""
+    if name in _TEXT_FIELDS:
+        return _TEXT_SPEC, "a width, as in {class:>8}"
+    if name in _WHOLE_FIELDS:
+        return _WHOLE_SPEC, "a width, as in {row:5d}"
+    return _NUMBER_SPEC, "a format such as :.6f, :.3e, :.4g or :.1%"
 
 
 class Exact(NamedTuple):
@@ -111,13 +118,22 @@ class Exact(NamedTuple):
         return format(body, f"{parts['align'] or '>'}{parts['width'] or ''}")
 
     def _body(self, kind: str, places: int) -> str:
-        if kind in "f%":
-            scale = 10 ** (places + 2 if kind == "%" else places)
-            negative, whole = self.rounded(
-                lambda n, d, e: (n < 0, _nearest_whole(abs(n) * scale, d, e))
-            )
-            fixed = Decimal((negative, Decimal(whole).as_tuple().digits, -places))
-            return f"{fixed:f}" + kind.strip("f")
+        if kind == "f":
+            return self._fixed(places, scale=10**places)
+        if kind == "%":
+            return self._fixed(places, scale=10 ** (places + 2)) + "%"
+        return self._significant(kind, places)
+
+    def _fixed(self, places: int, scale: int) -> str:
+        """Round the number times `scale` to a whole one, and put a point before its last places."""
+        negative, whole = self.rounded(
+            lambda n, d, e: (n < 0, _nearest_whole(abs(n) * scale, d, e))
+        )
+        fixed = Decimal((negative, Decimal(whole).as_tuple().digits, -places))
+        return f"{fixed:f}"
+
+    def _significant(self, kind: str, places: int) -> str:
+        """Write the format e or g."""
         figures = places + 1 if kind == "e" else max(places, 1)
         text = self.digits(figures)
         mantissa, _, tens = text.partition("e")
@@ -126,8 +142,11 @@ class Exact(NamedTuple):
         if kind == "g" and -4 <= exponent < figures:
             return _without_zeros(f"{Decimal(text):f}")
         leading = "".join(map(str, value.as_tuple().digits)).ljust(figures, "0")
-        mantissa = f"{'-' if value < 0 else ''}{leading[0]}.{leading[1:]}".rstrip(".")
-        return f"{_without_zeros(mantissa) if kind == 'g' else mantissa}e{exponent:+03}"
+        sign = "-" if value < 0 else ""
+        mantissa = f"{sign}{leading[0]}.{leading[1:]}".rstrip(".")
+        if kind == "g":
+            mantissa = _without_zeros(mantissa)
+        return f"{mantissa}e{exponent:+03}"
 
 
 def _without_zeros(text: str) -> str:

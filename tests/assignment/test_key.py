@@ -36,6 +36,7 @@ MIXED = FILE + 'model.gaussian = ["km"]\n'
         (MIXED + 'model.tie = "yess"', "the nearest is 'yes'"),
         (MIXED + "model.prior = {yes = 0.8, no = 0.3}", "adds up to 1.1"),
         (MIXED + "model.prior = {yes = 1}", "has no 'no'"),
+        (MIXED + "model.prior = {z = 1, a = 0, b = 0, c = 0}", "a class in model.prior is 'z'"),
         (MIXED + 'program.line = "{prob}"', "the nearest is '{probability}'"),
         (MIXED + 'program.line = "{log[yse]}"', "the nearest is 'yes'"),
         (MIXED + 'program.line = "{class.__class__}"', "a part of program.line"),

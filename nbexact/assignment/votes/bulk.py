@@ -39,12 +39,11 @@ def handout_output(
         if len(lines) > MOST_REMEMBERED:
             lines = {}
         distinct = list(dict.fromkeys(filterfalse(lines.__contains__, rows)))
-        lines |= {
-            row: f"{first},{number(a, a + b)}\n"
-            if first_wins(a, b)
-            else f"{second},{number(b, a + b)}\n"
-            for row, (a, b) in zip(distinct, weigh(distinct), strict=True)
-        }
+        for row, (a, b) in zip(distinct, weigh(distinct), strict=True):
+            if first_wins(a, b):
+                lines[row] = f"{first},{number(a, a + b)}\n"
+            else:
+                lines[row] = f"{second},{number(b, a + b)}\n"
         yield "".join(map(lines.__getitem__, rows))
 
 
@@ -66,7 +65,9 @@ def _by_runs(classifier: Classifier) -> Callable[[list[str]], Weights]:
 
     def product(start: int, run: str) -> tuple[int, ...]:
         pairs = [weights[position][vote] for position, vote in enumerate(run, start)]
-        return tuple(map(prod, zip(*pairs, (1, 1) if start else priors, strict=True)))
+        if start == 0:
+            pairs.append(priors)
+        return tuple(map(prod, zip(*pairs, strict=True)))
 
     runs = [(slice(i, i + RUN), Memo(partial(product, i))) for i in range(0, len(weights), RUN)]
 
@@ -75,7 +76,12 @@ def _by_runs(classifier: Classifier) -> Callable[[list[str]], Weights]:
         for span, memo in runs:
             pairs = [memo[row[span]] for row in rows]
             parts = [map(itemgetter(party), pairs) for party in (0, 1)]
-            scores = [*map(partial(map, mul), scores, parts)] if scores else [*parts]
+            if scores:
+                scores = [
+                    map(mul, so_far, part) for so_far, part in zip(scores, parts, strict=True)
+                ]
+            else:
+                scores = [*parts]
         return zip(*scores, strict=True)
 
     return weigh

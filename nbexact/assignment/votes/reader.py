@@ -48,11 +48,12 @@ class VotesFile:
         if not line and self.header and len(self.header) != self.width:
             raise InputError(path, "no rows of votes; expected lines such as y,n,?")
         cells = self._cells(line)
-        self._has_party = not training or bool({cells[0], cells[-1]} & {*PARTIES})
+        self._has_party = not training or _has_party_at_an_end(cells)
         if line and not training:
             self.width = max(len(cells) - 1, 1)
-        if line and self._has_party:
-            self._party_column = -1 if cells[0] in VALUES and cells[-1] not in VALUES else 0
+        is_party_last = cells[0] in VALUES and cells[-1] not in VALUES
+        if self._has_party and is_party_last:
+            self._party_column = -1
         names = training.vote_names if training else []
         if self.vote_names != names and sorted(self.vote_names) == sorted(names):
             raise InputError(path, "the header is in another order; expected the training file's")
@@ -91,13 +92,19 @@ class VotesFile:
     def _cells(self, line: str) -> list[str]:
         return self._plain(line).strip(",\n").split(",")
 
-    def __iter__(self) -> Iterator[list[str]]:
+    def _row_pattern(self) -> str:
         vote, party = "[yn?]", "(?:democrat|republican)"
         runs, rest = divmod(self.width - 1, 64)  # Written out, a pattern matches twice as fast.
-        row = vote + f",{vote}" * rest + (f"(?:{f',{vote}' * 64}){{{runs}}}" if runs else "")
-        if self._has_party:
-            row = f"{row},{party}" if self._party_column else f"{party},{row}"
-        bad_line = re.compile(f"\n(?!,*(?:{row},*)?$)(.*)", re.MULTILINE)
+        votes = vote + f",{vote}" * rest
+        if runs:
+            run = f",{vote}" * 64
+            votes += f"(?:{run}){{{runs}}}"
+        if not self._has_party:
+            return votes
+        return f"{votes},{party}" if self._party_column else f"{party},{votes}"
+
+    def __iter__(self) -> Iterator[list[str]]:
+        bad_line = re.compile(f"\n(?!,*(?:{self._row_pattern()},*)?$)(.*)", re.MULTILINE)
         for number, block in self._blocks:
             plain = "\n" + self._plain(block)
             if bad := bad_line.search(plain):
@@ -108,7 +115,7 @@ class VotesFile:
             yield plain.translate({ord(","): None}).split()
 
     def _fault(self, cells: list[str]) -> str:
-        if not self._has_party and {cells[0], cells[-1]} & {*PARTIES}:
+        if not self._has_party and _has_party_at_an_end(cells):
             return "a row with a party; expected votes alone, as in the first row"
         if self._has_party:
             if {*cells} <= {*VALUES}:
@@ -121,7 +128,12 @@ class VotesFile:
                 return f"vote {position} is {quoted(vote)}; expected y, n or ?"
         source = self.training.path if self.training else "the first row"
         wanted = f"{self.width}, as in {source}" if cells else "votes after the party"
-        return f"{len(cells)} vote{'s' * (len(cells) != 1)}; expected {wanted}"
+        noun = "vote" if len(cells) == 1 else "votes"
+        return f"{len(cells)} {noun}; expected {wanted}"
+
+
+def _has_party_at_an_end(cells: list[str]) -> bool:
+    return cells[0] in PARTIES or cells[-1] in PARTIES
 
 
 def _text(path: StrPath) -> str:
@@ -153,11 +165,15 @@ def _looks_like_votes(cells: list[str], prose: bool = False) -> bool:
     letters = "".join(letter for letter in text if letter.isalnum() or letter == UNKNOWN)
     names = [cell for cell in cells if cell]
     ends = {cells[0], cells[-1]}
-    headed = ends & CLASS_HEADINGS and len({*names} - {*VALUES}) > 1
-    return not headed and (
-        3 * sum(cell in VOTE_LIKE for cell in cells) >= len(cells)
-        or 2 * sum(map(letters.count, VALUES)) > len(letters)
-        or 2 * len({*names}) <= len(names) + 1 > 2  # A header does not keep repeating itself.
-        or (bool(ends & PARTY_LIKE) and (not prose or len(letters) < 2 * len(cells)))
-        or len(letters) == 1
+    is_header = bool(ends & CLASS_HEADINGS) and len(set(names) - set(VALUES)) > 1
+    if is_header:
+        return False
+    has_vote_cells = 3 * sum(cell in VOTE_LIKE for cell in cells) >= len(cells)
+    is_mostly_vote_letters = 2 * sum(map(letters.count, VALUES)) > len(letters)
+    repeats_its_cells = len(names) > 1 and 2 * len(set(names)) <= len(names) + 1
+    is_sentence = prose and len(letters) >= 2 * len(cells)
+    has_party = bool(ends & PARTY_LIKE) and not is_sentence
+    is_one_letter = len(letters) == 1
+    return (
+        has_vote_cells or is_mostly_vote_letters or repeats_its_cells or has_party or is_one_letter
     )
