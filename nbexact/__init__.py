@@ -6,4 +6,4 @@ if sys.version_info < (3, 15):  # noqa: UP036 (both scripts run from a clone, on
     sys.stderr.write("nbexact needs Python 3.15 or later, not " + sys.version.split()[0] + "\n")
     sys.exit(2)
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"

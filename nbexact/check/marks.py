@@ -230,4 +230,4 @@ class Marks:
             return ["It mixes two readings that are each accepted. Keep to one throughout."]
         if self.evidence.is_constant:
             return ["It prints the same answer whatever the input."]
-        return ["No known mistake reproduces this output."]
+        return ["The automatic check cannot name the cause of the wrong answers."]

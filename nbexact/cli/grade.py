@@ -12,6 +12,7 @@ import click
 
 from nbexact.cli.options import FILE, Number, assignment_argument, choice
 from nbexact.errors import NbexactError, printable, quoted
+from nbexact.grading.sites import SITES
 
 if TYPE_CHECKING:
     from nbexact.grading.policy import Grade
@@ -60,7 +61,6 @@ def _one_of(*values: str) -> click.Choice[str]:
     return click.Choice(values, case_sensitive=False)
 
 
-SITES = ("canvas", "moodle", "sakai", "gradescope")
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 ANY_PATH = click.Path(exists=True, path_type=Path)
 REMEMBERED = [

@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nbexact.grading.policy import Grade
+from nbexact.grading.sites import SITES
 from nbexact.grading.store import write
 
 if TYPE_CHECKING:
     from nbexact.grading.sites.export import Export
 
-UPLOADS = ("canvas.csv", "canvas-feedback.zip", "moodle.csv", "sakai.zip", "gradescope.csv")
+UPLOADS = [name for names in SITES.values() for name in names]
 
 
 def uploads_in(out: Path) -> dict[str, Path]:

@@ -96,7 +96,7 @@ def test_the_fewest_mistakes_win():
 def test_an_unlisted_bug_fails_with_no_name_and_a_small_input(bug):
     marks = marked(sample(bug))
     assert marks.failed and not marks.mistakes
-    assert marks.notes == ["No known mistake reproduces this output."]
+    assert marks.notes == ["The automatic check cannot name the cause of the wrong answers."]
     assert len(shrunk(marks, sample(bug)).case.training) <= 5
 
 
