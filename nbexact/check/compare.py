@@ -126,7 +126,9 @@ def _rank(value: float) -> int:
 
 
 def judge_value(exact: float, actual: float, allowed: float) -> Judgement:
-    """Judge one number.
+    """Judge one number, which may be off by the absolute error `allowed`.
+
+    Any number that is not finite counts as nan, and any wrong zero as underflow.
 
     >>> [judge_value(0.25, actual, 1e-9).kind for actual in (0.25, 0.25 + 1e-12, 0.3, 0.0)]
     ['exact', 'last-digits', 'error', 'underflow']
@@ -136,7 +138,7 @@ def judge_value(exact: float, actual: float, allowed: float) -> Judgement:
     elif abs(actual - exact) <= allowed:
         kind = "exact" if actual == exact else "last-digits"
     else:
-        kind = "error" if actual else "underflow"
+        kind = "underflow" if actual == 0 else "error"
     return Judgement(kind, exact, actual)
 
 

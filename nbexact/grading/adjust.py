@@ -45,7 +45,7 @@ SCALE = re.compile(
     re.IGNORECASE,
 )
 DAYS = ("late days used", "days late")
-OF_A_PRICE = ("mistake", "price", "group name")
+PRICE_COLUMNS = ("mistake", "price", "group name")
 GUARD = re.compile(r"\A'(?= *[-=+@])")
 """It keeps a spreadsheet from taking a cell for a formula."""
 
@@ -83,11 +83,11 @@ def read_adjustments(path: Path, rubric: Rubric) -> tuple[list[Adjustment], dict
                 if not key:
                     advice = f"put quotes around a cell with a {sheet.separator!r}"
                     raise ValueError(f"{quoted(text)} is under no heading; {advice}")
-                if key in (*LABELS, *OF_A_PRICE, "comment"):
+                if key in (*LABELS, *PRICE_COLUMNS, "comment"):
                     texts[key].append(text if key == "student" else GUARD.sub("", text))
                 else:
                     numbers |= _value(key, text, scale, rubric)
-            if any(texts[key] for key in OF_A_PRICE):
+            if any(texts[key] for key in PRICE_COLUMNS):
                 prices |= _price(texts, numbers, rubric, prices)
                 continue
         except ValueError as error:
@@ -101,14 +101,15 @@ def read_adjustments(path: Path, rubric: Rubric) -> tuple[list[Adjustment], dict
 
 
 def _price(
-    texts: dict[str, list[str]], numbers: dict[str, Decimal], rubric: Rubric, known: Container[str]
+    texts: dict[str, list[str]], numbers: dict[str, Decimal], rubric: Rubric, priced: Container[str]
 ) -> dict[str, Price]:
-    mistake, price, name, comment = ("".join(texts[key]) for key in (*OF_A_PRICE, "comment"))
+    """Read a row that prices a mistake. With no price, its cases cost what they usually do."""
+    mistake, price, name, comment = ("".join(texts[key]) for key in (*PRICE_COLUMNS, "comment"))
     if not mistake or numbers or texts["student"] or texts["name part"]:
         raise ValueError("a price needs a row of its own; expected a mistake, and no student")
     if problem := unknown_name(mistake):
         raise ValueError(problem)
-    if mistake in known:
+    if mistake in priced:
         raise ValueError(f"{quoted(mistake)} is on an earlier line too; expected one row")
     value = number(price)
     if price.lower() in ("", "none"):

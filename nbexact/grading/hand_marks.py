@@ -14,7 +14,7 @@ from typing import Any
 from nbexact.assignment.rubric import Price
 from nbexact.check.diagnosis import GROUP
 from nbexact.errors import InputError, quoted
-from nbexact.grading.adjust import OF_A_PRICE, Adjustment, mark_columns
+from nbexact.grading.adjust import PRICE_COLUMNS, Adjustment, mark_columns
 from nbexact.grading.history import Basis
 from nbexact.grading.policy import Grade, Policy
 from nbexact.grading.sheet import Sheet, points, table
@@ -25,6 +25,8 @@ type Cells = dict[str, str]
 type InForce = dict[str, dict[str, Cells]]
 """Under "student" and "mistake", each one's row."""
 
+BYTE_ORDER_MARK = "\ufeff"
+"""Without it, Excel misreads UTF-8."""
 STAMP = re.compile(r"# after [0-9a-f]{8}")
 
 
@@ -74,13 +76,16 @@ def sheet(grades: list[Grade], policy: Policy) -> str:
     """Return a file for --adjust with a row for each student, and the marks given so far."""
     marks = in_force(policy)
     names = {grade.student: grade.name for grade in grades}
+    unmatched = [student for student in marks["student"] if student not in names]
     rows = [
         {"student": student, "# name": names.get(student, ""), **marks["student"].get(student, {})}
-        for student in names | marks["student"]
+        for student in [*names, *unmatched]
     ]
     rows += [{"mistake": name, **cells} for name, cells in marks["mistake"].items()]
-    header = ["student", "# name", *mark_columns(policy.rubric), *OF_A_PRICE, stamp(marks)]
-    return "\ufeff" + table([header, *([row.get(key, "") for key in header] for row in rows)])
+    header = ["student", "# name", *mark_columns(policy.rubric), *PRICE_COLUMNS, stamp(marks)]
+    return BYTE_ORDER_MARK + table(
+        [header, *([row.get(key, "") for key in header] for row in rows)]
+    )
 
 
 def refuse_outdated(path: Path, earlier: InForce, policy: Policy) -> None:

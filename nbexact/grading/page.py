@@ -22,7 +22,7 @@ from nbexact.grading.sheet import plain, points
 from nbexact.grading.shelf import Shelf, script_safe
 
 TEMPLATES = Path(__file__).parent / "templates"
-SCRIPTS = ("elements", "marks", "table", "source", "student", "places")
+SCRIPTS = ("elements", "marks", "table", "source", "student", "navigation")
 """They are joined in this order into the page's one script."""
 BINS = 10
 MOST_NAMED = 12

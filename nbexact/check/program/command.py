@@ -260,12 +260,13 @@ def _finding(mark: Mark) -> Finding:
 
 
 def _example_text(mark: Mark, simulated: bool) -> str:
+    """`simulated` says that a variant gave the output, as there is no program to run."""
     training, test = mark.key.case.shown()
     parts = [
         titled("An input that shows it. Training:", training),
         titled("Test:", test),
-        titled("Expected:", mark.expected, 5),
-        titled("With that mistake:" if simulated else "Got:", mark.actual, 5),
+        titled("Expected:", mark.expected, most_lines=5),
+        titled("With that mistake:" if simulated else "Got:", mark.actual, most_lines=5),
     ]
     if working := working_of(mark):
         row, _, table = working.partition("\n")

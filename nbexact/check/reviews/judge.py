@@ -133,16 +133,20 @@ class Judge:
             self.findings[stage] = max(found, key=lambda f: (f.passed, f.verdict != "skipped"))
 
     def _training(self, model: str, call: Call, data: Data) -> Finding:
+        """Pass if any pair of vectors in the result is the right θ for the data that it got."""
         if not data.is_sound:
             return unjudged("It was not given counts for two classes.")
         standard = self._exam.standard
         if not (pairs := self._pairs(call.result, data)):
-            least = 2 * min(data.counts.shape[1], len(standard.dictionary))
-            return decode_results.unreadable(call.result, "two vectors of one length", least)
+            words = min(data.counts.shape[1], len(standard.dictionary))
+            numbers_in_theta = 2 * words  # One for each word, in each of the two classes.
+            wanted = "two vectors of one length"
+            return decode_results.unreadable(call.result, wanted, numbers_in_theta)
         found = []
         for theta in pairs:
             finding = training.judge_training(model, data, self.style, theta, standard)
             if finding.passed:
+                # The test stage tries the θ in this list in turn, so the right one goes first.
                 self._wiring.thetas[model].insert(0, theta)
                 wired = self._wiring.of_data(data, TRAINING_PART, model)
                 return finding if wired.passed else wired
