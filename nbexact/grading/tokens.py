@@ -1,11 +1,13 @@
 """Source code as tokens: for colour in the report, and for comparison whatever its names."""
 
+import sys
 import zlib
 from collections.abc import Iterator
 from functools import cache
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+import numpy
 from pygments import token
 from pygments.lexers import get_lexer_by_name
 
@@ -94,6 +96,20 @@ def _essence(tokens: list[Token]) -> Iterator[tuple[str, int]]:
         previous = word or previous
 
 
+@cache
+def _winnow() -> Any:
+    """Import copydetect's sampler without its plots, whose import would take a second."""
+    mode = sys.get_lazy_imports()
+    sys.set_lazy_imports("all")
+    try:
+        import copydetect  # noqa: F401
+    finally:
+        sys.set_lazy_imports(mode)
+    from copydetect.utils import winnow
+
+    return winnow
+
+
 def fingerprints(tokens: list[Token], every_run: bool = False) -> list[Fingerprint]:
     """Return a sample of the runs of tokens, chosen so that two copies choose alike."""
     essence = list(_essence(tokens))
@@ -102,8 +118,5 @@ def fingerprints(tokens: list[Token], every_run: bool = False) -> list[Fingerpri
     values = [zlib.crc32(b" ".join(words[start : start + RUN_LENGTH])) for start in starts]
     chosen: Any = starts
     if values and not every_run:
-        import numpy
-        from copydetect.utils import winnow
-
-        chosen = winnow(numpy.array(values), WINDOW, remove_duplicates=False)[1].tolist()
+        chosen = _winnow()(numpy.array(values), WINDOW, remove_duplicates=False)[1].tolist()
     return [Fingerprint(values[n], essence[n][1], essence[n + RUN_LENGTH - 1][1]) for n in chosen]

@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -51,6 +53,15 @@ def test_a_disguised_copy_is_the_top_pair(cli, hand_in, language):
     assert pairs() == [(language, "zcopy")]
     assert set(scores().values()) == {50}
     assert not any("zcopy" in path.read_text() for path in Path("out/feedback").iterdir())
+
+
+def test_comparing_code_imports_no_plotting_library():
+    code = (
+        "import sys; from nbexact.grading.tokens import fingerprints, tokens_of\n"
+        "found = fingerprints(tokens_of('f(1, 2) + ' * 9, 'Python'))\n"
+        "print(bool(found), 'matplotlib' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True False\n"
 
 
 def test_what_students_were_given_or_mostly_share_is_left_out(cli, write, hand_in):
