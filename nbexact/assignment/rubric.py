@@ -68,6 +68,11 @@ class Rubric:
         """The points for code."""
         return round(sum(self.points.values()), 6)
 
+    @property
+    def whole_score(self) -> float:
+        """The points for code and for every item that people mark."""
+        return self.max_score + sum(self.manual.values())
+
 
 def default_text(assignment: str) -> str:
     return f"{settings.built_in_text(assignment)}\n{settings.built_in_text('python')}"

@@ -45,6 +45,7 @@ SCALE = re.compile(
     re.IGNORECASE,
 )
 DAYS = ("late days used", "days late")
+MOST_DAYS = 365
 PRICE_COLUMNS = ("mistake", "price", "group name")
 GUARD = re.compile(r"\A'(?= *[-=+@])")
 """It keeps a spreadsheet from taking a cell for a formula."""
@@ -54,6 +55,18 @@ def mark_columns(rubric: Rubric) -> list[str]:
     """Return the headings for what people can give a student."""
     items = [name for name, most in rubric.manual.items() if most]
     return ["code", *items, "extra credit", *DAYS, "override", "comment"]
+
+
+def scales(rubric: Rubric) -> dict[str, float]:
+    """Return the columns that are marked out of some points, with those points."""
+    return {"code": rubric.max_score, **rubric.manual}
+
+
+def limits(column: str, rubric: Rubric) -> tuple[float, float]:
+    """Return the least and the most that a column other than the override may hold."""
+    if column == "extra credit":
+        return -rubric.whole_score, rubric.whole_score
+    return 0, scales(rubric).get(column, MOST_DAYS)
 
 
 @dataclass(frozen=True)
@@ -180,16 +193,14 @@ def _value(key: str, text: str, scale: str, rubric: Rubric) -> dict[str, Decimal
     """Read a cell. It, or else its heading, may state a scale: 85%, 35/40, Report (40)."""
     if key in ("report", "questions") and key not in rubric.manual:
         raise ValueError(f"the rubric has no points for {key}")
-    whole = rubric.max_score + sum(rubric.manual.values())
-    parts = {"code": rubric.max_score, **rubric.manual}
-    low, high = (-whole, whole) if key == "extra credit" else (0, parts.get(key, 365))
+    low, high = limits(key, rubric)
     digits = GUARD.sub("", text)
     if stated := re.fullmatch(r"([^/%]*)(?:/ ?(\d{1,5})|(%))", text):
         digits, scale = stated[1].strip(), stated[2] or stated[3]
     out_of = 100 if scale == "%" else int(scale or 0)
     if key == "override":
-        high = 2 * out_of or whole
-    elif scale and (out_of != high if key in parts else stated or scale == "%"):
+        high = 2 * out_of or rubric.whole_score
+    elif scale and (out_of != high if key in scales(rubric) else stated or scale == "%"):
         raise ValueError(f"{key} is given out of {out_of}; expected {low:g} to {high:g} points")
     value = number(digits)
     if value is None or not low <= float(value) <= high or (key in DAYS and value % 1):

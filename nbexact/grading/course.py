@@ -88,6 +88,7 @@ class _Run:
         self._old = migration.OldFolder(self._state, job.out) if "seed" in self._state else None
         if self._old:
             self._state = self._old.state(self._given)
+        self._last_options = Options.from_json(self._state.get("options", {}), job.out)
         self._assignment = self._choose_assignment()
         self._options = options = self._choose_options()
         rubric = load_rubric(options.file or self._assignment, options.rubric)
@@ -107,7 +108,7 @@ class _Run:
     def _choose_assignment(self) -> str:
         stored: str | None = self._state.get("assignment")
         wanted = FROM_A_FILE if "file" in self._given else self._job.assignment
-        earlier = Options.from_json(self._state.get("options", {}), self._job.out).file
+        earlier = self._last_options.file
         file = self._given.get("file")
         is_other_file = file and earlier and earlier.exists() and not earlier.samefile(file)
         if stored and (wanted not in (None, stored) or is_other_file):
@@ -118,7 +119,7 @@ class _Run:
 
     def _choose_options(self) -> Options:
         out = self._job.out
-        options = Options.from_json(self._state.get("options", {}), out).updated(self._given)
+        options = self._last_options.updated(self._given)
         options.check(self._given)
         for path in filter(None, [options.adjust, options.gradebook]):
             if any(path.resolve().is_relative_to(out.resolve() / name) for name in OUTPUTS):
@@ -197,7 +198,7 @@ class _Run:
     def _take_marks(self, path: Path) -> None:
         state, policy = self._state, self._policy
         self._notices += policy.adjust(path, self._directory())
-        last_file = Options.from_json(state.get("options", {}), self._job.out).adjust
+        last_file = self._last_options.adjust
         if last_file and last_file.resolve() != path.resolve() and "marks" in state:
             hand_marks.refuse_outdated(path, state["marks"], policy)
         hand_marks.refuse_rescaled_overrides(path, state.get("grades", {}), policy)
@@ -320,10 +321,9 @@ class _Run:
             self._notices.append(f"Not uploaded for {name} ({student}): that work was {where}.")
         return False
 
-    def _notices_of_marks(self, grades: list[Grade]) -> list[str]:
+    def _record_marks(self, grades: list[Grade], works: dict[str, str]) -> list[str]:
         """Keep the marks sheet up to date, and say which marks or prices are not in force."""
         state, policy, path = self._state, self._policy, self._job.out / "marks.csv"
-        works = {student: entry.work for student, entry in self._entries.items()}
         state["marks"] = hand_marks.in_force(policy)
         state["marked work"] = hand_marks.marked_work(state.get("marked work", {}), works, policy)
         notices = list(hand_marks.notices(grades, state["marked work"], works, policy))
@@ -349,7 +349,8 @@ class _Run:
         if not self._export and len(grades) == 1 and Cause.SEVERAL_PROGRAMS in causes:
             notices.append("If this is a whole class, give --from SITE or name each submission.")
         title = options.file.stem if options.file else self._assignment
-        notices += self._notices_of_marks(grades)
+        works = {student: entry.work for student, entry in self._entries.items()}
+        notices += self._record_marks(grades, works)
         given = [*filter(None, [options.template]), *driver_files(policy.rubric.file)]
         similar = pairs_in_class(self._entries, self._shelf, given, self._store.folder)
         summary = Summary(title, self._settings.seed, policy.max_score, grades, notices, similar)
@@ -357,7 +358,6 @@ class _Run:
         earlier = [history.Change(*row) for row in self._state.get("history", [])]
         changes = history.changes(self._state.get("grades", {}), bases, policy, earlier)
         whole = earlier + changes
-        works = {student: entry.work for student, entry in self._entries.items()}
         publish(Page(summary, policy, whole, works, self._shelf, out))
         self._shelf.keep_only(set(works.values()))
         self._store.remember(self._state | {"grades": bases, "history": whole})

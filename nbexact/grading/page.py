@@ -12,7 +12,7 @@ import jinja2
 
 from nbexact import __version__
 from nbexact.errors import printable
-from nbexact.grading.adjust import DAYS, Adjustment, mark_columns
+from nbexact.grading.adjust import DAYS, Adjustment, limits, mark_columns, scales
 from nbexact.grading.feedback import README, headline, sections
 from nbexact.grading.hand_marks import in_force, mark_cells, price_cells, stamp
 from nbexact.grading.history import Change
@@ -57,6 +57,7 @@ class Page:
         files = {work: self.shelf.files(work) for work in sorted(self.works.values()) if work}
         script = "".join((TEMPLATES / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
         script = f'"use strict";\n{script}'
+        columns = [self._column(name) for name in mark_columns(self.policy.rubric)]
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
         environment.filters |= {"points": points, "text": printable}
         return environment.from_string((TEMPLATES / "report.html").read_text("utf-8")).render(
@@ -72,8 +73,8 @@ class Page:
             mistakes=self._mistakes(),
             most_named=MOST_NAMED,
             cases=_pass_rates(grades),
-            columns=self._columns(),
-            data=script_safe(self._data()),
+            columns=columns,
+            data=script_safe(self._data(columns)),
             files={work: text for work, text in files.items() if text},
             version=__version__,
             style=(TEMPLATES / "report.css").read_text("utf-8"),
@@ -107,25 +108,21 @@ class Page:
         ]
         return sorted(found, key=lambda shared: (-len(shared.students), shared.name))
 
-    def _columns(self) -> list[dict[str, Any]]:
-        """Describe each field for marks, so that the page can say what Python would refuse."""
+    def _column(self, name: str) -> dict[str, Any]:
+        """Describe a field for marks, so that the page can say what Python would refuse."""
         rubric, policy = self.policy.rubric, self.policy
-        whole = rubric.max_score + sum(rubric.manual.values())
-        most = {"code": rubric.max_score, **rubric.manual, "extra credit": whole}
-        return [
-            {
-                "name": name,
-                "least": -whole if name == "extra credit" else 0,
-                "most": policy.total if name == "override" else most.get(name, 365),
-                "isWhole": name in DAYS,
-                "hasScale": name in ("code", *rubric.manual),
-                "needsScale": name == "override" and policy.max_score != whole,
-                "isFree": name in DAYS and not rubric.late_percent_per_day,
-            }
-            for name in mark_columns(rubric)
-        ]
+        least, most = (0, policy.total) if name == "override" else limits(name, rubric)
+        return {
+            "name": name,
+            "least": least,
+            "most": most,
+            "isWhole": name in DAYS,
+            "hasScale": name in scales(rubric),
+            "needsScale": name == "override" and policy.max_score != rubric.whole_score,
+            "isFree": name in DAYS and not rubric.late_percent_per_day,
+        }
 
-    def _data(self) -> dict[str, Any]:
+    def _data(self, columns: list[dict[str, Any]]) -> dict[str, Any]:
         policy, grades = self.policy, self.summary.grades
         history = defaultdict(list)
         for change in self.history:
@@ -157,7 +154,7 @@ class Page:
         return {
             "students": students,
             "sections": list(texts),
-            "columns": self._columns(),
+            "columns": columns,
             "prices": {name: price_cells(price) for name, price in policy.prices.items()},
             "pricesInRubric": {n: price_cells(p) for n, p in policy.rubric.deductions.items()},
             "unmatched": [{"student": row.who[0], **mark_cells(row)} for row in policy.unmatched],

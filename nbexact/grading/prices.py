@@ -29,9 +29,9 @@ def priced(result: Result, prices: Mapping[str, Price]) -> Result:
     """Return the result under the prices. Of rival explanations, the cheapest holds."""
     result = _with_words(result, prices)
     costs = {name: own.points for name, own in prices.items() if own.points is not None}
-    if result.score is None or not any(name in costs for name in result.priceable):
+    if result.score is None or costs.keys().isdisjoint(result.priceable):
         return result
-    options = (_under(result, prices, names) for names in result.explanations)
+    options = (_under(result, prices, costs, names) for names in result.explanations)
     return max(options, key=lambda option: option.score or 0)
 
 
@@ -56,9 +56,10 @@ def called(name: str, price: Price) -> str:
     return price.name or (UNNAMED if GROUP.fullmatch(name) else name)
 
 
-def _under(result: Result, prices: Mapping[str, Price], names: tuple[str, ...]) -> Result:
-    costs = {name: prices[name].points for name in names if name in prices}
-    charged = {name: cost for name, cost in costs.items() if cost is not None}
+def _under(
+    result: Result, prices: Mapping[str, Price], costs: Mapping[str, float], names: tuple[str, ...]
+) -> Result:
+    charged = {name: costs[name] for name in names if name in costs}
     if not charged:
         return result
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 from pathlib import Path
 from typing import cast
 
@@ -21,7 +21,7 @@ from nbexact.check.program.assignment import Assignment
 from nbexact.check.program.causes import causes_of, unnamed_group
 from nbexact.check.program.example import small_example, working_of
 from nbexact.check.program.keys import CaseKey
-from nbexact.check.program.outcomes import first_difference, late_crash_notes, read_run
+from nbexact.check.program.outcomes import first_difference, late_crash_notes, read_run, read_runs
 from nbexact.check.program.suite import Suite
 from nbexact.check.report import excerpt
 from nbexact.check.shrink import Budget
@@ -241,7 +241,8 @@ class Marker:
 
     def _runs(self, outcomes: list[Outcome]) -> list[tuple[CaseKey, Printed]]:
         """The cases that have no outcome were not run."""
-        return [(key, read_run(key, own)) for key, own in zip_longest(self._keys, outcomes)]
+        not_run = [None] * (len(self._keys) - len(outcomes))
+        return read_runs(self._keys, [*outcomes, *not_run])
 
     def _marks_so_far(self, outcomes: list[Outcome]) -> list[Mark]:
         runs = self._runs(outcomes)

@@ -21,7 +21,7 @@ from nbexact.check.program.assignment import Assignment
 from nbexact.check.program.convention import as_toml, find_convention
 from nbexact.check.program.example import small_example, working_of
 from nbexact.check.program.keys import CaseKey
-from nbexact.check.program.outcomes import late_crash_notes, read_run
+from nbexact.check.program.outcomes import late_crash_notes, read_run, read_runs
 from nbexact.check.program.suite import Suite
 from nbexact.check.report import NOT_SAVED, Report, errors, save_command, titled
 from nbexact.check.shrink import Budget
@@ -103,7 +103,7 @@ class _Check:
     def _run_all(self, cases: Iterable[Case]) -> tuple[list[CaseKey], list[Outcome | None]]:
         """Run several cases at once, unless that changes what the program prints."""
         keys, outcomes = self._run_together((CaseKey(self._assignment, c) for c in cases), cores())
-        runs = _read(keys, outcomes)
+        runs = read_runs(keys, outcomes)
         tolerance = tolerance_for([printed for _, printed in runs], self._fixed)
         marks = next(iter(mark_cases(self._assignment, runs, tolerance).values()))
         suspects = [own for own in marks if own.failed and own.kind not in ("timeout", "memory")]
@@ -135,7 +135,7 @@ class _Check:
             os.close(stop)
 
     def _marks(self, keys: Sequence[CaseKey], outcomes: Sequence[Outcome | None]) -> Marks:
-        return Marks(self._assignment, _read(keys, outcomes), self._fixed)
+        return Marks(self._assignment, read_runs(keys, outcomes), self._fixed)
 
     def report(self) -> Report:
         request, assignment = self._request, self._assignment
@@ -178,7 +178,7 @@ class _Check:
             return marks
         if assignment.is_handout and len(assignment.form.kinds) != WIDTH:
             return marks
-        more = _read(*self._run_all(self._suite))
+        more = read_runs(*self._run_all(self._suite))
         return Marks(assignment, [(mark.key, mark.printed)], self._fixed, more)
 
     def _coverage(self, marks: Marks) -> list[str]:
@@ -239,12 +239,6 @@ def _own_data(file: settings.Settings, request: Request) -> Sequence[StrPath]:
         problem = "data.train or data.test is not set; give TRAIN and TEST with --output"
         raise InputError(request.assignment, problem)
     return [settings.beside(file, name) for name in names]
-
-
-def _read(
-    keys: Sequence[CaseKey], outcomes: Sequence[Outcome | None]
-) -> list[tuple[CaseKey, Printed]]:
-    return [(key, read_run(key, outcome)) for key, outcome in zip(keys, outcomes, strict=True)]
 
 
 def _severity(mark: Mark) -> tuple[int, float]:

@@ -14,6 +14,12 @@ def read_run(key: CaseKey, outcome: Outcome | None) -> Printed:
     return read_outcome(key.assignment.shape, len(key.case.test), outcome)
 
 
+def read_runs(
+    keys: Sequence[CaseKey], outcomes: Sequence[Outcome | None]
+) -> list[tuple[CaseKey, Printed]]:
+    return [(key, read_run(key, outcome)) for key, outcome in zip(keys, outcomes, strict=True)]
+
+
 def late_crash_notes(marks: Sequence[Mark], outcomes: Sequence[Outcome | None]) -> list[str]:
     pairs = zip(marks, outcomes, strict=False)
     for mark, outcome in pairs:
