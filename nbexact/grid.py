@@ -182,7 +182,9 @@ def _workbook_text(content: bytes, path: object) -> str:
             if sum(member.file_size for member in members) > MAX_BYTES:
                 raise InputError(path, f"unpacks to more than the limit of {MAX_BYTES:,} bytes")
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = (book.get_sheet_by_name(name) for name in book.sheet_names)
+        sheets = (
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        )
         sheet = next((sheet for sheet in sheets if sheet.height), None)
         rows = sheet.to_python(skip_empty_area=False) if sheet else []
     except CalamineError, zipfile.BadZipFile:

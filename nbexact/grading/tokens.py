@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy
 from pygments import token
-from pygments.lexers import get_lexer_by_name
+from pygments.lexers import get_lexer_by_alias
 
 from nbexact.runner.languages import BY_SUFFIX, HEADERS
 
@@ -46,7 +46,7 @@ def language_of(name: str) -> str | None:
 
 @cache
 def _lexer(language: str) -> Any:
-    return get_lexer_by_name(language.lower(), stripnl=False, ensurenl=False)
+    return get_lexer_by_alias(language.lower(), stripnl=False, ensurenl=False)
 
 
 def tokens_of(text: str, language: str) -> list[Token]:
