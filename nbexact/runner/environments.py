@@ -28,6 +28,11 @@ PYTHON_FOR_OLDER = "3.11"
 """The last with wheels of the default older packages. uv fetches it if nothing here will do."""
 LAST_FOR_PYTHON_2 = {"nltk": "nltk<3.5"}
 """pip finds the last release for Python 2 by itself, except where a later one wrongly claims it."""
+COMPILE = (
+    "import compileall, os, re, sys; os.chdir(sys.argv[1]); "
+    "compileall.compile_dir('.', 20, sys.argv[1], rx=re.compile('/tests/'), quiet=2)"
+)
+"""Python 2 understands this too. A file that does not compile is passed over."""
 
 
 class Environment(NamedTuple):
@@ -131,7 +136,8 @@ class Environments:
         def install(folder: Path) -> None:  # uv does not serve Python 2.
             wanted = [LAST_FOR_PYTHON_2.get(name, name) for name in names]
             pip = [python.executable, "-m", "pip", "install", "--quiet", "--prefer-binary"]
-            self._run(PACKAGES, [*pip, "--target", folder, "--", *wanted])
+            self._run(PACKAGES, [*pip, "--no-compile", "--target", folder, "--", *wanted])
+            self._compile(PACKAGES, python.executable, folder)
 
         folder = self._build(PACKAGES, names, python.executable, install)
         return Environment(python, python.title, {"PYTHONPATH": str(folder)}, (folder,))
@@ -140,7 +146,7 @@ class Environments:
         from nbexact.runner import nltk_data
 
         def provide() -> list[Path]:
-            with _locked_cache():
+            with _locked(cache_folder()):
                 return nltk_data.provide(self.rubric.nltk_data, self.base, self._say)
 
         folders: list[Path] = self._once("nltk folders", provide)
@@ -183,12 +189,13 @@ class Environments:
             uv, failures = find_uv_bin(), []
             # Building an old release from source takes minutes, and then usually fails.
             wheels = ["--only-binary", ":all:"] if key == OLDER_PACKAGES else []
-            options = ["--python", f"{folder}/bin/python", "--compile-bytecode", *wheels]
+            options = ["--python", f"{folder}/bin/python", *wheels]
             for python in pythons:
                 try:
                     shutil.rmtree(folder, ignore_errors=True)
                     self._run(key, [uv, "venv", "--quiet", "--python", python, folder])
-                    return self._run(key, [uv, "pip", "install", *options, "--", *packages])
+                    self._run(key, [uv, "pip", "install", *options, "--", *packages])
+                    return self._compile(key, folder / "bin/python", folder / "lib")
                 except BuildError as error:
                     failures.append(error)
             raise failures[0]
@@ -203,7 +210,7 @@ class Environments:
 
         def build() -> Path:
             try:
-                with _locked_cache():
+                with _locked(folder.with_suffix(".lock")):
                     if not (folder / "ready").exists():
                         title = describe_python(python).title
                         self._say(f"Installing for {title}, once: {', '.join(packages)}.")
@@ -217,6 +224,10 @@ class Environments:
         if (folder / "ready").exists():
             return folder
         return Path(self._once(folder, build))
+
+    def _compile(self, key: str, python: StrPath, folder: Path) -> None:
+        """Write the bytecode, which a sandbox cannot. The libraries' own tests would double it."""
+        self._run(key, [python, "-E", "-c", COMPILE, folder])
 
     def _run(self, key: str, command: Sequence[StrPath]) -> None:
         """Run an installer in the cache, where no submission's project file can steer it."""
@@ -245,10 +256,10 @@ class Environments:
 
 
 @contextmanager
-def _locked_cache() -> Iterator[None]:
-    """Keep other runs of nbexact out. A cache that cannot be written needs no lock."""
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(cache_folder(), os.O_RDONLY)
+def _locked(folder: Path) -> Iterator[None]:
+    """Wait for any other run of nbexact that holds this folder. Some disks have no locks."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
     try:
         with suppress(OSError):
             fcntl.flock(descriptor, fcntl.LOCK_EX)
