@@ -1,34 +1,29 @@
-"""Mark a program for any assignment file: build it, run the cases, and turn marks into points."""
+"""Mark a program for any assignment file: find it, and attempt it in each environment it needs."""
 
-import errno
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, partial
 from itertools import takewhile
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple
 
 from nbexact.assignment.interface import supplied_files
 from nbexact.cases import case as drawn
 from nbexact.causes import Blocked, Blocker, Cause
-from nbexact.check.lines import Printed
-from nbexact.check.marks import Mark, Marks, mark_cases, passes
-from nbexact.check.outputs import tolerance_for
+from nbexact.check.marks import Mark
 from nbexact.check.program.assignment import Assignment
-from nbexact.check.program.causes import causes_of, unnamed_group
-from nbexact.check.program.example import small_example, working_of
 from nbexact.check.program.keys import CaseKey
-from nbexact.check.program.outcomes import first_difference, late_crash_notes, read_run, read_runs
 from nbexact.check.program.suite import Suite
-from nbexact.check.report import excerpt
-from nbexact.check.shrink import Budget
 from nbexact.errors import quoted
+from nbexact.grading.case_points import excused, marked_cases, not_compiled, scored
+from nbexact.grading.case_runs import CaseRuns
 from nbexact.grading.find import files_in, find_program, overlooked_program, read_readme, unpack
 from nbexact.grading.forbidden import forbidden_library
-from nbexact.grading.record import Example, MarkedCase, MarkingSettings, Result, Submission, Verdict
+from nbexact.grading.record import Example, MarkingSettings, Result, Submission
 from nbexact.runner import Limits, Outcome
 from nbexact.runner.blockers import blocker_for, needs_of_other_language
 from nbexact.runner.built_program import BuiltProgram, add_driver
@@ -49,11 +44,16 @@ MISNAMED = (
     (".c", r"^# *include *<([if]o?stream|bits/stdc)", ".cpp"),
 )
 """A file's suffix, a sign in its text, and the suffix that it then needs."""
-MOST_HANGS, HANG_SECONDS = 3, 60
-MOST_SHOWN = 120
-LEAST_RERUNS = 8
-"""A program that fails at random seldom fails this many times running."""
-SHRINK_RUNS, SHRINK_SECONDS = 40, 2
+
+
+class Attempt(NamedTuple):
+    """How a program did in one environment."""
+
+    result: Result
+    lacks: Sequence[Blocker] = ()
+    """What the program needs and the machine does not have."""
+    example: Callable[[], Example] | None = None
+    """Finds a small failing input. That takes many runs, so only the attempt that counts does."""
 
 
 class Marker:
@@ -123,16 +123,16 @@ class Marker:
 
     def _mark_program(self, blank: Result, folder: Path, main: Path) -> Result:
         language = BY_SUFFIX[main.suffix]
-        attempt = partial(self._attempt, blank, folder, main)
-        if language is PYTHON:
-            driver = self._interface.driver
-            surveyed = add_driver(main, driver) if driver else main
-            choice = Trials(self._environments, surveyed, attempt).choose()
-            notes = (*choice.marks.notes, *choice.notes)
-            result = replace(choice.marks, notes=notes, stamps=choice.stamps)
-            result = _excused(result, choice.blockers)
-        else:
-            result = attempt(None, None).marks
+        with ExitStack() as sandboxes:
+            attempt = partial(self._attempt, sandboxes, blank, folder, main)
+            if language is PYTHON:
+                result, lacks, example = self._in_best_environment(main, attempt)
+            else:
+                result, lacks, example = attempt(None, None).marks
+            if lacks:
+                result = excused(result, lacks)
+            elif example:
+                result = replace(result, example=example())
         if not any(case.verdict in ("passed", "wrong") for case in result.cases):
             self._require_tools(language)
             if not (result.mistakes or result.rivals) and (
@@ -141,51 +141,67 @@ class Marker:
                 result = result.blocked_by(other)
         return result
 
+    def _in_best_environment(
+        self, main: Path, attempt: Callable[[Environment, Survey], Trial[Attempt]]
+    ) -> Attempt:
+        driver = self._interface.driver
+        surveyed = add_driver(main, driver) if driver else main
+        choice = Trials(self._environments, surveyed, attempt).choose()
+        result = choice.marks.result
+        result = replace(result, notes=(*result.notes, *choice.notes), stamps=choice.stamps)
+        return Attempt(result, choice.blockers, choice.marks.example)
+
     def _attempt(
         self,
+        sandboxes: ExitStack,
         blank: Result,
         folder: Path,
         main: Path,
         python: Environment | None,
         survey: Survey | None,
-    ) -> Trial[Result]:
+    ) -> Trial[Attempt]:
         """Mark a fresh copy of the submission, in one environment if it is in Python."""
-        with self._runner.sandbox(TOOLS, python) as sandbox:
-            sandbox.fill(folder)
-            main = sandbox.scratch / main.relative_to(folder)
-            forks = bool(survey and not survey.libraries)
-            program = BuiltProgram(sandbox, main, files_in(sandbox.scratch), forks, self._interface)
-            blockers = [*filter(None, [forbidden_library(program.sources, self._rubric.file)])]
-            if failure := program.build():
-                trial = Trial(self._unbuilt(blank, failure), 0, silent=True)
-                trial.crashes = [*filter(None, [failure.crash])]
-            else:
-                trial = self._run_and_judge(blank, program, bool(survey and survey.uses_sets))
-        result = trial.marks.blocked_by(*blockers)
+        sandbox = sandboxes.enter_context(self._runner.sandbox(TOOLS, python))
+        sandbox.fill(folder)
+        main = sandbox.scratch / main.relative_to(folder)
+        forks = bool(survey and not survey.libraries)
+        program = BuiltProgram(sandbox, main, files_in(sandbox.scratch), forks, self._interface)
+        forbidden = forbidden_library(program.sources, self._rubric.file)
+        if failure := program.build():
+            trial = self._failed_build(blank, failure)
+        else:
+            trial = self._run_cases(blank, program, bool(survey and survey.uses_sets))
+        result, lacks = trial.marks.result, []
+        if forbidden:
+            result = result.blocked_by(forbidden)
         if not (survey or trial.perfect or trial.final):
             needs = needs_of_other_language(program, trial.crashes, trial.silent)
-            result = _excused(result, [blocker_for(need, program.language.name) for need in needs])
-        if program.missing and not result.blockers:
+            lacks = [blocker_for(need, program.language.name) for need in needs]
+        if program.missing and not (result.blockers or lacks):
             result = replace(result, notes=(*result.notes, unneeded_note(program.missing)))
-        return replace(trial, marks=result)
+        return replace(trial, marks=Attempt(result, lacks, trial.marks.example))
 
-    def _run_and_judge(
-        self, blank: Result, program: BuiltProgram, uses_sets: bool
-    ) -> Trial[Result]:
-        outcomes = self._run_cases(program)
-        marks = Marks(self._assignment, self._runs(outcomes), self._rubric.tolerance)
-        if skipped := len(self._keys) - len(outcomes):
-            blocker: Blocker | None = Cause.HANGS.blocker(skipped=f"{skipped} cases")
+    def _failed_build(self, blank: Result, failure: Outcome) -> Trial[Attempt]:
+        if failure.verdict != "crashed":
+            raise SandboxError(f"The compiler broke a limit ({failure.verdict})")
+        attempt = Attempt(not_compiled(blank, self._keys, failure.stderr))
+        crashes = [failure.crash] if failure.crash else []
+        return Trial(attempt, points=0, crashes=crashes, silent=True)
+
+    def _run_cases(self, blank: Result, program: BuiltProgram, uses_sets: bool) -> Trial[Attempt]:
+        on_case = self._report_cases if self._on_case else None
+        runs = CaseRuns(program, self._keys, self._limits, self._rubric.tolerance, on_case)
+        blocker = runs.confirm(uses_sets)
+        marks, outcomes = runs.marks, runs.outcomes
+        result = scored(blank, marks, outcomes)
+        if blocker:
+            attempt = Attempt(result.blocked_by(blocker))
         else:
-            blocker = self._run_again(program, marks, outcomes, uses_sets)
-        result = self._result(blank, marks, outcomes)
-        blocker = blocker or self._missing_file(marks, outcomes)
-        if marks.failed and not blocker:
-            result = replace(result, example=self._example(program, marks))
+            attempt = Attempt(result, example=runs.example if marks.failed else None)
         verdicts = [case.verdict for case in result.cases]
         crashed = (own for own, v in zip(outcomes, verdicts, strict=False) if v == "crashed")
         return Trial(
-            result.blocked_by(*filter(None, [blocker])),
+            attempt,
             points=verdicts.count("passed"),
             crashes=[outcome.crash for outcome in crashed if outcome.crash],
             absent={name: used for own in outcomes for name, used in own.absent.items()},
@@ -196,101 +212,9 @@ class Marker:
             final=bool(blocker),
         )
 
-    def _run_cases(self, program: BuiltProgram) -> list[Outcome]:
-        """Run the cases in turn, and stop early if it only hangs, or has hung for a minute."""
-        outcomes, hangs = [], 0
-        for key in self._keys:
-            outcomes.append(program.run(key.case.files, self._limits, meanwhile=key.prepare))
-            if self._on_case:
-                self._on_case(self._cases(self._marks_so_far(outcomes)))
-            hangs += outcomes[-1].verdict == "timeout"
-            hopeless = hangs == len(outcomes) or hangs * self._limits.seconds >= HANG_SECONDS
-            if hangs >= MOST_HANGS and hopeless:
-                break
-        return outcomes
-
-    def _run_again(
-        self, program: BuiltProgram, marks: Marks, outcomes: list[Outcome], uses_sets: bool
-    ) -> Blocker | None:
-        """Launch the failed cases again, and keep those outcomes, which tell more of a crash.
-
-        The order of a set could decide a tie, so a program that has sets repeats that case too.
-        """
-        failed = [index for index, mark in enumerate(marks.cases) if mark.failed]
-        quick = [index for index in failed if outcomes[index].verdict in ("ok", "crashed")]
-        repeats = (quick * LEAST_RERUNS)[: max(LEAST_RERUNS - len(failed), 0)]
-        if uses_sets:
-            repeats += [n for n, key in enumerate(self._keys) if key.case.is_tie] * LEAST_RERUNS
-        for launch, index in enumerate(failed + repeats, 1):
-            mark = marks.cases[index]
-            outcomes[index] = program.run(mark.key.case.files, self._limits, launch)
-            if difference := first_difference(mark, outcomes[index], marks.tolerance):
-                first, second = difference
-                return Cause.UNSTEADY.blocker(case=mark.key.case.name, first=first, second=second)
-        return None
-
-    def _case(self, key: CaseKey, verdict: str, detail: str = "") -> MarkedCase:
-        share = round(self._rubric.max_score / len(self._keys), 4)
-        points = share if verdict == "passed" else 0
-        return MarkedCase(
-            key.case.name, cast(Verdict, verdict), points, share, detail, key.case.secret
-        )
-
-    def _cases(self, marks: Iterable[Mark]) -> tuple[MarkedCase, ...]:
-        return tuple(self._case(mark.key, mark.verdict, _detail(mark)) for mark in marks)
-
-    def _runs(self, outcomes: list[Outcome]) -> list[tuple[CaseKey, Printed]]:
-        """The cases that have no outcome were not run."""
-        not_run = [None] * (len(self._keys) - len(outcomes))
-        return read_runs(self._keys, [*outcomes, *not_run])
-
-    def _marks_so_far(self, outcomes: list[Outcome]) -> list[Mark]:
-        runs = self._runs(outcomes)
-        tolerance = tolerance_for([printed for _, printed in runs], self._rubric.tolerance)
-        return max(mark_cases(self._assignment, runs, tolerance).values(), key=passes)
-
-    def _missing_file(self, marks: Marks, outcomes: list[Outcome]) -> Blocker | None:
-        """A driver, or a template, may read a file of the instructor's that is not here."""
-        crash = outcomes[0].crash
-        has_no_answers = all(mark.printed.problem for mark in marks.cases)
-        if self._interface.driver and has_no_answers and crash and crash.errno == errno.ENOENT:
-            return Cause.MISSING_FILE.blocker(name=quoted(crash.name))
-        return None
-
-    def _unbuilt(self, blank: Result, failure: Outcome) -> Result:
-        if failure.verdict != "crashed":
-            raise SandboxError(f"The compiler broke a limit ({failure.verdict})")
-        cases = tuple(self._case(key, "crashed") for key in self._keys)
-        note = f"It does not compile:\n{excerpt(failure.stderr)}"
-        return replace(blank, score=0, cases=cases, notes=(note,))
-
-    def _result(self, blank: Result, marks: Marks, outcomes: list[Outcome]) -> Result:
-        cases, notes = (
-            self._cases(marks.cases),
-            marks.notes + late_crash_notes(marks.cases, outcomes),
-        )
-        verdicts = [case.verdict for case in cases]
-        if set(verdicts) == {"crashed"} and outcomes[0].stderr.strip():
-            notes.append(f"It does not run:\n{excerpt(outcomes[0].stderr)}")
-        score = self._rubric.max_score * verdicts.count("passed") / len(cases)
-        result = replace(blank, score=score, cases=cases, notes=(*notes,))
-        return _with_causes(replace(result, mistakes=marks.mistakes, rivals=marks.rivals), marks)
-
-    def _example(self, program: BuiltProgram, marks: Marks) -> Example:
-        limits = self._limits._replace(seconds=min(self._limits.seconds, SHRINK_SECONDS))
-        hung: Outcome | None = None
-
-        def run(key: CaseKey) -> Printed:
-            nonlocal hung
-            outcome = hung or program.run(key.case.files, limits)
-            hung = outcome if outcome.verdict == "timeout" else None
-            return read_run(key, outcome)
-
-        small = small_example(marks, run, Budget(SHRINK_RUNS))
-        files = zip(small.key.case.form.names, small.key.case.shown(), strict=True)
-        text = "".join(f"{name}:\n{excerpt(content)}\n" for name, content in files)
-        expected, actual, working = map(excerpt, (small.expected, small.actual, working_of(small)))
-        return Example(text, expected, actual, small.key.case.secret, working)
+    def _report_cases(self, marks: Sequence[Mark]) -> None:
+        assert self._on_case
+        self._on_case(marked_cases(marks, self._rubric.max_score))
 
     def _try_tools(self, language: Language) -> None:
         """Before a program is blamed for failing outright, see that a right one runs here."""
@@ -302,37 +226,6 @@ class Marker:
         if outcome.stdout != "ok\n":
             complaint = quoted(outcome.stderr.strip() or outcome.stdout or outcome.verdict, 300)
             raise SandboxError(f"Even a right {language.name} program fails here, with {complaint}")
-
-
-def _with_causes(result: Result, marks: Marks) -> Result:
-    """Say which mistakes, or which group of unnamed ones, each case would be given back for."""
-    if group := unnamed_group(marks):
-        explanations: tuple[tuple[str, ...], ...] = ((group,),)
-        causes = [explanations if mark.verdict == "wrong" else () for mark in marks.cases]
-    else:
-        explanations = marks.diagnosis.explanations
-        causes = [causes_of(marks, mark) for mark in marks.cases]
-    cases = (replace(case, causes=own) for case, own in zip(result.cases, causes, strict=True))
-    return replace(result, cases=tuple(cases), explanations=tuple(filter(None, explanations)))
-
-
-def _detail(mark: Mark) -> str:
-    """Say what a failed case was given, what was expected and what the program printed."""
-    if mark.verdict != "wrong" or mark.row >= len(mark.printed.lines):
-        return mark.detail
-    cells = quoted(" ".join(mark.key.case.test[mark.row].cells), MOST_SHOWN)
-    return f"{mark.detail}\nThat test row is {cells}."
-
-
-def _excused(result: Result, lacks: list[Blocker]) -> Result:
-    """Where the machine lacks what a program needs, its crashes show no fault of the student's."""
-    if not lacks:
-        return result
-    cases = tuple(
-        replace(case, verdict="skipped", detail="") if case.verdict == "crashed" else case
-        for case in result.cases
-    )
-    return replace(result, cases=cases, example=None).blocked_by(*lacks)
 
 
 def _with_suffix(path: Path, name: str) -> Path:
