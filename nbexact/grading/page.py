@@ -5,6 +5,7 @@ import hashlib
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,9 +59,7 @@ class Page:
         script = "".join((TEMPLATES / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
         script = f'"use strict";\n{script}'
         columns = [self._column(name) for name in mark_columns(self.policy.rubric)]
-        environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-        environment.filters |= {"points": points, "text": printable}
-        return environment.from_string((TEMPLATES / "report.html").read_text("utf-8")).render(
+        return _template().render(
             summary=summary,
             grades=grades,
             places={grade.student: index for index, grade in enumerate(grades)},
@@ -165,6 +164,13 @@ class Page:
             "seed": self.summary.seed,
             "stamp": stamp(in_force(policy)),
         }
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"points": points, "text": printable}
+    return environment.from_string((TEMPLATES / "report.html").read_text("utf-8"))
 
 
 def _pass_rates(grades: list[Grade]) -> list[tuple[float, str, int, int]]:

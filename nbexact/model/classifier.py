@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from math import inf, log, tau
 from typing import Any
 
@@ -32,12 +33,15 @@ class Classifier:
             largest = max(feature.overall_variance for feature in measured)
             for feature in measured:
                 feature.smoothing = rules.variance_smoothing * largest
+
+    @cached_property
+    def categorical(self) -> Categorical:
+        """The priors and the categorical features, as one model of the kernel."""
         theta: Any = [
             [f.theta[label] if isinstance(f, Categories) else None for f in self.features]
-            for label in range(len(priors))
+            for label in range(len(self.priors))
         ]
-        self.categorical = Categorical(priors, theta)
-        """The priors and the categorical features, as one model of the kernel."""
+        return Categorical([prior.value for prior in self.priors], theta)
 
     def observed(self, row: Row) -> list[tuple[int, Any]]:
         """Return the features that enter the product, each with its value."""
@@ -47,11 +51,13 @@ class Classifier:
     def scores(self, row: Row) -> list[Score]:
         observed = self.observed(row)
         categories = [pair for pair in observed if isinstance(self.features[pair[0]], Categories)]
+        others = [
+            self.features[index].scores(value)
+            for index, value in observed
+            if not isinstance(self.features[index], Categories)
+        ]
         scores = self.categorical.scores(categories)
-        for index, value in observed:
-            if not isinstance(self.features[index], Categories):
-                scores = list(map(_product, scores, self.features[index].scores(value)))
-        return scores
+        return list(map(_product, scores, *others)) if others else scores
 
     def densities(self, row: Row) -> int:
         """Return how many factors of 1/√(2π) the scores leave out."""
@@ -113,8 +119,9 @@ def class_priors(counts: Counts, rules: Rules) -> list[Estimate]:
     return [Estimate(share, sum(shares), added, added * len(classes)) for share in shares]
 
 
-def _product(a: Score, b: Score) -> Score:
-    return Score(a.times(b.powers.items()).powers, a.shift + b.shift)
+def _product(first: Score, *others: Score) -> Score:
+    powers = first.times(factor for score in others for factor in score.powers.items()).powers
+    return Score(powers, sum((score.shift for score in others), first.shift))
 
 
 def _log_density(x: Fraction, mean: Fraction, variance: Fraction) -> list[Term]:

@@ -4,6 +4,7 @@
 hidden inside, and starts once a submission, so it imports only a few quick standard modules.
 """
 
+import gc
 import marshal
 import os
 import select
@@ -226,6 +227,7 @@ def serve(user: int | None, ruleset: int | None, seccomp: bytes, modules: set[st
     """
     confine = _confinement(user, ruleset, seccomp)
     compile("", "", "exec")  # The first call is slow, so spare each fork that.
+    gc.freeze()  # Or a fork would copy every page, to collect garbage as it exits.
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr, attr-defined, unused-ignore]
         command, folder, environment, limits, warm = marshal.load(sys.stdin.buffer)
         seconds, megabytes, output = limits

@@ -96,8 +96,16 @@ def flat(value: Any) -> list[Any] | None:
     items = parts(value)
     if len(items) == 1 and isinstance(items[0], list):
         return flat(items[0])
-    items = [item[0] if isinstance(item, list) and len(item) == 1 else item for item in items]
-    return None if any(isinstance(item, list | dict) for item in items) else items
+    if _are_single(items):
+        return items
+    if any(isinstance(item, list) and len(item) != 1 for item in items):
+        return None
+    items = [item[0] if isinstance(item, list) else item for item in items]
+    return items if _are_single(items) else None
+
+
+def _are_single(items: list[Any]) -> bool:
+    return {list, dict}.isdisjoint(map(type, items))
 
 
 def matrix(value: Any, style: DataConventions, order: Sequence[str] = ()) -> Matrix | None:
@@ -149,11 +157,11 @@ def _names_at_the_ends(rows: list[Any]) -> tuple[int, ...]:
     is_tall = len(rows) >= LEAST_ROWS and width < len(rows) // 4
 
     def is_name(place: int) -> bool:
-        column = [str(row[place]) for row in rows]
-        if isinstance(rows[0][place], str) and not NUMBER.fullmatch(column[0]):
+        if isinstance(first := rows[0][place], str) and not NUMBER.fullmatch(first):
             return True
         if not is_tall:
             return False
+        column = [str(row[place]) for row in rows]
         repeats = list(Counter(column).values())
         is_label = len(repeats) == 2 and repeats[0] == repeats[1]
         all_differ = len(repeats) == len(rows)

@@ -21,6 +21,8 @@ from nbexact.runner.sandbox import Sandbox
 FUNCTIONS = {stage: stage for stage in SOURCES} | {SKLEARN: "naiveBayesMulFeature_sk_MNBC"}
 MODULES = [f"{__package__}.inside.{name}" for name in ("files", "libraries", "record", "probe")]
 MAX_EVENT_BYTES = 250_000_000
+DECODER = json.JSONDecoder(parse_int=float)
+"""A program's int may be beyond any float, and then becomes infinite here."""
 
 STARTS = {
     "D D/test_set": "",
@@ -147,7 +149,7 @@ def _read(outcome: Outcome, plan: Plan) -> Trace:
     open_calls: list[Call] = []
     known: list[Any] = []
     for line in outcome.stdout.split("\n")[:-1]:
-        kind, values = json.loads(line, parse_int=float)  # An int may be beyond any float.
+        kind, values = DECODER.decode(line)
         if kind == "fault":
             raise NbexactError(f"the probe failed: {values[0]}")
         if kind == "value":

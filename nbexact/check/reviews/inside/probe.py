@@ -7,6 +7,7 @@ import ast
 import collections
 import copy
 import functools
+import gc
 import inspect
 import itertools
 import json
@@ -111,11 +112,13 @@ class Attempt:
                     self.watchers.append(names[name])
 
     def watch(self, stage: str, function: Any) -> Any:
+        declared = parameters(function)
+
         def watched(*arguments: Any, **keywords: Any) -> Any:
             is_elsewhere = (os.getpid(), threading.current_thread()) != (record.process, THREAD)
             if is_elsewhere or stage in self.open_calls:
                 return function(*arguments, **keywords)
-            values = list(arguments) + [keywords[k] for k in parameters(function) if k in keywords]
+            values = list(arguments) + [keywords[name] for name in declared if name in keywords]
             return self.recorded(stage, values, lambda: function(*arguments, **keywords))
 
         kept = [name for name in functools.WRAPPER_ASSIGNMENTS if hasattr(function, name)]
@@ -331,6 +334,7 @@ def needs_no_other_start(attempts: list[Attempt]) -> bool:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Collecting would be a fifth of the time to import scikit-learn.
     files.move_in(PLAN, emit)
     files.watch_files(PLAN)
     sys.path[0] = files.FOLDER
