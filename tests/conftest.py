@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -9,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from nbexact.cli import main
+from nbexact.grading import programs
 
 # Environments are built once for the whole suite, and NLTK's data is never downloaded.
 CACHE = Path(__file__).parents[1] / ".pytest_cache/user"
@@ -28,6 +30,13 @@ def course_data():
     if not folder:
         pytest.skip("NBEXACT_COURSE_DATA does not name the folder of the course's data")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def two_cases(monkeypatch):
+    """Have `grade` run the last two of its cases, for tests that are not about the arithmetic."""
+    chosen = programs.Marker._chosen
+    monkeypatch.setattr(programs.Marker, "_chosen", lambda *given: [*chosen(*given)][-2:])
 
 
 class Run(NamedTuple):
@@ -72,6 +81,11 @@ def write(tmp_path):
         return name
 
     return put
+
+
+def pytest_collection_finish():
+    """Collect garbage as seldom as `nbexact` itself does."""
+    gc.set_threshold(20_000)
 
 
 def pytest_sessionfinish(session):

@@ -1,6 +1,7 @@
 """An answer that is called decided is right, wherever within their bound the true scores lie."""
 
 from fractions import Fraction
+from functools import cache
 from math import inf
 
 import numpy as np
@@ -15,7 +16,8 @@ mp.prec = 200
 DECIDERS = [(probabilities, 1), (log_probabilities, 2)]
 
 
-def truth(logs):
+@cache
+def truth(*logs):
     return oracle.answers([([], log) for log in logs])
 
 
@@ -34,7 +36,7 @@ def test_scores_at_the_ends_of_their_bound(decide, part, slope):
     assert 0.2 < decided.mean() < 0.8
     for signs in [[-1], [1], [-1]], [[1], [1], [-1]], [[1], [-1], [-1]], [[-1], [1], [1]]:
         moved = logs + oracle.fractions(signs * errors)
-        expected = np.array([truth(row)[part] for row in moved.T]).T
+        expected = np.array([truth(*row)[part] for row in moved.T]).T
         assert (nearest == expected)[decided].all()
 
 
@@ -89,4 +91,4 @@ def test_a_far_class_may_have_a_large_error():
     assert contenders(scores).T.tolist() == [[1, 0, 0], [1, 0, 1]]
     nearest, decided = probabilities(scores, False)
     assert decided.T.tolist() == [[1, 1, 1], [0, 0, 0]]
-    assert nearest[:, 0].tolist() == truth([Fraction(0), Fraction(-1), Fraction(-(10**40))])[1]
+    assert nearest[:, 0].tolist() == truth(Fraction(0), Fraction(-1), Fraction(-(10**40)))[1]

@@ -126,7 +126,7 @@ def test_a_program_finds_the_stop_list_beside_it(grade, write):
         ('program.forbidden = ["stat"]', "import statistics  # not import stat", "graded"),
     ],
 )
-def test_forbidden_libraries_go_to_a_person(grade, write, listed, line, status):
+def test_forbidden_libraries_go_to_a_person(grade, write, two_cases, listed, line, status):
     course = COURSES["arff"]
     path = course.write("course")
     write(str(path), f"{path.read_text()}\n{listed}")

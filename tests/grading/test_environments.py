@@ -44,7 +44,7 @@ def index(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def grade(cli, write):
+def grade(cli, write, two_cases):
     def run(programs, *options, **python):
         lists = {"packages": [], "older_packages": [], "nltk_data": []} | python
         write("rubric.toml", "[python]\n" + "".join(f"{k} = {v}\n" for k, v in lists.items()))

@@ -25,7 +25,8 @@ from nbexact.grading.marking import new_marker
 from nbexact.grading.record import MarkingSettings, Submission
 from nbexact.runner.interpreters import installed_pythons
 from tests.check.reviews.conftest import LIBRARIES
-from tests.check.test_votes import HANDOUT
+from tests.check.reviews.test_examine import WHERE
+from tests.check.test_votes import HANDOUT, marks_on, sample
 from tests.samples import reviews_program
 from tests.samples.votes_mistakes import MISTAKES
 
@@ -101,8 +102,26 @@ def scores(assignment, sources, seed, jobs):
 
 
 @cache
+def votes_keys(seed):
+    return [CaseKey(HANDOUT, case) for case in votes_suite(seed)]
+
+
+def votes_score(options):
+    """Count the cases of seed 0 that the sample passes as it is written, run in this process."""
+    marks = marks_on(votes_keys(0), sample(options), 1e-4)
+    return round(100 - 100 * len(marks.failed) / len(marks.cases), 2)
+
+
+def reviews_score(edit):
+    """A mistake costs the one stage that it lies in."""
+    points = load_rubric("reviews").points
+    return 42 - sum(points[stage] for stage in WHERE if edit in WHERE[stage].split())
+
+
+@cache
 def plain_scores(assignment):
-    return scores(assignment, [*PROGRAMS[assignment].values()], seed=0, jobs=1)
+    score = votes_score if assignment == "votes" else reviews_score
+    return [*map(score, PROGRAMS[assignment])]
 
 
 @pytest.mark.parametrize("assignment", PROGRAMS)
@@ -115,14 +134,13 @@ def plain_scores(assignment):
 )
 def test_no_samples_grade_moves(assignment, comments, names, seed, jobs):
     sources = [disguised(source, comments, names) for source in PROGRAMS[assignment].values()]
-    assert None not in plain_scores(assignment)
     assert scores(assignment, sources, seed, jobs) == plain_scores(assignment)
 
 
 @cache
 def passes(seed):
     """For each form of each votes mistake, under each reading, the secret cases that it passes."""
-    keys = [CaseKey(HANDOUT, case) for case in votes_suite(seed) if case.secret]
+    keys = [key for key in votes_keys(seed) if key.case.secret]
     return [
         [mark_case(HANDOUT.shape, key, output, own, Tolerance(1e-4)).failed for own in READINGS]
         for variant in HANDOUT.catalogue.usual_variants

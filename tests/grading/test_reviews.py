@@ -9,6 +9,7 @@ from nbexact.errors import NbexactError
 from nbexact.grading.record import MarkingSettings, Submission
 from nbexact.grading.reviews import Marker
 from nbexact.runner.interpreters import installed_pythons
+from tests.check.reviews.conftest import LIBRARIES
 from tests.check.reviews.test_examine import VOICES
 from tests.runner.test_sources import notebook
 from tests.samples.reviews_program import END, IMPORTS, program
@@ -27,8 +28,12 @@ def marker():
         yield marker
 
 
-def submission(folder, *edits):
+def submission(folder, *edits, own_sklearn=False):
+    """A small scikit-learn of its own spares a test the real one's start, which takes seconds."""
     with zipfile.ZipFile(folder / "ann.zip", "w") as archive:
+        for name, text in LIBRARIES.items():
+            if own_sklearn and name.startswith("sklearn/"):
+                archive.writestr(f"hw5/{name}", text)
         archive.writestr("hw5/naiveBayes-1.py", program(*edits))
         archive.writestr("__MACOSX/hw5/._naiveBayes-1.py", "\0")
         archive.writestr("hw5/data_sets/training_set/pos/own.txt", "not our data")
@@ -118,7 +123,7 @@ MATRICES = {
 
 @pytest.mark.parametrize("edit", [BY_POSITION, CHAINED, MATRICES])
 def test_a_program_that_was_right_with_older_libraries_is_marked_with_them(marker, tmp_path, edit):
-    result = marker.mark(submission(tmp_path, edit))
+    result = marker.mark(submission(tmp_path, edit, own_sklearn=edit is not MATRICES))
     assert result.score == 42 and any("older libraries" in note for note in result.notes)
 
 
@@ -150,6 +155,8 @@ def test_a_notebook_is_graded_and_checked_alike(marker, tmp_path, cli):
 def test_check_follows_the_rubric(cli, write):
     write("words.txt", "funny\ndull\nawful\n!\n"), write("rubric.toml", 'dictionary = "words.txt"')
     write("mine.py", program())
+    for name, text in LIBRARIES.items():
+        write(name, text)
     run = cli("check", "reviews", "--module", "mine.py", "--rubric", "rubric.toml", "--format=json")
     assert [finding["where"] for finding in run.json["findings"]] == ["transfer"]
 

@@ -154,7 +154,7 @@ def trial(request):
     python = python_for(ORDINARY, level) if user or level == "user" else sys.executable
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as scratch:
         home, package = Path(folder), Path(nbexact.__file__).parent
-        shutil.copytree(package, home / "nbexact", ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(package, home / "nbexact")
         for name in ("answers.txt", "grades.csv", "spare.txt"):
             (home / name).touch(0o600)
         with (

@@ -8,8 +8,6 @@ bug. To make a submission, copy this file and fill in OPTIONS.
 
 import math
 import sys
-from array import array
-from decimal import Decimal
 
 OPTIONS = ""
 PARTIES = ["democrat", "republican"]
@@ -20,13 +18,18 @@ def split(line, on):
     return ["n" if cell == "?" and "unknown-as-no" in on else cell for cell in cells]
 
 
-def likelihood(rows, own, column, vote, on):
-    cells = [row[column] for row in own]
+def tallies(own, on):
+    """Count each column's cells in one party's rows."""
+    columns = [[row[column] for row in own] for column in range(len(own[0]))]
     if "votes-pooled" in on:
-        cells = [cell for row in own for cell in row]
-    matches, total = cells.count(vote), len(cells)
+        columns = [[cell for row in own for cell in row]] * len(columns)
+    return [{cell: cells.count(cell) for cell in dict.fromkeys(cells)} for cells in columns]
+
+
+def likelihood(rows, own, tally, vote, on):
+    matches, total = tally.get(vote, 0), sum(tally.values())
     if "known-votes" in on and "unknown-as-value" not in on:
-        total -= cells.count("?")
+        total -= tally.get("?", 0)
     if "joint-denominator" in on:
         total = len(rows)
     if "laplace" in on:
@@ -45,21 +48,32 @@ def product(terms, on):
         return math.exp(sum(map(math.log10, terms))) if all(terms) else 0
     if "logs" in on:
         return math.exp(sum(map(math.log, terms))) if terms[0] else 0
-    return math.prod(map(Decimal, terms)) if "decimals" in on else math.prod(terms)
+    if "decimals" in on:
+        from decimal import Decimal  # Imported here, as it takes longer than a case does.
+
+        return math.prod(map(Decimal, terms))
+    return math.prod(terms)
 
 
-def score(rows, party, votes, on):
+def learn(rows, party, on):
     own = [row[1:] for row in rows if row[0] == party]
     if not own:
-        return 0
+        return None
     prior = len(own) / len(rows)
     if "prior-by-votes" in on:
         cast = sum(cell in ("y", "n") for row in rows for cell in row)
         prior = sum(cell in ("y", "n") for row in own for cell in row) / cast
+    return own, prior, tallies(own, on)
+
+
+def score(rows, learnt, votes, on):
+    if not learnt:
+        return 0
+    own, prior, columns = learnt
     terms = [1 if "uniform-prior" in on else prior]
     for column, vote in enumerate(votes):
         if vote in ("y", "n") or (vote == "?" and "unknown-as-value" in on):
-            terms.append(likelihood(rows, own, column, vote, on))
+            terms.append(likelihood(rows, own, columns[column], vote, on))
             if "prior-per-vote" in on:
                 terms.append(prior)
         if vote == "?" and "stops-at-unknown" in on:
@@ -73,13 +87,16 @@ def answers(training, test, on):
     rows = [split(line, on) for line in training]
     if "first-row-skipped" in on:
         rows = rows[1:]
+    parties = [learn(rows, party, on) for party in PARTIES]
     for line in test:
-        democrat, republican = (score(rows, party, split(line, on), on) for party in PARTIES)
+        democrat, republican = (score(rows, party, split(line, on), on) for party in parties)
         wins = democrat >= republican if "tie-to-democrat" in on else democrat > republican
         value = democrat if wins or "democrat-probability" in on else republican
         if "unnormalised" not in on:
             value = value / (democrat + republican) if democrat + republican else math.nan
         if "float32" in on:
+            from array import array
+
             [value] = array("f", [value])
         form = ".6f" if "six-places" in on else ".2f" if "two-places" in on else ""
         yield f"{PARTIES[not wins]},{value:{form}}"
