@@ -186,7 +186,7 @@ def names_vocabulary_file(settings: Settings) -> bool:
     return isinstance(choice, str) and choice != "all" and not _TOP.fullmatch(choice)
 
 
-class Corpus:
+class TrainingDocuments:
     """Training documents under an assignment's settings. It reads test documents to match."""
 
     def __init__(self, settings: Settings, texts: Sequence[Text], classes: Sequence[str]) -> None:

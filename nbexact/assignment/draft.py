@@ -26,7 +26,7 @@ CLASS_NAMES = ("class", "label", "target", "category", "outcome", "species", "pa
 ID_NAMES = r"(.*[ _.-])?(id|no|index|row|name)|#|(passenger|customer|user|student)id"
 _UNKNOWN = settings.KEYS["data"]["unknown"].default
 
-Line = tuple[str, Any, str]
+Setting = tuple[str, Any, str]
 """A key, its value and a comment."""
 
 
@@ -44,13 +44,13 @@ def draft(data: Path, out: Path) -> str:
     return _toml(tables)
 
 
-def _guessed_tables(train: Path, test: Path | None, folder: Path) -> dict[str, list[Line]]:
+def _guessed_tables(train: Path, test: Path | None, folder: Path) -> dict[str, list[Setting]]:
     def relative(path: Path) -> str:
         return Path(os.path.relpath(path.absolute(), folder)).as_posix()
 
     layout = "folders" if train.is_dir() else _layout(train)
     test_comment = "" if test else "the training data again: name your test data"
-    tables: dict[str, list[Line]] = {
+    tables: dict[str, list[Setting]] = {
         "data": [
             ("layout", layout, ""),
             ("train", relative(train), ""),
@@ -77,7 +77,7 @@ def _guessed_tables(train: Path, test: Path | None, folder: Path) -> dict[str, l
     return tables
 
 
-def _toml(tables: dict[str, list[Line]]) -> str:
+def _toml(tables: dict[str, list[Setting]]) -> str:
     text = "# An assignment file for `nbexact key`. Check these guesses.\nformat = 1\n"
     for table, lines in tables.items():
         text += f"\n[{table}]\n"
@@ -138,7 +138,7 @@ def _read_table(path: Path) -> tuple[Table, bool]:
     return table_of(grid, has_header=False), False
 
 
-def _table_lines(path: Path, test: Path | None) -> tuple[list[Line], list[Line]]:
+def _table_lines(path: Path, test: Path | None) -> tuple[list[Setting], list[Setting]]:
     """Return the lines of [data] and of [model]."""
     table, has_header = _read_table(path)
     values = [_values(column) for column in table.columns]
@@ -161,7 +161,7 @@ def _table_lines(path: Path, test: Path | None) -> tuple[list[Line], list[Line]]
     else:
         numeric = [index for index in features if are_measurements(values[index])]
 
-    data: list[Line] = [] if table.attributes else [("header", has_header, "")]
+    data: list[Setting] = [] if table.attributes else [("header", has_header, "")]
     data.append(("class", names[target], "the column to predict"))
     if ignored:
         data.append(("ignore", [names[i] for i in ignored], "every row has its own value"))
@@ -170,10 +170,10 @@ def _table_lines(path: Path, test: Path | None) -> tuple[list[Line], list[Line]]
     return data, _model_lines(names, features, numeric)
 
 
-def _model_lines(names: list[Any], features: list[int], numeric: list[int]) -> list[Line]:
+def _model_lines(names: list[Any], features: list[int], numeric: list[int]) -> list[Setting]:
     is_gaussian = 2 * len(numeric) > len(features)
     others = [i for i in features if (i in numeric) != is_gaussian]
-    model: list[Line] = [("kind", "gaussian" if is_gaussian else "categorical", "")]
+    model: list[Setting] = [("kind", "gaussian" if is_gaussian else "categorical", "")]
     if others:
         kind, why = ("categorical", "labels") if is_gaussian else ("gaussian", "measurements")
         model.append((kind, [names[index] for index in others], f"these look like {why}"))

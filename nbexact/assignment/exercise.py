@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nbexact.assignment.classes import Spellings
 from nbexact.assignment.columns import Columns, read_training
-from nbexact.assignment.documents import Corpus, read_documents
+from nbexact.assignment.documents import TrainingDocuments, read_documents
 from nbexact.assignment.numbers import has_fraction
 from nbexact.assignment.settings import KEYS, Settings, bad_value, beside, readings
 from nbexact.errors import InputError, quoted
@@ -36,11 +36,11 @@ def prepare(
     if not train or not test:
         problem = "is not set; set it, or give TRAIN and TEST after the assignment"
         raise InputError(settings["path"], f"data.{'test' if train else 'train'} {problem}")
-    training: Columns | Corpus
+    training: Columns | TrainingDocuments
     if settings["data"]["layout"] == "table":
         training = read_columns(settings, train)
     else:
-        training = Corpus(settings, *read_documents(settings, train))
+        training = TrainingDocuments(settings, *read_documents(settings, train))
     classes = training.counts.classes
     classifier = Classifier(training.counts, rules_for(settings, classes)[0])
     line, summary = templates(settings, classes)

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from nbexact.assignment.classes import in_order
 from nbexact.assignment.documents import (
-    Corpus,
     Text,
+    TrainingDocuments,
     counted_tokens,
     read_documents,
     read_test_documents,
@@ -79,12 +79,12 @@ class TextForm:
         if self._layout == "counts":  # A record holds each word as often as it is counted.
             settings["data"] = settings["data"] | {"layout": "lines"}
         texts = [Text(record.label, " ".join(record.cells), self.names[0]) for record in training]
-        corpus = Corpus(settings, texts, self.classes)
+        training = TrainingDocuments(settings, texts, self.classes)
 
         def examples(records: Sequence[Record]) -> Examples:
-            return corpus.examples([*map(self._test_text, range(1, len(records) + 1), records)])
+            return training.examples([*map(self._test_text, range(1, len(records) + 1), records)])
 
-        return TrainingCounts(corpus.counts, examples)
+        return TrainingCounts(training.counts, examples)
 
     def _test_text(self, line: int, record: Record) -> Text:
         label = record.label if self.test_has_class else None

@@ -12,7 +12,7 @@ from nbexact.check.outputs import judge_output, judge_summary, possible_scores, 
 OUTPUT_FORMAT, WRONG_ACCURACY = "output-format", "wrong-accuracy"
 FEW_WRONG_NUMBERS, FEW_WRONG_LABELS = 2, 5
 """Among thousands of pairs of mistakes, one would fit so few by chance."""
-MOST_CHARACTERS = 300
+LONGEST_QUOTED_LINE = 300
 
 
 class Standard(Protocol):
@@ -77,7 +77,7 @@ class Mark(NamedTuple):
         start = sum(text.count("\n") + 1 for text in texts[: self.row])
         lines = [line for line in self.expected.split("\n") if line.strip()]
         expected = " ".join(lines[start : start + texts[self.row].count("\n") + 1])
-        actual = " ".join(texts[self.row].split("\n"))[:MOST_CHARACTERS]
+        actual = " ".join(texts[self.row].split("\n"))[:LONGEST_QUOTED_LINE]
         place = f"row {self.row + 1}" if self.row < len(self.printed.lines) else "the summary"
         return f"{place} should be {expected.strip()}, not {actual.strip()}"
 

@@ -8,7 +8,7 @@ from typing import Any
 from nbexact.check.lines import CLASS_FIELDS, Digits, Line, Printed, Shape
 
 _NUMBER = r"(?:0,\d++(?![\d.])|-?\d*+\.?\d++|-?\d++|-inf)(?:e[-+]?\d{1,4})?"
-MOST_CHARACTERS = 2000
+LONGEST_LINE = 2000
 """Of a line that is searched."""
 PIECES_A_ROW = 10
 """Output with more lines or words than this is not searched."""
@@ -16,7 +16,7 @@ PIECES_A_ROW = 10
 
 def read_any_form(shape: Shape, text: str, rows: int) -> Printed | None:
     """Return the answers, if some way of reading the text finds one for each test row."""
-    lines = [line[:MOST_CHARACTERS] for line in text.splitlines() if line.strip()]
+    lines = [line[:LONGEST_LINE] for line in text.splitlines() if line.strip()]
     if not shape.line.height:
         return _summary_alone(shape, lines)
     names = _spellings(shape.classes)
@@ -74,7 +74,7 @@ class _Finder:
 
     def answer(self, text: str, digits: Digits) -> Line | None:
         """Take the last classes and the last numbers, since a row's number comes first."""
-        tokens = self._token.findall(text[:MOST_CHARACTERS])
+        tokens = self._token.findall(text[:LONGEST_LINE])
         labels = [self._spellings.get(word.casefold()) for word, _, _ in tokens if word]
         numbers = [(number, sign) for _, number, sign in tokens if number]
         measured = self._shape.measured

@@ -21,7 +21,7 @@ LONGEST_BAR = 30
 MOST_ULPS = 1e6
 """Beyond this, an error is no matter of rounding."""
 NOT_SAVED = "To keep this input, give --save DIR."
-MOST_CHARACTERS = 4000
+LONGEST_EXCERPT = 4000
 
 
 @dataclass
@@ -153,7 +153,7 @@ def errors(judgement: Judgement) -> str:
 def excerpt(text: str, most_lines: int = 40) -> str:
     """Cut a text to a readable length."""
     lines = text.rstrip("\n").split("\n")
-    kept = "\n".join(lines[:most_lines])[:MOST_CHARACTERS]
+    kept = "\n".join(lines[:most_lines])[:LONGEST_EXCERPT]
     left = len(lines) - kept.count("\n") - 1
     return f"{kept}\n... and {left} more lines" if left else kept
 

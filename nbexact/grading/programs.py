@@ -128,7 +128,7 @@ class Marker:
             if language is PYTHON:
                 result, lacks, example = self._in_best_environment(main, attempt)
             else:
-                result, lacks, example = attempt(None, None).marks
+                result, lacks, example = attempt(None, None).found
             if lacks:
                 result = excused(result, lacks)
             elif example:
@@ -147,9 +147,9 @@ class Marker:
         driver = self._interface.driver
         surveyed = add_driver(main, driver) if driver else main
         choice = Trials(self._environments, surveyed, attempt).choose()
-        result = choice.marks.result
+        result = choice.found.result
         result = replace(result, notes=(*result.notes, *choice.notes), stamps=choice.stamps)
-        return Attempt(result, choice.blockers, choice.marks.example)
+        return Attempt(result, choice.blockers, choice.found.example)
 
     def _attempt(
         self,
@@ -171,7 +171,7 @@ class Marker:
             trial = self._failed_build(blank, failure)
         else:
             trial = self._run_cases(blank, program, bool(survey and survey.uses_sets))
-        result, lacks = trial.marks.result, []
+        result, lacks = trial.found.result, []
         if forbidden:
             result = result.blocked_by(forbidden)
         if not (survey or trial.perfect or trial.final):
@@ -179,7 +179,7 @@ class Marker:
             lacks = [blocker_for(need, program.language.name) for need in needs]
         if program.missing and not (result.blockers or lacks):
             result = replace(result, notes=(*result.notes, unneeded_note(program.missing)))
-        return replace(trial, marks=Attempt(result, lacks, trial.marks.example))
+        return replace(trial, found=Attempt(result, lacks, trial.found.example))
 
     def _failed_build(self, blank: Result, failure: Outcome) -> Trial[Attempt]:
         if failure.verdict != "crashed":

@@ -16,13 +16,13 @@ FEW_PRINTS = 15
 FEW_STUDENTS, MANY_STUDENTS = 3, 40
 """Code is common if over a third of the class has it, or over MANY, but never if only FEW do."""
 
-type Pair = dict[str, Any]
+type SimilarPair = dict[str, Any]
 """`students`, their `share`, and for each of the two the `lines` that they share, by file."""
 
 
 def pairs_in_class(
     entries: Mapping[str, Entry], shelf: Shelf, given: Sequence[Path], store: Path
-) -> list[Pair]:
+) -> list[SimilarPair]:
     """Compare the class's code, less the `given` files, unless none of it has changed."""
     works = {
         student: entry.work
@@ -36,14 +36,14 @@ def pairs_in_class(
         prints = {student: shelf.prints(work) for student, work in works.items()}
         saved = {"key": key, "pairs": similar_pairs(prints, set(template_prints(given)))}
         write(path, json.dumps(saved))
-    pairs: list[Pair] = saved["pairs"]
+    pairs: list[SimilarPair] = saved["pairs"]
     for pair in pairs:
         one, other = (entries[student].result.groups for student in pair["students"])
         pair["same_wrong_output"] = not set(one).isdisjoint(other)
     return pairs
 
 
-def similar_pairs(work: Mapping[str, Prints], template: Set[int]) -> list[Pair]:
+def similar_pairs(work: Mapping[str, Prints], template: Set[int]) -> list[SimilarPair]:
     """A pair's share is the part of the shorter program's own code that is in the other too."""
     values = {name: _values(prints) for name, prints in work.items()}
     values = {name: own - template for name, own in values.items() if own}

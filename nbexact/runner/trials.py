@@ -37,10 +37,10 @@ DELIBERATE_STOPS = {"", "SystemExit", "AssertionError", "Exception"}
 
 
 @dataclass
-class Trial[Marks]:
+class Trial[Found]:
     """How a program did in one environment."""
 
-    marks: Marks
+    found: Found
     points: float
     crashes: Sequence[Crash] = ()
     absent: dict[str, bool] = field(default_factory=dict)
@@ -56,8 +56,8 @@ class Trial[Marks]:
     """Whether no other environment may be tried."""
 
 
-class Choice[Marks](NamedTuple):
-    marks: Marks
+class Choice[Found](NamedTuple):
+    found: Found
     environment: Environment
     blockers: list[Blocker]
     notes: list[str]
@@ -65,8 +65,8 @@ class Choice[Marks](NamedTuple):
     """What the choice depended on. If one changes, the work is marked again."""
 
 
-class _Tried[Marks](NamedTuple):
-    trial: Trial[Marks]
+class _Tried[Found](NamedTuple):
+    trial: Trial[Found]
     environment: Environment
     needs: list[Need]
 
@@ -79,23 +79,23 @@ class _Tried[Marks](NamedTuple):
         )
 
 
-class Trials[Marks]:
+class Trials[Found]:
     """The trials of one Python program. `attempt` marks it in one environment."""
 
     def __init__(
         self,
         environments: Environments,
         main: Path,
-        attempt: Callable[[Environment, Survey], Trial[Marks]],
+        attempt: Callable[[Environment, Survey], Trial[Found]],
     ) -> None:
         self._environments, self._main, self._attempt = environments, main, attempt
         self._survey = survey_program(environments.base, main)
-        self._tried: list[_Tried[Marks]] = []
+        self._tried: list[_Tried[Found]] = []
         self._unbuilt: BuildError | None = None
         self._consulted = {parts.PYTHON}
         self._ruled_out: set[Lack] = set()
 
-    def choose(self) -> Choice[Marks]:
+    def choose(self) -> Choice[Found]:
         self._try_usual()
         self._try_older()
         self._try_other_pythons()
@@ -112,10 +112,10 @@ class Trials[Marks]:
         if trial.absent and not blockers:
             notes.append(unneeded_note(trial.absent))
         stamps = {part: self._environments.stamp(part) for part in sorted(self._consulted)}
-        return Choice(trial.marks, environment, [*dict.fromkeys(blockers)], notes, stamps)
+        return Choice(trial.found, environment, [*dict.fromkeys(blockers)], notes, stamps)
 
     @property
-    def _best(self) -> _Tried[Marks]:
+    def _best(self) -> _Tried[Found]:
         if self._tried[-1].trial.final:
             return self._tried[-1]
         return max(self._tried, key=lambda tried: tried.merit)
@@ -140,7 +140,7 @@ class Trials[Marks]:
         self._tried.append(_Tried(trial, environment, self._needs(trial, environment, survey)))
         return True
 
-    def _needs(self, trial: Trial[Marks], environment: Environment, survey: Survey) -> list[Need]:
+    def _needs(self, trial: Trial[Found], environment: Environment, survey: Survey) -> list[Need]:
         if trial.perfect or trial.final:
             return []
         python = environment.python

@@ -23,7 +23,7 @@ CLOSE_CALLS = 60
 SHRINK_TRIALS, SHRINK_SECONDS = 2000, 1.5
 
 
-class Attempt(NamedTuple):
+class Answered(NamedTuple):
     problem: Problem
     key: Sequence[Expected]
     reply: Reply
@@ -50,24 +50,26 @@ class Examiner:
         subject, chosen = self.subject, list(problems(self.model, seed))
         if not subject.has_probabilities:
             chosen += map(self._with_close_calls, close_call_problems(self.model, seed))
-        trials = [
+        results = [
             self._try(problem)
             for problem in chosen
             if subject.alive and problem.parameters.keys() <= subject.defaults.keys()
         ]
-        failed = sorted((trial for trial in trials if trial.fault), key=_severity, reverse=True)
+        failed = sorted(
+            (answered for answered in results if answered.fault), key=_severity, reverse=True
+        )
         budget = Budget(SHRINK_TRIALS, SHRINK_SECONDS)
-        small = [self._shrunk(trial, budget) for trial in failed]
+        small = [self._shrunk(answered, budget) for answered in failed]
         report = Report(
             self.subject.name,
-            [judgement for trial in trials for judgement in trial.judgements],
+            [judgement for answered in results for judgement in answered.judgements],
             [*map(_finding, small)],
-            notes=[f"{len(trials) - len(failed)} of {len(trials)} problems pass."],
+            notes=[f"{len(results) - len(failed)} of {len(results)} problems pass."],
         )
         if not subject.has_probabilities:
             report.notes.append("It has no predict_proba, so only its labels were checked.")
-        if any(trial.fault and trial.judgements for trial in trials):
-            self._name_mistakes(report, [trial for trial in trials if trial.judgements])
+        if any(answered.fault and answered.judgements for answered in results):
+            self._name_mistakes(report, [answered for answered in results if answered.judgements])
         if small:
             report.example = titled("An input that shows it:", self._code(small[0].problem))
         return report
@@ -84,15 +86,15 @@ class Examiner:
         closest = sorted(clear, key=margins.__getitem__)[:CLOSE_CALLS]
         return problem._replace(queries=list(map(list, closest)))
 
-    def _judged(self, problem: Problem, key: Sequence[Expected], reply: Reply) -> Attempt:
+    def _judged(self, problem: Problem, key: Sequence[Expected], reply: Reply) -> Answered:
         """A class may work in float32 when it is given float32."""
         default = MOST_HIDDEN if problem.float32 else None
         tolerance = Tolerance(default if self.tolerance is None else self.tolerance)
         key = [answer._replace(margin=default or 0) for answer in key]
         pairs = zip(key, reply.answers, strict=False)
-        return Attempt(problem, key, reply, [judge(*pair, tolerance) for pair in pairs])
+        return Answered(problem, key, reply, [judge(*pair, tolerance) for pair in pairs])
 
-    def _try(self, problem: Problem) -> Attempt:
+    def _try(self, problem: Problem) -> Answered:
         """Ask only the queries that have an answer."""
         answer = self._reference(problem).answer
         pairs = [(query, own) for query in problem.queries if (own := answer(query))]
@@ -100,15 +102,17 @@ class Examiner:
         reply = self.subject(problem) if pairs and self.subject.alive else Reply([])
         return self._judged(problem, [own for _, own in pairs], reply)
 
-    def _name_mistakes(self, report: Report, trials: Sequence[Attempt]) -> None:
+    def _name_mistakes(self, report: Report, results: Sequence[Answered]) -> None:
         """If ordinary data fails, leave out the failed edges, which may have other causes."""
-        is_ordinary = any(trial.fault and trial.problem.ordinary for trial in trials)
-        evidence = list(trials)
+        is_ordinary = any(answered.fault and answered.problem.ordinary for answered in results)
+        evidence = list(results)
         if is_ordinary:
-            evidence = [trial for trial in trials if trial.problem.ordinary or not trial.fault]
-        evidence.sort(key=lambda trial: (not trial.fault, _size(trial)))
+            evidence = [
+                answered for answered in results if answered.problem.ordinary or not answered.fault
+            ]
+        evidence.sort(key=lambda answered: (not answered.fault, _size(answered)))
         batches = [self._reference(own.problem).batch(own.problem.queries) for own in evidence]
-        wrong = sum(not j.passed for trial in evidence for j in trial.judgements)
+        wrong = sum(not j.passed for answered in evidence for j in answered.judgements)
         is_enough = is_ordinary and (self.subject.has_probabilities or wrong > FEW_WRONG_LABELS)
 
         def fits(variant: Variant) -> bool:
@@ -128,10 +132,12 @@ class Examiner:
         elif is_ordinary:
             report.notes.append("No known convention reproduces its answers on ordinary data.")
 
-    def _fits(self, variant: Variant, trial: Attempt, batch: Batch) -> bool:
-        variant = _obeying_parameters(variant, trial.problem)
+    def _fits(self, variant: Variant, answered: Answered, batch: Batch) -> bool:
+        variant = _obeying_parameters(variant, answered.problem)
         key, answers = [], []
-        for row, (exact, answer) in enumerate(zip(trial.key, trial.reply.answers, strict=True)):
+        for row, (exact, answer) in enumerate(
+            zip(answered.key, answered.reply.answers, strict=True)
+        ):
             guess = batch.guess(variant, row)
             is_nan = any(map(isnan, answer.probabilities.values()))
             if is_nan and (guess.met_zero or batch.simulator.has_zero(variant)):
@@ -140,10 +146,10 @@ class Examiner:
             label = str(guess.winner or 0)
             key.append(Expected(label, shares, 2 * exact.loss))
             answers.append(answer)
-        judged = self._judged(trial.problem, key, Reply(answers))
+        judged = self._judged(answered.problem, key, Reply(answers))
         return all(own.passed or _is_the_same_sum(own, variant) for own in judged.judgements)
 
-    def _shrunk(self, failure: Attempt, budget: Budget) -> Attempt:
+    def _shrunk(self, failure: Answered, budget: Budget) -> Answered:
         best, whole = failure, failure.problem
         if failure.judgements:
             whole = whole._replace(queries=[whole.queries[failure.row]])
@@ -155,10 +161,10 @@ class Examiner:
                 return False
             x = [[whole.x[row][column] for column in columns] for row in rows]
             queries = [[query[column] for column in columns] for query in whole.queries]
-            trial = self._try(whole._replace(x=x, y=y, queries=queries))
-            if trial.fault != failure.fault:
+            answered = self._try(whole._replace(x=x, y=y, queries=queries))
+            if answered.fault != failure.fault:
                 return False
-            best = trial
+            best = answered
             return True
 
         rows, columns = [*range(len(whole.x))], [*range(len(whole.x[0]))]
@@ -196,32 +202,34 @@ def _is_the_same_sum(judgement: Judgement, variant: Variant) -> bool:
     return is_joint and judgement.relative < 1e-9
 
 
-def _size(trial: Attempt) -> int:
-    return len(trial.problem.x) * len(trial.problem.x[0])
+def _size(answered: Answered) -> int:
+    return len(answered.problem.x) * len(answered.problem.x[0])
 
 
 def _labels(problem: Problem) -> list[int]:
     return [label + problem.first_label for label in problem.y]
 
 
-def _severity(trial: Attempt) -> tuple[int, int]:
+def _severity(answered: Answered) -> tuple[int, int]:
     """Rank by kind, and then put the smaller problem first."""
-    rank = trial.judgements[trial.row].severity[0] if trial.judgements else 1
-    return rank, -_size(trial)
+    rank = answered.judgements[answered.row].severity[0] if answered.judgements else 1
+    return rank, -_size(answered)
 
 
-def _finding(trial: Attempt) -> Finding:
-    problem = trial.problem
+def _finding(answered: Answered) -> Finding:
+    problem = answered.problem
     shown = {"X": problem.x, "y": _labels(problem), "queries": problem.queries}
     record = shown | {"parameters": problem.parameters, "float32": problem.float32}
     where = problem.name + "".join(f", {k}={v}" for k, v in problem.parameters.items())
-    if not trial.judgements:
-        return Finding(trial.fault, where, trial.reply.problem, record)
-    worst = trial.judgements[trial.row]
-    expected = _described(trial.key[trial.row], problem)
-    actual = _described(trial.reply.answers[trial.row], problem)
-    sizes = errors(worst) if trial.fault == "error" else ""
-    return Finding(trial.fault, where, f"expected {expected}, got {actual}{sizes}", record, worst)
+    if not answered.judgements:
+        return Finding(answered.fault, where, answered.reply.problem, record)
+    worst = answered.judgements[answered.row]
+    expected = _described(answered.key[answered.row], problem)
+    actual = _described(answered.reply.answers[answered.row], problem)
+    sizes = errors(worst) if answered.fault == "error" else ""
+    return Finding(
+        answered.fault, where, f"expected {expected}, got {actual}{sizes}", record, worst
+    )
 
 
 def _described(answer: Expected | Answer, problem: Problem) -> str:

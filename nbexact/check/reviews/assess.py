@@ -83,12 +83,10 @@ class Assessor:
     ) -> None:
         self._rubric = rubric
         words = read_dictionary(rubric.dictionary) if rubric.dictionary else HANDOUT_WORDS
-        standard = StageRules(
-            words, rubric.tolerance, names_dictionary={*words} != {*HANDOUT_WORDS}
-        )
-        self._exam = Exam(generate(seed, words), standard)
-        self._wordier = cache(lambda: Exam(generate(seed, words, wordy=True), standard))
-        self._given = Exam(read_balanced(data), standard, is_secret=False) if data else None
+        rules = StageRules(words, rubric.tolerance, names_dictionary={*words} != {*HANDOUT_WORDS})
+        self._exam = Exam(generate(seed, words), rules)
+        self._wordier = cache(lambda: Exam(generate(seed, words, wordy=True), rules))
+        self._given = Exam(read_balanced(data), rules, is_secret=False) if data else None
         self._environments = Environments(rubric, python, say)
         self.runner = Runner(isolation, python)
 
@@ -105,7 +103,7 @@ class Assessor:
             script = main if top else _script_among_links(main, folder)
             attempt = partial(self._attempt, main, script, top, shrinks)
             choice = Trials(self._environments, script, attempt).choose()
-        found = choice.marks
+        found = choice.found
         return found._replace(
             notes=[*choice.notes, *found.notes],
             blockers=choice.blockers or found.blockers,

@@ -26,7 +26,7 @@ class Given(NamedTuple):
 
 
 def ranked(
-    calls: list[Call], loaded: Data | None, shape: tuple[int, int], style: DataConventions
+    calls: list[Call], loaded: Data | None, shape: tuple[int, int], conventions: DataConventions
 ) -> list[Given]:
     """Return the calls that ended, the nearest to that many reviews and words first."""
     ended = [call for call in calls if call.failure or call.returned]
@@ -34,7 +34,7 @@ def ranked(
     wanted_rows, wanted_words = shape
 
     def read(call: Call) -> Given:
-        found = datasets(call.arguments, style)
+        found = datasets(call.arguments, conventions)
         found.sort(key=lambda data: len(data.labels) != wanted_rows)
         data = _without_additions(found[0], loaded) if found else loaded
         rows, words = data.counts.shape if data else (0, 0)

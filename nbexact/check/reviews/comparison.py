@@ -21,7 +21,11 @@ from nbexact.check.reviews.wiring import TEST_PART, TRAINING_PART, Wiring
 
 
 def judge_comparison(
-    trace: Trace, call: Call | None, loaded: list[Data], style: DataConventions, wiring: Wiring
+    trace: Trace,
+    call: Call | None,
+    loaded: list[Data],
+    conventions: DataConventions,
+    wiring: Wiring,
 ) -> Finding:
     """`call` is that of the template's function for it. The main block may do the work instead."""
     if call and call.failure:
@@ -30,7 +34,7 @@ def judge_comparison(
     uses = [event[1:] for event in trace.said("sklearn") if event[0] == "MultinomialNB"]
     if not uses:
         return _unused(trace, call, bool(reported))
-    given = datasets(call.arguments, style)[:2] if call else []
+    given = datasets(call.arguments, conventions)[:2] if call else []
     is_read = len(given) == 2
     if is_read:
         first_size, second_size = (len(data.labels) for data in given)
@@ -42,7 +46,7 @@ def judge_comparison(
     elif not loaded:
         return NO_DATA
     training, test = given if is_read else loaded
-    shares = _accuracies([*_after_training(uses, len(training.labels))], test, style)
+    shares = _accuracies([*_after_training(uses, len(training.labels))], test, conventions)
     if not shares:
         is_cut_short = trace.stop and not is_read
         message = "MultinomialNB was not fitted on Xtrain and tried on Xtest."
@@ -53,15 +57,15 @@ def judge_comparison(
     return wrong(message) if is_read else unjudged(message)
 
 
-def _accuracies(uses: list[Any], test: Data, style: DataConventions) -> list[float]:
+def _accuracies(uses: list[Any], test: Data, conventions: DataConventions) -> list[float]:
     """Return the accuracies on the test data. There are none unless every review was labelled."""
-    truth = test.is_positive(style)
+    truth = test.is_positive(conventions)
     runs = [labels for method, _, labels in uses if method.startswith("predict")]
     runs.append([labels[0] for labels in runs if len(labels) == 1])  # One review at a time.
     whole = [flat(labels) for labels in runs if len(labels) == len(truth)]
     if not whole:
         return []
-    shares = [(test.is_positive(style, labels) == truth).mean() for labels in whole]
+    shares = [(test.is_positive(conventions, labels) == truth).mean() for labels in whole]
     scores = [share for method, rows, share in uses if method == "score" and rows == len(truth)]
     return shares + scores
 

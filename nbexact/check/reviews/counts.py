@@ -120,17 +120,17 @@ def _wrong_ways(forms: list[str], tokens: Iterable[str]) -> Iterator[tuple[str, 
 
 
 def read_counts(
-    table: Array, groups: Sequence[str], truth: TrueCounts, standard: StageRules
+    table: Array, groups: Sequence[str], truth: TrueCounts, rules: StageRules
 ) -> Counting:
     """Find what each column counts. `groups` has the group of each of the table's rows."""
     columns, width = _Columns(table, groups, truth), table.shape[1]
-    forms = {word: _forms(word, standard.dictionary) for word in standard.dictionary if word != UNK}
+    forms = {word: _forms(word, rules.dictionary) for word in rules.dictionary if word != UNK}
     faults = _match_dictionary(columns, forms)
     other_tokens = sorted({*truth.rows} - columns.counted)
     from_reviews = _takes_words_from_reviews(columns, other_tokens)
-    is_long = width > len(standard.dictionary) + SPARE_ENTRIES
+    is_long = width > len(rules.dictionary) + SPARE_ENTRIES
     has_every_word = forms.keys() <= columns.places.keys()
-    is_own = from_reviews or (is_long and (has_every_word or not standard.names_dictionary))
+    is_own = from_reviews or (is_long and (has_every_word or not rules.names_dictionary))
     if is_own:
         for token in other_tokens:
             columns.take(token, [token])
@@ -149,11 +149,11 @@ def read_counts(
         finding = _wrong_counts(columns, faults, example, is_followed)
     elif faults or not is_followed:
         finding = unjudged("It is not clear what every entry of its vectors counts.")
-    elif not is_own and width != len(standard.dictionary):
-        finding = wrong(f"The vectors have {width} entries; expected {len(standard.dictionary)}.")
+    elif not is_own and width != len(rules.dictionary):
+        finding = wrong(f"The vectors have {width} entries; expected {len(rules.dictionary)}.")
     else:
         finding = PASSED
-    return Counting(finding, _column_names(columns, () if is_own else standard.dictionary), is_own)
+    return Counting(finding, _column_names(columns, () if is_own else rules.dictionary), is_own)
 
 
 def _takes_words_from_reviews(columns: _Columns, other_tokens: Iterable[str]) -> bool:

@@ -63,11 +63,13 @@ class Data(NamedTuple):
         """Whether each label is one of its own, or one of the usual ones."""
         return all(label in (1, 0, -1, *self.labels) or _is_word(label) for label in {*labels})
 
-    def is_positive(self, style: DataConventions, labels: Iterable[Any] | None = None) -> Mask:
+    def is_positive(
+        self, conventions: DataConventions, labels: Iterable[Any] | None = None
+    ) -> Mask:
         """Tell which of the labels, by default its own, stand for pos."""
         known = set(self.labels)
-        if style.positive in known:
-            positive = style.positive
+        if conventions.positive in known:
+            positive = conventions.positive
         elif all(isinstance(label, int | float) for label in known):
             positive = max(known)
         else:
@@ -108,14 +110,14 @@ def _are_single(items: list[Any]) -> bool:
     return {list, dict}.isdisjoint(map(type, items))
 
 
-def matrix(value: Any, style: DataConventions, order: Sequence[str] = ()) -> Matrix | None:
+def matrix(value: Any, conventions: DataConventions, order: Sequence[str] = ()) -> Matrix | None:
     """Return a table of counts. Rows that are dicts may leave out zeros; `order` sorts those."""
     rows = _joined(parts(value))
     keys: list[str] = []
     if all(isinstance(row, dict) for row in rows):
         keys = list(dict.fromkeys(key for row in rows for key in row))
-        if any(list(row) != keys for row in rows) or {*style.words} == {*keys}:
-            known = style.words or order
+        if any(list(row) != keys for row in rows) or {*conventions.words} == {*keys}:
+            known = conventions.words or order
             keys = [word for word in known if word in keys] + sorted({*keys} - {*known})
         rows = [[row.get(key, 0) for key in keys] for row in rows]
     dropped = _names_at_the_ends(rows)
@@ -186,28 +188,28 @@ def _labels(value: Any) -> list[Any] | None:
     return labels if labels and len(labels) > 1 and len(set(labels)) <= 2 else None
 
 
-def datasets(values: Iterable[Any], style: DataConventions) -> list[Data]:
+def datasets(values: Iterable[Any], conventions: DataConventions) -> list[Data]:
     """Pair each vector of labels with the first free matrix that has a side of its length."""
-    pieces = list(_pieces(values, style))
+    pieces = list(_pieces(values, conventions))
     tables = [piece for piece in pieces if isinstance(piece, Matrix)]
     found = []
     for labels in (piece for piece in pieces if isinstance(piece, list)):
         for place, (table, keys, dropped) in enumerate(tables):
             if len(labels) in table.shape:
                 is_square = table.shape[0] == table.shape[1]
-                turned = style.by_column if is_square else len(table) != len(labels)
+                turned = conventions.by_column if is_square else len(table) != len(labels)
                 found.append(Data(table.T if turned else table, labels, keys, turned, dropped))
                 del tables[place]
                 break
     return found
 
 
-def _pieces(values: Iterable[Any], style: DataConventions) -> Iterator[Matrix | list[Any]]:
+def _pieces(values: Iterable[Any], conventions: DataConventions) -> Iterator[Matrix | list[Any]]:
     for value in values:
-        if piece := _labels(value) or matrix(value, style):
+        if piece := _labels(value) or matrix(value, conventions):
             yield piece
         elif isinstance(value, list | dict) and len(value) <= MOST_PARTS:
-            yield from _pieces(parts(value), style)
+            yield from _pieces(parts(value), conventions)
 
 
 def parts(value: Any) -> list[Any]:
@@ -217,16 +219,16 @@ def parts(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def vectors(values: Any, data: Data, style: DataConventions) -> list[Array]:
+def vectors(values: Any, data: Data, conventions: DataConventions) -> list[Array]:
     """Return the vectors of numbers other than labels, in the order of the matrix's words."""
     found, width = [], data.counts.shape[1]
     for value in parts(values):
         if isinstance(value, dict):
-            value = _in_order(value, data.keys or style.words)
+            value = _in_order(value, data.keys or conventions.words)
         items = data.labels if _labels(value) == data.labels else flat(value)
         if items is None and isinstance(value, list | dict) and len(value) <= MOST_PARTS:
-            found += vectors(value, data, style)
-        elif items is None and len(parts(value)) == width and (table := matrix(value, style)):
+            found += vectors(value, data, conventions)
+        elif items is None and len(parts(value)) == width and (table := matrix(value, conventions)):
             has_a_pair_a_word = table.numbers.shape[1] == 2
             if has_a_pair_a_word:
                 found.extend(table.numbers.T)
@@ -238,9 +240,9 @@ def vectors(values: Any, data: Data, style: DataConventions) -> list[Array]:
     return [vector for vector in found if len(vector) > 2]
 
 
-def thetas(value: Any, data: Data, style: DataConventions) -> list[Array]:
+def thetas(value: Any, data: Data, conventions: DataConventions) -> list[Array]:
     """Return each way to take a θ for pos and then one for neg from some values."""
-    found = vectors(value, data, style)[:6]
+    found = vectors(value, data, conventions)[:6]
     found.sort(key=lambda vector: len(vector) != data.counts.shape[1])
     return [np.array(pair) for pair in combinations(found, 2) if len(pair[0]) == len(pair[1])]
 

@@ -11,15 +11,15 @@ from nbexact.check.reviews.stages import StageRules
 
 
 class Exam:
-    def __init__(self, corpus: Corpus, standard: StageRules, is_secret: bool = True) -> None:
-        self.corpus, self.standard = corpus, standard
+    def __init__(self, corpus: Corpus, rules: StageRules, is_secret: bool = True) -> None:
+        self.corpus, self.rules = corpus, rules
         self.is_secret = is_secret
         """Whether it is a whole generated corpus, on which right predictions are no accident."""
 
     @cached_property
     def counts(self) -> dict[str, list[int]]:
         """Each review's vector."""
-        words = Vocabulary(self.standard.dictionary)
+        words = Vocabulary(self.rules.dictionary)
         documents = {name: words.document(text.split()) for name, text in self.corpus.items()}
         return {name: [own[n] for n in range(len(words))] for name, own in documents.items()}
 
@@ -30,7 +30,7 @@ class Exam:
         test = [name for name in rows if name.startswith(TESTING)]
         training = [name for name in rows if not name.startswith(TESTING)]
         labels = [POS if "/pos/" in name else NEG for name in training]
-        size = len(self.standard.dictionary)
+        size = len(self.rules.dictionary)
         found = {}
         for kind, model in MODELS.items():
             theta = values(model.train([rows[name] for name in training], labels, size))

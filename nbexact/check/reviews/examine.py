@@ -73,7 +73,7 @@ class Examination:
         """The missing imports, each with whether the code mentions it again."""
         self._first = self._first_run(wordier)
         self._last = self._settle(self._first)
-        self.style = self._last.style
+        self.conventions = self._last.conventions
         self._look_for_underflow()
         self._given_notes: list[str] = []
 
@@ -130,14 +130,16 @@ class Examination:
             for stage, finding in skipped.items()
         ]
 
-    def run(self, exam: Exam | Corpus, plan: Plan, style: DataConventions | None = None) -> Judge:
+    def run(
+        self, exam: Exam | Corpus, plan: Plan, conventions: DataConventions | None = None
+    ) -> Judge:
         if not isinstance(exam, Exam):
-            exam = Exam(exam, self._exam.standard, is_secret=False)
-        trace = launch(self._program, exam.corpus, exam.standard.dictionary, plan)
+            exam = Exam(exam, self._exam.rules, is_secret=False)
+        trace = launch(self._program, exam.corpus, exam.rules.dictionary, plan)
         if trace.lost_seconds:
             self._timeouts += 1
         self.absent |= dict(trace.said("absent"))
-        judged = judge(trace, exam, self._source, style)
+        judged = judge(trace, exam, self._source, conventions)
         judged.findings |= undefined_functions(judged)
         return judged
 
@@ -152,7 +154,7 @@ class Examination:
         is_stuck = not best.passes(LOAD) and bool(best.trace.stop)
         if best.trace.said("listed") and (swapped or misloaded or is_stuck):
             best = max(best, self.run(self._exam, Plan(reverse=True)), key=Judge.merit)
-        if may_want_more_words(best, len(self._exam.standard.dictionary)):
+        if may_want_more_words(best, len(self._exam.rules.dictionary)):
             exam = wordier()
             other = self.run(exam, best.trace.plan)
             if other.merit() > best.merit():
@@ -226,7 +228,7 @@ class Examination:
         if crash and crash.kind in ("ValueError", "ZeroDivisionError"):
             finding, exam, plan = self.evidence[stage]
             short = {name: text[:SHORT_REVIEW_CHARACTERS] for name, text in exam.corpus.items()}
-            if self.run(short, plan, self.style).passes(stage):
+            if self.run(short, plan, self.conventions).passes(stage):
                 self.evidence[stage] = Observed(replace(finding, mistakes=("no-logs",)), exam, plan)
 
     def add(self, exam: Exam) -> None:
@@ -234,7 +236,7 @@ class Examination:
         plan = self._last.trace.plan
         if plan.stand_ins or self._timeouts or self._shows_a_lack(self.findings):
             return
-        judged, plain = self.run(exam, plan, self.style), is_plain(exam.corpus)
+        judged, plain = self.run(exam, plan, self.conventions), is_plain(exam.corpus)
         notes, failed = set(), False
         for stage in (*SOURCES, RUN):
             finding, before = judged.findings.get(stage, UNREACHED), self.findings[stage]

@@ -39,15 +39,15 @@ class Judge:
     """The findings for one run, under one reading of its labels."""
 
     def __init__(
-        self, trace: Trace, loading: Loading, style: DataConventions, exam: Exam, source: str
+        self, trace: Trace, loading: Loading, conventions: DataConventions, exam: Exam, source: str
     ):
         self.trace, self.loading, self._exam, self._source = trace, loading, exam, source
-        self.findings, self.counting = loading.judge(style)
-        if not style.words:
+        self.findings, self.counting = loading.judge(conventions)
+        if not conventions.words:
             by_column = any(data.by_column for data in loading.data)
-            style = DataConventions(self.counting.words, style.positive, by_column)
-        self.style = style
-        self._wiring = Wiring(loading.data, self.style, exam.standard.tolerance)
+            conventions = DataConventions(self.counting.words, conventions.positive, by_column)
+        self.conventions = conventions
+        self._wiring = Wiring(loading.data, self.conventions, exam.rules.tolerance)
         self._predicted: dict[str, Mask] = {}
         self._accuracies: dict[str, float] = {}
         """By model, the true accuracy of the program's predictions."""
@@ -65,7 +65,7 @@ class Judge:
             self._judge(stage, model, calls, self._testing)
         compares = next((given.call for given in self._calls(SKLEARN, TRAINING_PART)), None)
         self.findings[SKLEARN] = judge_comparison(
-            self.trace, compares, self.loading.data, self.style, self._wiring
+            self.trace, compares, self.loading.data, self.conventions, self._wiring
         )
         self.findings[RUN] = self._run()
         if self._exam.is_secret:
@@ -81,8 +81,8 @@ class Judge:
             thetas = self._wiring.thetas[model]
             has_a_value_a_key = data.keys and thetas and thetas[0].shape[1] == len(data.keys)
             if has_a_value_a_key and not self.passes(stage) and data.is_sound:
-                words = training.order_of(thetas[0], model, data, self.style)
-                return self.style._replace(words=words)
+                words = training.order_of(thetas[0], model, data, self.conventions)
+                return self.conventions._replace(words=words)
         return None
 
     def passes(self, stage: str) -> bool:
@@ -99,12 +99,12 @@ class Judge:
 
     def _calls(self, stage: str, part: int) -> list[Given]:
         loaded = self.loading.data[part] if self.loading.data else None
-        words = loaded.counts.shape[1] if loaded else len(self._exam.standard.dictionary)
+        words = loaded.counts.shape[1] if loaded else len(self._exam.rules.dictionary)
         shape = size_of(self._exam.corpus, PARTS[part]), words
-        return ranked(self.trace.of(stage), loaded, shape, self.style)
+        return ranked(self.trace.of(stage), loaded, shape, self.conventions)
 
     def _pairs(self, value: Any, data: Data | None) -> list[Array]:
-        return decode_results.thetas(value, data, self.style) if data else []
+        return decode_results.thetas(value, data, self.conventions) if data else []
 
     def _has_main_theta(self, given: Given) -> bool:
         return any(map(self._wiring.is_main, self._pairs(given.call.arguments, given.data)[:1]))
@@ -136,15 +136,15 @@ class Judge:
         """Pass if any pair of vectors in the result is the right θ for the data that it got."""
         if not data.is_sound:
             return unjudged("It was not given counts for two classes.")
-        standard = self._exam.standard
+        rules = self._exam.rules
         if not (pairs := self._pairs(call.result, data)):
-            words = min(data.counts.shape[1], len(standard.dictionary))
+            words = min(data.counts.shape[1], len(rules.dictionary))
             numbers_in_theta = 2 * words  # One for each word, in each of the two classes.
             wanted = "two vectors of one length"
             return decode_results.unreadable(call.result, wanted, numbers_in_theta)
         found = []
         for theta in pairs:
-            finding = training.judge_training(model, data, self.style, theta, standard)
+            finding = training.judge_training(model, data, self.conventions, theta, rules)
             if finding.passed:
                 # The test stage tries the θ in this list in turn, so the right one goes first.
                 self._wiring.thetas[model].insert(0, theta)
@@ -167,8 +167,8 @@ class Judge:
             return unjudged("Its predictions are not labels that the checker knows.")
         if len(predictions) != len(data.labels):
             return wrong(f"It made {len(predictions)} predictions for {len(data.labels)} reviews.")
-        said = self._predicted[model] = data.is_positive(self.style, predictions)
-        right = int((said == data.is_positive(self.style)).sum())
+        said = self._predicted[model] = data.is_positive(self.conventions, predictions)
+        right = int((said == data.is_positive(self.conventions)).sum())
         self._accuracies[model] = right / len(said)
         if reported:
             accuracy = scoring.judge_accuracy(reported, right, len(said))
@@ -233,7 +233,7 @@ class Judge:
     def _wrong_predictions(
         self, model: str, x: Array, theta: Array, said: Mask, names: Names, rivals: Names
     ) -> Finding:
-        example, counts = scoring.wrong_label(model, x, theta, said, self.style)
+        example, counts = scoring.wrong_label(model, x, theta, said, self.conventions)
         example = example._replace(review=self.loading.review_with(counts))
         rivals = tuple(name for name in names if name in rivals)
         finding = wrong("Its predictions are wrong.", names, example, rivals=rivals)
@@ -288,24 +288,26 @@ class Judge:
                 self.findings[stage] = replace(unjudged(finding.message), blocker=blocker)
 
 
-def judge(trace: Trace, exam: Exam, source: str, style: DataConventions | None = None) -> Judge:
-    """Judge a run. Unless the style is known, pos has whichever label makes for fewer failures."""
+def judge(
+    trace: Trace, exam: Exam, source: str, conventions: DataConventions | None = None
+) -> Judge:
+    """Judge a run. Unless its conventions are known, pos has the label under which fewer fail."""
 
     def nearness(judged: Judge) -> tuple[bool, Merit]:
         return not judged.counting.is_own, judged.merit()
 
-    usual = style or DataConventions()
+    usual = conventions or DataConventions()
     with np.errstate(all="ignore"):
-        tried = loadings(trace, exam.corpus, exam.standard, usual)
+        tried = loadings(trace, exam.corpus, exam.rules, usual)
         first = max((Judge(trace, loading, usual, exam, source) for loading in tried), key=nearness)
         judges, loading = [first], first.loading
         loads_rightly = first.passes(TRANSFER) and first.passes(LOAD)
-        if not style and loading.data and not loads_rightly:
+        if not conventions and loading.data and not loads_rightly:
             data = loading.data[0]
             usual_negative = data.labels[data.is_positive(usual).argmin()]
             exchanged = DataConventions(positive=usual_negative)
             judges.append(Judge(trace, loading, exchanged, exam, source))
         best = max(map(Judge.judge_the_rest, judges), key=Judge.merit)
-        if not style and (reordered := best.other_order()):
+        if not conventions and (reordered := best.other_order()):
             best = max(best, judge(trace, exam, source, reordered), key=Judge.merit)
         return best

@@ -37,11 +37,11 @@ class Loading:
         trace: Trace,
         call: Call | None,
         corpus: Corpus,
-        standard: StageRules,
-        style: DataConventions,
+        rules: StageRules,
+        conventions: DataConventions,
     ) -> None:
         self._trace, self.call, self._corpus = trace, call, corpus
-        self._standard, self._style = standard, style
+        self._rules, self._conventions = rules, conventions
         self.data = self._data()
         inner = call.transfers if call else []
         self._nested = bool(call and call.returned and inner)
@@ -52,7 +52,7 @@ class Loading:
         """Return the training and test data: loadData's, or else what the main block made of it."""
         if not (self.call and self.call.returned):
             return []
-        found = datasets([self.call.result], self._style)
+        found = datasets([self.call.result], self._conventions)
         if len(found) < 2:
             given = [*filter(None, map(self._given_to, (TRAIN, TEST), PARTS))]
             return given if len(given) == 2 else []
@@ -66,7 +66,7 @@ class Loading:
     def _given_to(self, stages: dict[str, str], part: str) -> Data | None:
         calls = self._trace.of(stages["multinomial"]) or self._trace.of(stages["bernoulli"])
         for call in calls:
-            given = datasets(call.arguments, self._style)
+            given = datasets(call.arguments, self._conventions)
             if given and len(given[0].labels) == size_of(self._corpus, part):
                 return given[0]
         return None
@@ -85,8 +85,8 @@ class Loading:
         usual = [w for w in by_width if len(by_width[w]) > len(self._corpus) / 10]
         if not usual:
             return {}
-        results = by_width[min(usual, key=lambda w: abs(w - len(self._standard.dictionary)))]
-        table = matrix(list(results.values()), self._style, self._standard.dictionary)
+        results = by_width[min(usual, key=lambda w: abs(w - len(self._rules.dictionary)))]
+        table = matrix(list(results.values()), self._conventions, self._rules.dictionary)
         if len(by_width) > 5 or not table or len(table.numbers) != len(results):
             return {}  # Lists of tokens or of their places, perhaps.
         return dict(zip(results, table.numbers, strict=True))
@@ -100,7 +100,7 @@ class Loading:
     def _by_review(self) -> Counting:
         names = sorted(self._rows)
         truth = TrueCounts(names, (self._corpus[name] for name in names))
-        return read_counts(np.array([self._rows[n] for n in names]), names, truth, self._standard)
+        return read_counts(np.array([self._rows[n] for n in names]), names, truth, self._rules)
 
     def _transfer(self) -> Counting | None:
         if failure := next((call.failure for call in self._transfers if call.failure), None):
@@ -113,13 +113,13 @@ class Loading:
             return Counting(unreadable(longest, "a vector", least=2))
         return None
 
-    def _whole(self, style: DataConventions) -> Counting | None:
+    def _whole(self, conventions: DataConventions) -> Counting | None:
         """Judge the two matrices. Return None if they hold just what transfer returned."""
         true_folders = [*map(folder_of, self._corpus)]
         folders = [
             f"{part}/{CLASSES[POS if positive else NEG]}"
             for part, data in zip(PARTS, self.data, strict=True)
-            for positive in data.is_positive(style).tolist()
+            for positive in data.is_positive(conventions).tolist()
         ]
         if sorted(folders) != sorted(true_folders):
             right, found = (listed(Counter(each)) for each in (true_folders, folders))
@@ -135,9 +135,9 @@ class Loading:
         if given == Counter(signature(folders, column) for column in table.T):
             return None
         truth = TrueCounts(true_folders, self._corpus.values())
-        return read_counts(table, folders, truth, self._standard)
+        return read_counts(table, folders, truth, self._rules)
 
-    def judge(self, style: DataConventions) -> tuple[dict[str, Finding], Counting]:
+    def judge(self, conventions: DataConventions) -> tuple[dict[str, Finding], Counting]:
         """Return the findings for those of the two that ran, and what each entry counts."""
         transfer = self._transfer()
         found = {TRANSFER: transfer.finding} if transfer else {}
@@ -147,7 +147,7 @@ class Loading:
                 wanted = "Xtrain, Xtest, ytrain and ytest"
                 found[LOAD] = self.call.failure or unreadable(self.call.result, wanted, 20)
             return found, transfer
-        whole = self._whole(style)
+        whole = self._whole(conventions)
         if not whole:
             return found | {LOAD: PASSED}, transfer
         load = whole.finding
@@ -178,12 +178,12 @@ class Loading:
 
 
 def loadings(
-    trace: Trace, corpus: Corpus, standard: StageRules, style: DataConventions
+    trace: Trace, corpus: Corpus, rules: StageRules, conventions: DataConventions
 ) -> list[Loading]:
     """Return one for each call of loadData. Some programs try several vocabularies."""
     calls = trace.of(LOAD)
     if not calls:
-        return [Loading(trace, None, corpus, standard, style)]
+        return [Loading(trace, None, corpus, rules, conventions)]
     returned = [call for call in calls if call.returned]
     tried = returned[:MOST_TRIED] or calls[:1]
-    return [Loading(trace, call, corpus, standard, style) for call in tried]
+    return [Loading(trace, call, corpus, rules, conventions) for call in tried]

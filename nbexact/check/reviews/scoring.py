@@ -117,12 +117,12 @@ def diagnose_scoring(
 
 
 def wrong_label(
-    model: str, x: Array, theta: Array, said: Mask, style: DataConventions
+    model: str, x: Array, theta: Array, said: Mask, conventions: DataConventions
 ) -> tuple[Counterexample, Array]:
     """Work through the shortest review that has the wrong label, and return its counts too."""
     rows = np.flatnonzero(disagreements(model, x, theta, said))
     row = rows[x[rows].sum(1).argmin()]
-    words = style.words_for(x.shape[1])
+    words = conventions.words_for(x.shape[1])
     [document] = documents(x[[row]])
     exact = [[*map(Fraction, own)] for own in theta.tolist()]
     [posterior] = MODELS[model].posteriors([document], exact)

@@ -44,7 +44,7 @@ def shrink(examination: Examination) -> Small | None:
         blank = corpus | dict.fromkeys(places, BLANK)
 
     def attempt(candidate: Corpus) -> Finding | None:
-        found = examination.run(candidate, plan, examination.style).findings.get(stage)
+        found = examination.run(candidate, plan, examination.conventions).findings.get(stage)
         if not found or found.verdict != finding.verdict:
             return None
         if bool(found.example) != bool(finding.example):

@@ -23,7 +23,7 @@ def stand_ins(stage: str, judged: Judge, exam: Exam) -> Iterator[StandIn]:
     """Yield a result for the function in each form that the program may expect, likeliest first."""
     model = {function: model for model, function in TRAIN.items()}.get(stage)
     if stage == TRANSFER:
-        words, rows = exam.standard.dictionary, exam.counts
+        words, rows = exam.rules.dictionary, exam.counts
         yield StandIn(rows, as_arrays=False)
         as_dicts = {name: dict(zip(words, rows[name], strict=True)) for name in rows}
         yield StandIn(as_dicts, as_arrays=False)
@@ -34,11 +34,11 @@ def stand_ins(stage: str, judged: Judge, exam: Exam) -> Iterator[StandIn]:
     elif model:
         theirs = [data for data in judged.loading.data if data.is_sound]
         data = (theirs or datasets(next(_loaded(exam)), DataConventions()))[0]
-        theta = training.floats(training.estimate(model, data, judged.style))
+        theta = training.floats(training.estimate(model, data, judged.conventions))
         if LOGS not in judged.findings[stage].mistakes:
             yield StandIn(theta.tolist())
         yield StandIn(np.log(theta).tolist())
-        words = data.keys or judged.style.words_for(theta.shape[1])
+        words = data.keys or judged.conventions.words_for(theta.shape[1])
         yield StandIn([dict(zip(words, own, strict=True)) for own in theta.tolist()])
     elif stage == SKLEARN:
         yield StandIn(ANY_ACCURACY)

@@ -49,8 +49,8 @@ def documents(counts: Array) -> list[SparseRow]:
     return [*found]
 
 
-def estimate(model: str, data: Data, style: DataConventions) -> list[list[Estimate]]:
-    labels = [POS if positive else NEG for positive in data.is_positive(style)]
+def estimate(model: str, data: Data, conventions: DataConventions) -> list[list[Estimate]]:
+    labels = [POS if positive else NEG for positive in data.is_positive(conventions)]
     return MODELS[model].train(documents(data.counts), labels, data.counts.shape[1])
 
 
@@ -124,10 +124,15 @@ def _catalogue(model: str, dictionary: int | None) -> Catalogue:
 
 
 def _is_split_wrongly(
-    model: str, data: Data, style: DataConventions, variant: Variant, found: Array, tolerance: float
+    model: str,
+    data: Data,
+    conventions: DataConventions,
+    variant: Variant,
+    found: Array,
+    tolerance: float,
 ) -> bool:
     """Whether each class's θ is right for its rows, give or take one at either end of its block."""
-    positive = data.is_positive(style)
+    positive = data.is_positive(conventions)
     changes = np.flatnonzero(positive[1:] != positive[:-1])
     if len(changes) != 1:
         return False
@@ -155,12 +160,12 @@ def _in_order_of(variant: Variant, theta: Array) -> Array:
 def _diagnose(
     model: str,
     data: Data,
-    style: DataConventions,
+    conventions: DataConventions,
     right: list[list[Estimate]],
     found: Array,
     rules: StageRules,
 ) -> Diagnosis:
-    positive, words = data.is_positive(style), len(rules.dictionary)
+    positive, words = data.is_positive(conventions), len(rules.dictionary)
     tallies = Memo(lambda kind: _Tallies(kind, data.counts, [positive, ~positive]))
     numerators = np.array([[each.matches + each.added for each in own] for own in right], float)
 
@@ -172,7 +177,7 @@ def _diagnose(
         if "split" in variant.changes:
             is_plain = variant.changes.keys() <= {"split", "swapped"}
             return is_plain and _is_split_wrongly(
-                model, data, style, variant, unswapped_and_unscaled(variant), rules.tolerance
+                model, data, conventions, variant, unswapped_and_unscaled(variant), rules.tolerance
             )
         own = tallies[variant.changes.get("kind", model)].theta(variant)
         own = _in_order_of(variant, own) * variant.changes.get("scale", 1)
@@ -191,42 +196,46 @@ def _diagnose(
     return Diagnosis(tuple(("wrong-denominator", *own.mistakes) for own in fitting))
 
 
-def order_of(theta: Array, model: str, data: Data, style: DataConventions) -> list[str]:
+def order_of(theta: Array, model: str, data: Data, conventions: DataConventions) -> list[str]:
     """Return the keys of rows that are dicts, in the order in which θ has their words.
 
     Every usual formula ranks the words as their counts do.
     """
-    right = floats(estimate(model, data, style))
+    right = floats(estimate(model, data, conventions))
     theirs, ours = (np.lexsort(own.round(12)).tolist() for own in (theta, right))
     return [data.keys[place] for _, place in sorted(zip(theirs, ours, strict=True))]
 
 
 def judge_training(
-    model: str, data: Data, style: DataConventions, theta: Array, standard: StageRules
+    model: str, data: Data, conventions: DataConventions, theta: Array, rules: StageRules
 ) -> Finding:
-    right = estimate(model, data, style)
+    right = estimate(model, data, conventions)
     if theta.shape[1] != len(right[0]):
         message = f"Theta has {theta.shape[1]} entries; expected {len(right[0])}."
-        ignores_columns = theta.shape[1] == len(standard.dictionary) < len(right[0])
+        ignores_columns = theta.shape[1] == len(rules.dictionary) < len(right[0])
         has_unseen_words = bool(data.keys) and theta.shape[1] > len(right[0])
         return unjudged(message) if ignores_columns or has_unseen_words else wrong(message)
     logs = (LOGS,) if is_log(theta) else ()
     for found in readings(theta):
-        diagnosis = _diagnose(model, data, style, right, found, standard)
+        diagnosis = _diagnose(model, data, conventions, right, found, rules)
         if diagnosis.names:
-            finding = _wrong_theta(model, style, right, found, diagnosis.names + logs)
+            finding = _wrong_theta(model, conventions, right, found, diagnosis.names + logs)
             return replace(finding, rivals=diagnosis.rivals)
         if diagnosis.explanations:
             return replace(PASSED, mistakes=logs)
-    return _wrong_theta(model, style, right, readings(theta)[0], ())
+    return _wrong_theta(model, conventions, right, readings(theta)[0], ())
 
 
 def _wrong_theta(
-    model: str, style: DataConventions, right: list[list[Estimate]], found: Array, names: Names
+    model: str,
+    conventions: DataConventions,
+    right: list[list[Estimate]],
+    found: Array,
+    names: Names,
 ) -> Finding:
     errors = np.nan_to_num(abs(found / floats(right) - 1), nan=np.inf)
     label, place = divmod(int(errors.argmax()), errors.shape[1])
-    words, exact = style.words_for(len(right[0])), right[label][place]
+    words, exact = conventions.words_for(len(right[0])), right[label][place]
     subject = f"theta({words[place]} | {CLASSES[label]})"
     counted = listed({words[n]: float(e.matches) for n, e in enumerate(right[label]) if e.matches})
     whole = "tokens, with the counts" if model == "multinomial" else "reviews, which hold the words"

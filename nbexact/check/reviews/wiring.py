@@ -28,8 +28,8 @@ class Origin(Enum):
 class Wiring:
     """What loadData and the training functions returned in one run."""
 
-    def __init__(self, loaded: list[Data], style: DataConventions, tolerance: float) -> None:
-        self._loaded, self._style, self._tolerance = loaded, style, tolerance
+    def __init__(self, loaded: list[Data], conventions: DataConventions, tolerance: float) -> None:
+        self._loaded, self._conventions, self._tolerance = loaded, conventions, tolerance
         self.thetas: dict[str, list[Array]] = {model: [] for model in TRAIN}
         """By model, from the call on the handout's data first."""
         self._clipping_is_charged = False
@@ -49,7 +49,7 @@ class Wiring:
     def _origin(self, data: Data, part: int, only_presence: bool) -> Origin:
         def rows(data: Data, clipped: bool) -> Counter[tuple[bool, bytes]]:
             table = (data.counts > 0).astype(float) if clipped else data.counts
-            labels = data.is_positive(self._style)
+            labels = data.is_positive(self._conventions)
             return Counter(zip(labels, map(np.ndarray.tobytes, table), strict=True))
 
         if not self._loaded:

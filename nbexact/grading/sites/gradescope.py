@@ -26,7 +26,7 @@ class Person(NamedTuple):
     email: str = ""
 
 
-class Record(NamedTuple):
+class Metadata(NamedTuple):
     """What the metadata says of one submission."""
 
     time: datetime | None
@@ -81,7 +81,7 @@ class Site(Export):
             rows.append([person.name, person.sid, person.email, score])
         return {self.upload_name: table(rows).encode()}
 
-    def _records(self, metadata: str) -> list[Record]:
+    def _records(self, metadata: str) -> list[Metadata]:
         """Return a record of each submission, the oldest first."""
         content, where = self.download.read(metadata), f"{self.download.path}/{metadata}"
         try:
@@ -95,12 +95,12 @@ class Site(Export):
         return sorted(records, key=lambda record: record.time or datetime.min.replace(tzinfo=UTC))
 
 
-def _record(folder: str, fields: dict[str, Any]) -> Record:
+def _record(folder: str, fields: dict[str, Any]) -> Metadata:
     people = [
         Person(_text(person, ":name"), _text(person, ":sid"), _text(person, ":email"))
         for person in fields[":submitters"]
     ]
-    return Record(instant(_text(fields, ":created_at")), folder, people)
+    return Metadata(instant(_text(fields, ":created_at")), folder, people)
 
 
 def _text(record: dict[str, Any], key: str) -> str:

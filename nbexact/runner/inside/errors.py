@@ -11,7 +11,7 @@ import types
 from typing import Any
 
 BUILT_IN = ("builtins", "__builtin__", "exceptions")
-MOST_CHARACTERS = 300
+LONGEST_MESSAGE = 300
 NLTK_ADVICE = re.compile(r"\*{9,} | Please use the NLTK Downloader.*")
 """Cut from NLTK's errors, since it is meant for the staff and lists this machine's folders."""
 
@@ -77,10 +77,10 @@ def describe(error: Any, trace: Any, folder: str) -> dict[str, Any]:
         library = innermost.f_globals.get("__name__", "").partition(".")[0]
     words = " ".join(traceback.format_exception_only(type(error), error)[-1].split())
     facts = {
-        "text": NLTK_ADVICE.sub("", words)[:MOST_CHARACTERS],
+        "text": NLTK_ADVICE.sub("", words)[:LONGEST_MESSAGE],
         "kind": next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ in BUILT_IN),
         "line": line,
-        "code": code.strip()[:MOST_CHARACTERS],
+        "code": code.strip()[:LONGEST_MESSAGE],
         "types": [type(variables[n]).__name__ for n in re.findall(r"\w+", code) if n in variables],
         "library": library,
     }

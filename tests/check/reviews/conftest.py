@@ -13,7 +13,7 @@ from nbexact.runner import Limits
 from nbexact.runner.isolation import Runner
 from tests.samples.reviews_program import program
 
-STANDARD = StageRules(HANDOUT_WORDS, 1e-6)
+RULES = StageRules(HANDOUT_WORDS, 1e-6)
 LIBRARIES = {
     "sklearn/__init__.py": "",
     "sklearn/naive_bayes.py": """
@@ -58,17 +58,17 @@ def examine(sample):
     with ExitStack() as stack:
         runner = stack.enter_context(closing(Runner("none")))
 
-        def run(*edits, path=None, seconds=60, given=None, full=False, standard=STANDARD):
+        def run(*edits, path=None, seconds=60, given=None, full=False, rules=RULES):
             path, sandbox = path or sample(*edits), stack.enter_context(runner.sandbox())
             sandbox.keep()
             examination = Examination(
                 StudentModule(sandbox, path, path.parent, Limits(seconds, 600)),
-                Exam(corpus(full, standard.dictionary), standard),
-                lambda: Exam(generate(7, wordy=True), standard),
+                Exam(corpus(full, rules.dictionary), rules),
+                lambda: Exam(generate(7, wordy=True), rules),
                 lambda crash: False,
             )
             if given:
-                examination.add(Exam(given, standard, is_secret=False))
+                examination.add(Exam(given, rules, is_secret=False))
             return examination
 
         yield run

@@ -297,9 +297,9 @@ def test_a_global_that_a_replaced_function_would_have_set_is_not_charged(examine
 
 
 def test_last_years_dictionary_is_no_vocabulary_of_ones_own(examine):
-    standard = StageRules(("funny", "perfect", "dull", "awful", "mess", "!", "UNK"), 1e-6, True)
-    assert failed(examine(standard=standard)) == {TRANSFER: "wrong"}
-    assert failed(examine("own-vocabulary", standard=standard)) == {}
+    rules = StageRules(("funny", "perfect", "dull", "awful", "mess", "!", "UNK"), 1e-6, True)
+    assert failed(examine(rules=rules)) == {TRANSFER: "wrong"}
+    assert failed(examine("own-vocabulary", rules=rules)) == {}
 
 
 def test_an_example_shows_a_count_that_is_wrong(examine):

@@ -35,7 +35,7 @@ def crash() -> dict[str, Any]:
     return errors.describe(sys.exc_info()[1], sys.exc_info()[2], files.FOLDER)
 
 
-class Attempt:
+class ProgramStart:
     """One start of the program, with one way of giving it the data."""
 
     def __init__(self, start: str) -> None:
@@ -325,7 +325,7 @@ def exit_program(status: int) -> None:
     leave(status)
 
 
-def needs_no_other_start(attempts: list[Attempt]) -> bool:
+def needs_no_other_start(attempts: list[ProgramStart]) -> bool:
     readers = [attempt for attempt in attempts if attempt.read_reviews]
     if not readers:
         return False
@@ -344,10 +344,10 @@ def main() -> None:
     libraries.install()
     attempts = []
     for start in PLAN["starts"]:
-        attempts.append(Attempt(start))
+        attempts.append(ProgramStart(start))
         if needs_no_other_start(attempts):
             break
-    best = max(attempts, key=Attempt.progress)
+    best = max(attempts, key=ProgramStart.progress)
     emit("chosen", attempts.index(best))
     best.call_the_rest()
     emit("end", best.read_reviews or bool(files.opened))
