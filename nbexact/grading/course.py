@@ -12,14 +12,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from nbexact import __version__
 from nbexact.assignment.interface import driver_files
 from nbexact.assignment.rubric import load_rubric
 from nbexact.assignment.settings import BUILT_IN
 from nbexact.causes import Cause
 from nbexact.errors import InputError, NbexactError
 from nbexact.grading import hand_marks, history, migration, selection
-from nbexact.grading.marking import Progress, code_settings, mark_changed
+from nbexact.grading.marking import Progress, code_settings, mark_changed, outdated_notices
 from nbexact.grading.names import Directory
 from nbexact.grading.options import PATHS, Options, as_typed, flag
 from nbexact.grading.outputs import publish
@@ -29,8 +28,8 @@ from nbexact.grading.record import MarkingSettings, Result, Submission, new_seed
 from nbexact.grading.roster import ON_THE_SITE, Offer, Roster, Source
 from nbexact.grading.shelf import Shelf
 from nbexact.grading.similar import pairs_in_class
-from nbexact.grading.store import OUTPUTS, Entry, Store, digest, digest_files, write
-from nbexact.grading.upload import uploads_in, write_upload
+from nbexact.grading.store import OUTPUTS, Entry, Store, digest_files, write
+from nbexact.grading.upload import for_upload, write_upload
 from nbexact.process import cores
 
 if TYPE_CHECKING:
@@ -183,7 +182,8 @@ class _Run:
     def check(self, offers: list[Offer]) -> None:
         options, policy = self._options, self._policy
         if options.adjust:
-            self._take_marks(options.adjust)
+            self._notices += policy.adjust(options.adjust, self._directory())
+            hand_marks.refuse_losses(options.adjust, self._last_options.adjust, self._state, policy)
         self._migrate(offers)
         if self._export:
             self._export.check_maximum(policy)
@@ -195,44 +195,21 @@ class _Run:
                 "give --late-by canvas."
             )
 
-    def _take_marks(self, path: Path) -> None:
-        state, policy = self._state, self._policy
-        self._notices += policy.adjust(path, self._directory())
-        last_file = self._last_options.adjust
-        if last_file and last_file.resolve() != path.resolve() and "marks" in state:
-            hand_marks.refuse_outdated(path, state["marks"], policy)
-        hand_marks.refuse_rescaled_overrides(path, state.get("grades", {}), policy)
-
     def _migrate(self, offers: list[Offer]) -> None:
         """Keep the results of format 1 whose work and settings are unchanged."""
         job, entries = self._job, self._entries
-        if job.assignment and not (self._export or "site" in self._given) and uploads_in(job.out):
-            problem = "has an upload, but nbexact 0.1.0 did not record its site"
-            raise InputError(job.out, f"{problem}. First grade the download again, with --from")
-        kept = migration.adopt(entries, offers, self._settings)
-        stored = {student for student, entry in entries.items() if entry.fingerprint}
-        changed = [offer for offer in offers if offer.submission.student in stored - kept]
+        if job.assignment and not (self._export or "site" in self._given):
+            migration.refuse_upload_with_no_site(job.out)
+        old = migration.OldResults(entries, offers, self._settings)
         if self._old:
-            ids = {offer.submission.student for offer in changed}
+            ids = {offer.submission.student for offer in old.changed}
             self._old.complete(self._state["grades"], self._policy.rubric, self._directory(), ids)
             self._old.ask_for_options(self._given, entries)
         if self._state.get(migration.UNCONFIRMED):
-            counts = len(changed), len(kept), len(stored)
-            self._state[migration.UNCONFIRMED] = not migration.confirms_settings(
-                self._given, *counts, job.out
-            )
+            self._state[migration.UNCONFIRMED] = not old.confirm_settings(self._given, job.out)
         if not job.replace:
-            migration.refuse_strangers(changed, self._roster, entries)
-        for submission, source in offers:
-            if submission.student in kept:
-                known: dict[str, Any] = {
-                    "work": source.work,
-                    "settings": self._marked_with,
-                    "fingerprint": "",
-                }
-                self._entries[submission.student] = replace(
-                    self._entries[submission.student], **known
-                )
+            migration.refuse_strangers(old.changed, self._roster, entries)
+        entries |= old.adopted(self._marked_with)
 
     @cached_property
     def _marked_with(self) -> dict[str, Any]:
@@ -272,20 +249,7 @@ class _Run:
             entry, site = self._entries[student], self._roster.on_site.get(student)
             if site and site.source.work == entry.work:  # The site may tell more of its lateness.
                 self._entries[student] = replace(entry, submission=site.submission)
-        self._notice_outdated_marks()
-
-    def _notice_outdated_marks(self) -> None:
-        marked = [entry for entry in self._entries.values() if entry.isolation]
-        if behind := sum(entry.settings != self._marked_with for entry in marked if entry.work):
-            self._notices.append(
-                f"{behind} of the class were marked under earlier settings. "
-                f"`nbexact regrade {self._job.out}` marks them under these."
-            )
-        if older := sum(entry.version != __version__ for entry in marked):
-            self._notices.append(
-                f"{older} of the class keep the marks of another version of nbexact. "
-                "--again marks them anew."
-            )
+        self._notices += outdated_notices(self._entries.values(), marked_with, self._job.out)
 
     def _grades(self) -> list[Grade]:
         """Grade every student of the folder, and any of the site's whom a person alone marked."""
@@ -302,55 +266,20 @@ class _Run:
                 self._entries[student] = replace(entry, submission=submission)
         return [policy.grade(self._entries[student]) for student in sorted(self._entries)]
 
-    def _is_for_upload(self, student: str) -> bool:
-        """Work from another assignment's download, or under another name, is not this row's."""
-        source, site = self._roster.sources.get(student), self._options.site or ""
-        if not source:  # Marked by a person, or by a version that recorded no places.
-            return self._policy.settles(student)
-        assignment = self._export.assignment if self._export else ""
-        if source.place != ON_THE_SITE:
-            return True
-        on_site = self._roster.on_site.get(student)
-        if on_site and on_site.source.work == source.work:
-            return True
-        name = self._export.names.get(student, "") if self._export else ""
-        if source.is_at(Source(ON_THE_SITE, "", site, assignment, name)):
-            return True
-        if name:
-            where = self._roster.describe(source)
-            self._notices.append(f"Not uploaded for {name} ({student}): that work was {where}.")
-        return False
-
-    def _record_marks(self, grades: list[Grade], works: dict[str, str]) -> list[str]:
-        """Keep the marks sheet up to date, and say which marks or prices are not in force."""
-        state, policy, path = self._state, self._policy, self._job.out / "marks.csv"
-        state["marks"] = hand_marks.in_force(policy)
-        state["marked work"] = hand_marks.marked_work(state.get("marked work", {}), works, policy)
-        notices = list(hand_marks.notices(grades, state["marked work"], works, policy))
-        if not path.exists() or digest(path.read_bytes()) == state.get("sheet"):
-            sheet = hand_marks.sheet(grades, policy).encode(errors="backslashreplace")
-            write(path, sheet)
-            state["sheet"] = digest(sheet)
-        elif not self._options.adjust:
-            notices.append(f"{path} has been filled in. To apply it, give it to --adjust.")
-        unpriced = [g for g in grades if g.code.mistakes and not g.code.explanations]
-        is_older = (self._entries[grade.student].version != __version__ for grade in unpriced)
-        if self._policy.prices and any(is_older):
-            notices.append("Prices apply to the marks of nbexact 0.1.0 only after --again.")
-        return notices
-
     def publish(self) -> ClassRun:
         out, options, policy = self._job.out, self._options, self._policy
         grades = self._grades()
-        settled = {g.student: g for g in grades if not g.review and self._is_for_upload(g.student)}
-        notices = self._notices + self._roster.notices
+        settled, left_out = for_upload(grades, self._roster, self._export, options.site, policy)
+        notices = self._notices + left_out + self._roster.notices
         notices += write_upload(self._export, settled, out, "site" in self._given)
         causes = {blocker.cause for grade in grades for blocker in grade.review}
         if not self._export and len(grades) == 1 and Cause.SEVERAL_PROGRAMS in causes:
             notices.append("If this is a whole class, give --from SITE or name each submission.")
         title = options.file.stem if options.file else self._assignment
         works = {student: entry.work for student, entry in self._entries.items()}
-        notices += self._record_marks(grades, works)
+        notices += hand_marks.record(self._state, grades, works, policy)
+        notices += hand_marks.keep_sheet(out / "marks.csv", self._state, grades, policy)
+        notices += migration.notices_of_prices(grades, self._entries, policy)
         given = [*filter(None, [options.template]), *driver_files(policy.rubric.file)]
         similar = pairs_in_class(self._entries, self._shelf, given, self._store.folder)
         summary = Summary(title, self._settings.seed, policy.max_score, grades, notices, similar)

@@ -18,7 +18,7 @@ from nbexact.grading.adjust import PRICE_COLUMNS, Adjustment, mark_columns
 from nbexact.grading.history import Basis
 from nbexact.grading.policy import Grade, Policy
 from nbexact.grading.sheet import Sheet, points, table
-from nbexact.grading.store import digest
+from nbexact.grading.store import digest, write
 
 type Cells = dict[str, str]
 """One row of a marks file, by heading."""
@@ -88,7 +88,28 @@ def sheet(grades: list[Grade], policy: Policy) -> str:
     )
 
 
-def refuse_outdated(path: Path, earlier: InForce, policy: Policy) -> None:
+def keep_sheet(path: Path, state: dict[str, Any], grades: list[Grade], policy: Policy) -> list[str]:
+    """Bring the sheet up to date, unless someone has typed in it. `state` is the store's."""
+    if not path.exists() or digest(path.read_bytes()) == state.get("sheet"):
+        content = sheet(grades, policy).encode(errors="backslashreplace")
+        write(path, content)
+        state["sheet"] = digest(content)
+    elif not policy.marks_file:
+        return [f"{path} has been filled in. To apply it, give it to --adjust."]
+    return []
+
+
+def refuse_losses(path: Path, last: Path | None, state: Mapping[str, Any], policy: Policy) -> None:
+    """Stop at a marks file that would undo a mark, or change what one means.
+
+    The last file may be edited in place, so only another is held to the marks in force.
+    """
+    if last and last.resolve() != path.resolve() and "marks" in state:
+        _refuse_outdated(path, state["marks"], policy)
+    _refuse_rescaled_overrides(path, state.get("grades", {}), policy)
+
+
+def _refuse_outdated(path: Path, earlier: InForce, policy: Policy) -> None:
     """Refuse a new file that would undo marks which were applied after it was begun."""
     cells = (cell for row in Sheet(path).rows[:5] for cell in row)
     own_stamp = next(filter(STAMP.fullmatch, cells), None)
@@ -111,7 +132,7 @@ def _undone(earlier: InForce, now: InForce) -> Iterator[tuple[str, str]]:
                     yield name, column
 
 
-def refuse_rescaled_overrides(path: Path, earlier: Mapping[str, Basis], policy: Policy) -> None:
+def _refuse_rescaled_overrides(path: Path, earlier: Mapping[str, Basis], policy: Policy) -> None:
     """The scale grows with the first mark for a manual item, and an override may predate that."""
     for student, row in policy.adjustments.items():
         basis, override = earlier.get(student, {}), row.numbers.get("override")
@@ -123,7 +144,16 @@ def refuse_rescaled_overrides(path: Path, earlier: Mapping[str, Basis], policy: 
             raise InputError(path, f"{problem}; write {given}/{was} or {given}/{now}", row.line)
 
 
-def marked_work(earlier: Mapping[str, Any], works: Mapping[str, str], policy: Policy) -> Any:
+def record(
+    state: dict[str, Any], grades: list[Grade], works: Mapping[str, str], policy: Policy
+) -> list[str]:
+    """Note the marks in force in the store's state, and return the notices about them."""
+    state["marks"] = in_force(policy)
+    state["marked work"] = _marked_work(state.get("marked work", {}), works, policy)
+    return list(_notices(grades, state["marked work"], works, policy))
+
+
+def _marked_work(earlier: Mapping[str, Any], works: Mapping[str, str], policy: Policy) -> Any:
     """Return, for each student with a hand mark, that mark and the work that it was given to."""
     marked = {}
     for student in filter(policy.settles, works):
@@ -136,7 +166,7 @@ def marked_work(earlier: Mapping[str, Any], works: Mapping[str, str], policy: Po
     return marked
 
 
-def notices(
+def _notices(
     grades: list[Grade], marked: Mapping[str, Any], works: Mapping[str, str], policy: Policy
 ) -> Iterator[str]:
     """Say which hand marks and prices may no longer do what was meant."""

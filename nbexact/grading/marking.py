@@ -10,6 +10,7 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
+from nbexact import __version__
 from nbexact.assignment import settings as assignment_file
 from nbexact.assignment.interface import named_files
 from nbexact.causes import Cause
@@ -63,6 +64,22 @@ def _file_settings(file: assignment_file.Settings) -> dict[str, Any]:
     values = {key: str(reduce(getitem, key.split("."), file)) for key in departures}
     named = {name: digest_files([Path(path)]) for name, path in named_files(file).items()}
     return {"file": values, "file's data": digest(sorted(named.values()))}
+
+
+def outdated_notices(entries: Iterable[Entry], marked_with: dict[str, Any], out: Path) -> list[str]:
+    """Say how many results were marked under other settings, or by another version."""
+    marked, notices = [entry for entry in entries if entry.isolation], []
+    if behind := sum(entry.settings != marked_with for entry in marked if entry.work):
+        notices.append(
+            f"{behind} of the class were marked under earlier settings. "
+            f"`nbexact regrade {out}` marks them under these."
+        )
+    if older := sum(entry.version != __version__ for entry in marked):
+        notices.append(
+            f"{older} of the class keep the marks of another version of nbexact. "
+            "--again marks them anew."
+        )
+    return notices
 
 
 def _teams(submissions: list[Submission]) -> dict[str, str]:

@@ -15,10 +15,11 @@ from nbexact.grading.adjust import Adjustment
 from nbexact.grading.history import Basis
 from nbexact.grading.names import Directory
 from nbexact.grading.options import place_of
-from nbexact.grading.policy import Policy
+from nbexact.grading.policy import Grade, Policy
 from nbexact.grading.record import MarkingSettings, Result, Submission
 from nbexact.grading.roster import Offer, Roster
 from nbexact.grading.store import Entry, digest, digest_files
+from nbexact.grading.upload import uploads_in
 
 VERSION = "0.1.0"
 RUBRIC_FIELDS = (
@@ -139,39 +140,62 @@ def _departs_from(rubric: Rubric, result: Result) -> bool:
     return abs(result.score - earned) > 0.02 and abs(result.score - without_readme) > 0.02
 
 
-def adopt(entries: dict[str, Entry], offers: list[Offer], settings: MarkingSettings) -> set[str]:
-    """Return the students with a result of format 1 whose work and settings are as they were."""
-    fingerprints = {student: old.fingerprint for student, old in entries.items() if old.fingerprint}
-    old_offers = [offer for offer in offers if offer.submission.student in fingerprints]
-    if not old_offers:
-        return set()
-    common = _digest_settings(settings)
-    return {
-        submission.student
-        for submission, source in old_offers
-        if fingerprints[submission.student] == digest(common, source.work)
-    }
+class OldResults:
+    """The stored results of format 1, beside the work in hand."""
+
+    def __init__(
+        self, entries: dict[str, Entry], offers: list[Offer], settings: MarkingSettings
+    ) -> None:
+        self._stored = {student: old for student, old in entries.items() if old.fingerprint}
+        in_hand = [offer for offer in offers if offer.submission.student in self._stored]
+        common = _digest_settings(settings) if in_hand else ""
+        self._kept: list[Offer] = []
+        self.changed: list[Offer] = []
+        """The work that, under today's settings, does not give the stored fingerprint."""
+        for offer in in_hand:
+            stored = self._stored[offer.submission.student].fingerprint
+            is_same = stored == digest(common, offer.source.work)
+            (self._kept if is_same else self.changed).append(offer)
+
+    def confirm_settings(self, given: Mapping[str, Any], out: Path) -> bool:
+        """Say whether today's settings are known to be meant, and stop if they seem not to be."""
+        if self._kept or MARKING_OPTIONS & given.keys():
+            return True
+        # One student may have handed in new work, so it takes two, unless only one is stored.
+        enough = 2 if len(self._stored) >= 2 else 1
+        if len(self.changed) >= enough:
+            raise InputError(
+                out,
+                f"no work gives the marks that nbexact {VERSION} stored, so it was given --rubric, "
+                "--timeout, --python or --data. Give that once more, or give --rubric none",
+            )
+        return False
+
+    def adopted(self, marked_with: dict[str, Any]) -> dict[str, Entry]:
+        """Return the results whose work and settings are as they were, in today's format."""
+        return {
+            submission.student: replace(
+                self._stored[submission.student],
+                work=source.work,
+                settings=marked_with,
+                fingerprint="",
+            )
+            for submission, source in self._kept
+        }
 
 
-def confirms_settings(
-    given: Mapping[str, Any], changed: int, kept: int, stored: int, out: Path
-) -> bool:
-    """Say whether today's settings are known to be meant, and stop if they seem not to be.
+def refuse_upload_with_no_site(out: Path) -> None:
+    if uploads_in(out):
+        problem = f"has an upload, but nbexact {VERSION} did not record its site"
+        raise InputError(out, f"{problem}. First grade the download again, with --from")
 
-    Of the stored results, those `kept` have the fingerprint that their work and today's settings
-    give, and those `changed` have not. The others' work is not in hand.
-    """
-    if kept or MARKING_OPTIONS & given.keys():
-        return True
-    # One student may have handed in new work, so it takes two, unless only one is stored.
-    enough = 2 if stored >= 2 else 1
-    if changed >= enough:
-        raise InputError(
-            out,
-            f"no work gives the marks that nbexact {VERSION} stored, so it was given --rubric, "
-            "--timeout, --python or --data. Give that once more, or give --rubric none",
-        )
-    return False
+
+def notices_of_prices(grades: list[Grade], entries: dict[str, Entry], policy: Policy) -> list[str]:
+    """A result of format 1 does not say which cases each of its mistakes fails."""
+    unpriced = [grade for grade in grades if grade.code.mistakes and not grade.code.explanations]
+    if policy.prices and any(entries[grade.student].version == VERSION for grade in unpriced):
+        return [f"Prices apply to the marks of nbexact {VERSION} only after --again."]
+    return []
 
 
 def refuse_strangers(changed: list[Offer], roster: Roster, entries: dict[str, Entry]) -> None:

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nbexact.grading.policy import Grade
+from nbexact.grading.policy import Grade, Policy
+from nbexact.grading.roster import ON_THE_SITE, Roster, Source
 from nbexact.grading.sites import SITES
 from nbexact.grading.store import write
 
@@ -15,6 +16,34 @@ UPLOADS = [name for names in SITES.values() for name in names]
 
 def uploads_in(out: Path) -> dict[str, Path]:
     return {name: out / "upload" / name for name in UPLOADS if (out / "upload" / name).is_file()}
+
+
+def for_upload(
+    grades: list[Grade], roster: Roster, export: Export | None, site: str | None, policy: Policy
+) -> tuple[dict[str, Grade], list[str]]:
+    """Return the grades that may go to the site, and a notice for each that belongs elsewhere.
+
+    Work from another assignment's download, or under another name, is not that of the site's row.
+    """
+    assignment, names = (export.assignment, export.names) if export else ("", {})
+    chosen, notices = {}, []
+    for grade in grades:
+        if grade.review:
+            continue
+        student, name = grade.student, names.get(grade.student, "")
+        source, on_site = roster.sources.get(student), roster.on_site.get(student)
+        if not source:  # Marked by a person, or by a version that recorded no places.
+            if policy.settles(student):
+                chosen[student] = grade
+            continue
+        is_todays_work = on_site and on_site.source.work == source.work
+        row = Source(ON_THE_SITE, "", site or "", assignment, name)
+        if source.place != ON_THE_SITE or is_todays_work or source.is_at(row):
+            chosen[student] = grade
+        elif name:
+            where = roster.describe(source)
+            notices.append(f"Not uploaded for {name} ({student}): that work was {where}.")
+    return chosen, notices
 
 
 def write_upload(
