@@ -6,6 +6,10 @@ from contextlib import suppress
 
 from nbexact.errors import InputError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from zipfile import ZipFile
+
 StrPath = str | os.PathLike[str]
 
 MAX_BYTES = 1_000_000_000
@@ -81,6 +85,11 @@ def entries(folder: StrPath) -> list[str]:
 
 def is_workbook(content: bytes) -> bool:
     return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def check_unpacked_size(archive: "ZipFile", path: object, most: int = MAX_BYTES) -> None:
+    if sum(member.file_size for member in archive.infolist()) > most:
+        raise InputError(path, f"unpacks to more than the limit of {most:,} bytes")
 
 
 def make_empty_folder(path: StrPath) -> None:

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from nbexact.errors import InputError, quoted
 from nbexact.files import (
-    MAX_BYTES,
     MAX_LINE,
     SEPARATORS,
     StrPath,
     as_text,
+    check_unpacked_size,
     is_workbook,
     read_bytes,
     with_line_feeds,
@@ -178,9 +178,7 @@ def _workbook_text(content: bytes, path: object) -> str:
 
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
-            members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-            if sum(member.file_size for member in members) > MAX_BYTES:
-                raise InputError(path, f"unpacks to more than the limit of {MAX_BYTES:,} bytes")
+            check_unpacked_size(zipfile.ZipFile(io.BytesIO(content)), path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = (
             book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names

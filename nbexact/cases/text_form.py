@@ -79,12 +79,12 @@ class TextForm:
         if self._layout == "counts":  # A record holds each word as often as it is counted.
             settings["data"] = settings["data"] | {"layout": "lines"}
         texts = [Text(record.label, " ".join(record.cells), self.names[0]) for record in training]
-        training = TrainingDocuments(settings, texts, self.classes)
+        documents = TrainingDocuments(settings, texts, self.classes)
 
         def examples(records: Sequence[Record]) -> Examples:
-            return training.examples([*map(self._test_text, range(1, len(records) + 1), records)])
+            return documents.examples([*map(self._test_text, range(1, len(records) + 1), records)])
 
-        return TrainingCounts(training.counts, examples)
+        return TrainingCounts(documents.counts, examples)
 
     def _test_text(self, line: int, record: Record) -> Text:
         label = record.label if self.test_has_class else None

@@ -8,6 +8,17 @@ from nbexact.causes import Blocker
 from nbexact.check.compare import FAULTS, Judgement
 from nbexact.runner.crash import Crash
 
+VERDICTS = {
+    "wrong": "wrong",
+    "bad-format": "not in the required form",
+    "crashed": "stopped by an error",
+    "timeout": "out of time",
+    "memory": "out of memory",
+    "output-limit": "too much output",
+    "skipped": "not judged",
+}
+"""What people are told for each way of not passing. JSON has the keys."""
+
 
 class Counterexample(NamedTuple):
     input: str
@@ -52,4 +63,4 @@ class Finding:
         return self.kind == "passed"
 
     def __str__(self) -> str:
-        return f"{self.where}: {FAULTS.get(self.kind, self.kind)}: {self.message}"
+        return f"{self.where}: {(FAULTS | VERDICTS).get(self.kind, self.kind)}: {self.message}"

@@ -2,6 +2,7 @@
 
 import textwrap
 
+from nbexact.check.finding import VERDICTS
 from nbexact.errors import printable
 from nbexact.grading.policy import Grade
 from nbexact.grading.record import Example, MarkedCase
@@ -67,7 +68,7 @@ def _case_text(case: MarkedCase, by_hand: bool) -> str:
     if case.is_given_back and not by_hand:
         parts.append("as the mistake above is paid for once")
     elif case.verdict != "passed":
-        parts.append(case.verdict)
+        parts.append(VERDICTS[case.verdict])
     line = ": ".join(filter(None, [case.name, ", ".join(parts)]))
     return f"{line}\n{_indented(case.detail)}" if case.detail else line
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from nbexact.assignment.rubric import Price, Rubric
 from nbexact.causes import Blocker, Cause
+from nbexact.check.finding import VERDICTS
 from nbexact.errors import InputError
 from nbexact.grading.adjust import Adjustment, match, read_adjustments
 from nbexact.grading.names import Directory
@@ -172,7 +173,8 @@ class Policy:
         submission = entry.submission
         adjustment = self.adjustments.get(submission.student, Adjustment())
         given, by_hand = adjustment.numbers, self.settles(submission.student)
-        code, review = self._code_and_review(entry, given)
+        latest = priced(entry.result, self.prices)
+        code, review = self._code_and_review(entry, latest, given)
         days = int(given["days late"]) if "days late" in given else self._days_late(submission)
         share, late_notes = self._late_share(days, int(given.get("late days used", 0)))
 
@@ -192,7 +194,7 @@ class Policy:
             if share is None and has_handed_in:
                 lateness = "Handed in late" if submission.late else "May be late"
                 review.append(Cause.UNKNOWN_LATENESS.blocker(lateness=lateness))
-            remarks = entry.result.notes if by_hand else priced(entry.result, self.prices).remarks
+            remarks = entry.result.notes if by_hand else latest.remarks
             notes = [*late_notes, *self._notes_of_marks(given), *remarks, *submission.notes]
 
         return Grade(
@@ -211,10 +213,10 @@ class Policy:
         )
 
     def _code_and_review(
-        self, entry: Entry, given: dict[str, Decimal]
+        self, entry: Entry, code: Result, given: dict[str, Decimal]
     ) -> tuple[Result, list[Blocker]]:
-        """Return the marks for the code, with prices, and why a person must look at it."""
-        code, on_site = priced(entry.result, self.prices), entry.submission.blocker
+        """Return the latest marks for the code or else the earlier, and why a person must look."""
+        on_site = entry.submission.blocker
         if "code" in given:
             return code, []
         if code.score is not None:
@@ -288,7 +290,7 @@ def _failures(code: Result) -> str:
     details = [case.detail for case in failed if case.verdict == "crashed"]
     is_unexplained = details or (failed and not code.diagnosis)
     reason = next(filter(None, [*details, *code.notes]), "") if is_unexplained else ""
-    tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+    tally = ", ".join(f"{VERDICTS[verdict]} × {count}" for verdict, count in counts.items())
     return f"{tally} ({reason.splitlines()[0].rstrip(':.')[:120]})" if reason else tally
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from nbexact.errors import UndefinedError
 from nbexact.kernel.models import Categorical
 from nbexact.kernel.posterior import Posterior
-from nbexact.kernel.score import Score
+from nbexact.kernel.score import Rational, Score
 from nbexact.model.counts import Counts
 from nbexact.model.estimate import Estimate
 from nbexact.model.features import KINDS, Categories, Measurement, known_cells
@@ -121,7 +121,14 @@ def class_priors(counts: Counts, rules: Rules) -> list[Estimate]:
 
 def _product(first: Score, *others: Score) -> Score:
     powers = first.times(factor for score in others for factor in score.powers.items()).powers
-    return Score(powers, sum((score.shift for score in others), first.shift))
+    return Score(powers, _sum([score.shift for score in (first, *others)]))
+
+
+def _sum(terms: list[Rational]) -> Rational:
+    """Add Fractions of like size, as a running sum would reduce a long one at every step."""
+    if len(terms) <= 8:
+        return sum(terms)
+    return _sum(terms[::2]) + _sum(terms[1::2])
 
 
 def _log_density(x: Fraction, mean: Fraction, variance: Fraction) -> list[Term]:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from nbexact.check.finding import VERDICTS
 from nbexact.runner import interpreters
 from tests.grading.classes import zipped
 from tests.grading.test_votes import MAIN, PYTHON
@@ -121,7 +122,7 @@ def test_nltks_data_is_taken_from_where_its_downloader_puts_it(grade, write, mon
     results, _ = grade(USES_DATA, **python)
     assert "-m nltk.downloader wordnet`" in results["ada"]["review"][0]["action"]
     feedback = Path("votes-grades/feedback/ada.txt").read_text()
-    assert "crashed" not in feedback and "An input that shows" not in feedback
+    assert VERDICTS["crashed"] not in feedback and "An input that shows" not in feedback
     write(f"{folder}/corpora/wordnet.zip", zipped({"wordnet/words": "a b"}))
     Path(folder).chmod(0o700)
     if folder == "elsewhere":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from nbexact.assignment.settings import built_in
 from nbexact.errors import InputError
-from nbexact.files import StrPath, as_text, is_clutter
+from nbexact.files import StrPath, as_text, check_unpacked_size, is_clutter
 
 CLASSES = tuple(built_in("reviews")["data"]["classes"])
 MAX_WRAPPERS = 3
@@ -69,8 +69,7 @@ def _opened(path: StrPath) -> Place:
         archive = zipfile.ZipFile(path)
     except zipfile.BadZipFile, NotImplementedError:
         raise InputError(path, "expected a folder or a zip file that holds the reviews") from None
-    if sum(member.file_size for member in archive.infolist()) > MAX_ZIP_BYTES:
-        raise InputError(path, f"unpacks to more than the limit of {MAX_ZIP_BYTES:,} bytes")
+    check_unpacked_size(archive, path, MAX_ZIP_BYTES)
     return zipfile.Path(archive)
 
 

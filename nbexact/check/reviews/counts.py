@@ -13,7 +13,7 @@ import numpy as np
 from nbexact.assignment.reviews.vocabulary import FOLDS, UNK
 from nbexact.check.diagnosis import group_name
 from nbexact.check.finding import Counterexample, Finding
-from nbexact.check.reviews.decode_results import Array
+from nbexact.check.reviews.decode_results import Array, entry_name
 from nbexact.check.reviews.stages import StageRules
 from nbexact.check.reviews.verdicts import PASSED, unjudged, wrong
 
@@ -170,7 +170,7 @@ def _column_names(columns: _Columns, dictionary: Sequence[str]) -> list[str]:
     names = {column: word for word, column in columns.places.items()}
     unplaced = (word for word in dictionary if word not in columns.places)
     width = len(columns.signatures)
-    return [names.get(column) or next(unplaced, f"entry {column + 1}") for column in range(width)]
+    return [names.get(column) or next(unplaced, entry_name(column)) for column in range(width)]
 
 
 def _wrong_counts(

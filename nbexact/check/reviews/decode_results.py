@@ -33,7 +33,12 @@ class DataConventions(NamedTuple):
     """How to read a square matrix."""
 
     def words_for(self, size: int) -> Sequence[str]:
-        return self.words if len(self.words) == size else [f"entry {n + 1}" for n in range(size)]
+        return self.words if len(self.words) == size else [*map(entry_name, range(size))]
+
+
+def entry_name(place: int) -> str:
+    """Name an entry of a vector whose word is not known."""
+    return f"entry {place + 1}"
 
 
 class Matrix(NamedTuple):

@@ -211,7 +211,7 @@ def judge_training(
 ) -> Finding:
     right = estimate(model, data, conventions)
     if theta.shape[1] != len(right[0]):
-        message = f"Theta has {theta.shape[1]} entries; expected {len(right[0])}."
+        message = f"Its theta has {theta.shape[1]} entries; expected {len(right[0])}."
         ignores_columns = theta.shape[1] == len(rules.dictionary) < len(right[0])
         has_unseen_words = bool(data.keys) and theta.shape[1] > len(right[0])
         return unjudged(message) if ignores_columns or has_unseen_words else wrong(message)
@@ -247,4 +247,4 @@ def _wrong_theta(
     values = [sorted(f"{value:.4g}" for value in own) for own in found.tolist()]
     is_constant = len({*values[0], *values[1]}) == 1
     group = "" if names or is_constant else group_name((model, values))
-    return wrong("Theta is wrong.", names, example, group=group)
+    return wrong("Its theta is wrong for the data that it got.", names, example, group=group)

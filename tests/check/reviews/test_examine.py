@@ -277,7 +277,7 @@ def test_a_program_that_computes_nothing_passes_nothing(examine, edits):
             Cause.NOT_FOLLOWED,
             "no predictions",
         ),
-        ({THETA: f"{THETA} + 1e-7 * (count % 2)"}, Cause.RIGHT_PREDICTIONS, "Theta is wrong"),
+        ({THETA: f"{THETA} + 1e-7 * (count % 2)"}, Cause.RIGHT_PREDICTIONS, "Its theta is wrong"),
     ],
 )
 def test_what_cannot_be_judged_goes_to_a_person(examine, edit, cause, words):
