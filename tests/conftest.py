@@ -11,6 +11,8 @@ from hypothesis import HealthCheck, Phase, settings
 
 from nbexact.cli import main
 from nbexact.grading import programs
+from nbexact.runner.environments import Environments
+from nbexact.runner.interpreters import cache_folder
 
 # Environments are built once for the whole suite, and NLTK's data is never downloaded.
 CACHE = Path(__file__).parents[1] / ".pytest_cache/user"
@@ -30,6 +32,20 @@ def course_data():
     if not folder:
         pytest.skip("NBEXACT_COURSE_DATA does not name the folder of the course's data")
     return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True)
+def only_marked_tests_download(request, monkeypatch):
+    """A test that has a cache and a package index of its own may build what it likes."""
+    build = Environments._build
+
+    def guarded(*given):
+        if cache_folder().is_relative_to(CACHE):
+            pytest.fail("this test installs real libraries, so give it the mark `downloads`")
+        return build(*given)
+
+    if not request.node.get_closest_marker("downloads"):
+        monkeypatch.setattr(Environments, "_build", guarded)
 
 
 @pytest.fixture

@@ -27,6 +27,7 @@ from nbexact.runner.interpreters import installed_pythons
 from tests.check.reviews.conftest import LIBRARIES
 from tests.check.reviews.test_examine import WHERE
 from tests.check.test_votes import HANDOUT, marks_on, sample
+from tests.grading.test_votes import downloading
 from tests.samples import reviews_program
 from tests.samples.votes_mistakes import MISTAKES
 
@@ -159,7 +160,9 @@ def test_every_form_of_every_votes_mistake_fails_the_same_cases_on_every_seed(se
 BLIND = json.loads((SAMPLES / "blind/labels.json").read_bytes())["samples"]
 
 
-@pytest.mark.parametrize("name", BLIND)
+@pytest.mark.parametrize(
+    "name", [downloading(name) if name.startswith("reviews/") else name for name in BLIND]
+)
 def test_samples_written_from_the_handout_alone(name):
     expected, assignment = BLIND[name], name.partition("/")[0]
     with closing(new_marker(MarkingSettings(load_rubric(assignment), 5, "none"))) as marker:

@@ -40,6 +40,7 @@ def submission(folder, *edits, own_sklearn=False):
     return Submission("ann", (folder / "ann.zip",))
 
 
+@pytest.mark.downloads
 def test_right_mathematics_gets_every_point(marker, tmp_path):
     result = marker.mark(submission(tmp_path, "no-arguments", "unused-import", "logs-as-theta"))
     assert (result.status, result.score, result.example) == ("graded", 42, None)
@@ -73,6 +74,7 @@ LEMMAS = {
 }
 
 
+@pytest.mark.downloads
 @pytest.mark.parametrize(
     ("edits", "cause", "words"),
     [
@@ -94,6 +96,7 @@ def test_what_cannot_be_had_needs_review(marker, tmp_path, edits, cause, words, 
     assert (result.score, blocker.cause) == (None, cause) and words in blocker.words
 
 
+@pytest.mark.downloads
 def test_python_2_gets_its_own_libraries_if_it_is_installed(marker, tmp_path):
     result = marker.mark(submission(tmp_path, {END: 'print"done"'}, "one-minus-log"))
     if any(python.version == (2, 7) for python in installed_pythons()):
@@ -121,18 +124,21 @@ MATRICES = {
 }
 
 
+@pytest.mark.downloads
 @pytest.mark.parametrize("edit", [BY_POSITION, CHAINED, MATRICES])
 def test_a_program_that_was_right_with_older_libraries_is_marked_with_them(marker, tmp_path, edit):
     result = marker.mark(submission(tmp_path, edit, own_sklearn=edit is not MATRICES))
     assert result.score == 42 and any("older libraries" in note for note in result.notes)
 
 
+@pytest.mark.downloads
 @pytest.mark.parametrize("name", ["arrays", "dicts", "two_choices"])
 def test_right_programs_in_other_voices_pass(marker, name):
     result = marker.mark(Submission(name, (VOICES / f"{name}.py",)))
     assert (result.score, result.mistakes) == (42, {})
 
 
+@pytest.mark.downloads
 def test_nltks_tokeniser_and_stop_words_work_with_no_download(marker, tmp_path):
     edit = {
         IMPORTS: IMPORTS + "import nltk\nnltk.download('punkt')\n"

@@ -82,6 +82,11 @@ def edited(language, old, new):
     return files | {name: files[name].replace(old, new, 1)}
 
 
+def downloading(*values):
+    """Mark a program that is tried in an environment with the rubric's libraries."""
+    return pytest.param(*values, marks=pytest.mark.downloads)
+
+
 def verdicts(result):
     return {case.verdict for case in result.cases}
 
@@ -133,7 +138,7 @@ HARMLESS = {
     "a file of its own": (lambda: python("open('log.txt', 'w')\n" + PYTHON), ""),
     "a mention of a library": (lambda: python("# import sklearn.naive_bayes\n" + PYTHON), ""),
     "a library in a spare file": (lambda: python(PYTHON) | {"x.py": "import nbexact"}, ""),
-    "unused Python imports": (
+    "unused Python imports": downloading(
         lambda: python("import os, absent.plot as p\nfrom gone import thing\n" + PYTHON),
         "imports 'absent.plot', 'gone':",
     ),
@@ -203,8 +208,10 @@ def test_a_right_program_in_cpp_runs_under_landlock_too(mark, quick):
 
 
 DOUBTFUL = {
-    "a library that is used": (lambda: python("import absent\nabsent.go()"), "needs 'absent'"),
-    "a library that it asks for": (
+    "a library that is used": downloading(
+        lambda: python("import absent\nabsent.go()"), "needs 'absent'"
+    ),
+    "a library that it asks for": downloading(
         lambda: python("try:\n  import absent\nexcept ImportError:\n  exit('Install it')"),
         "needs 'absent'",
     ),
@@ -221,7 +228,7 @@ DOUBTFUL = {
         "uses 'sklearn.naive_bayes'",
     ),
     "a Ruby classifier": (lambda: edited("ruby", "#", "require 'nbayes'\n#"), "uses 'nbayes'"),
-    "the reference": (lambda: python("from nbexact import cli"), "uses 'nbexact'"),
+    "the reference": downloading(lambda: python("from nbexact import cli"), "uses 'nbexact'"),
     "Python 2 syntax": (lambda: python("print 'democrat,1'"), "Python 2"),
     "Python 2 names": (lambda: python("xrange(16)"), "Python 2"),
     "a check for Python 2": (
@@ -267,6 +274,7 @@ def test_another_python_marks_the_code_that_needs_it_if_it_is_installed(
         assert [blocker.cause for blocker in result.blockers] == [Cause.OTHER_PYTHON]
 
 
+@pytest.mark.downloads
 @pytest.mark.parametrize(
     "edit",
     [
@@ -321,7 +329,7 @@ def test_a_missing_or_broken_compiler_is_not_the_students_fault(
         (lambda: python("import math; math.ln(2)"), "no attribute 'ln'"),
         (lambda: python("from sys import args; args[1]"), "sys.args"),
         (lambda: python("for line in file: pass"), "name 'file' is not defined"),
-        (lambda: python("import numpy; numpy.zeros(1).append(1)"), "AttributeError"),
+        downloading(lambda: python("import numpy; numpy.zeros(1).append(1)"), "AttributeError"),
         (lambda: python("def broken(:\n    print('x')"), "SyntaxError"),
     ],
 )
@@ -362,6 +370,7 @@ def test_a_fault_in_one_case_fails_only_that_case(mark, fault, verdict):
     assert ([case.verdict for case in result.cases], result.score) == ([verdict, "passed"], 50)
 
 
+@pytest.mark.downloads
 @pytest.mark.parametrize(("fault", "score"), [("1 / 0", 50), ("absent.plot()", None)])
 def test_a_crash_is_put_down_to_a_missing_library_only_if_it_was_used(mark, quick, fault, score):
     rows = len(quick._keys[0].case.training)
