@@ -28,6 +28,8 @@ type InForce = dict[str, dict[str, Cells]]
 BYTE_ORDER_MARK = "\ufeff"
 """Without it, Excel misreads UTF-8."""
 STAMP = re.compile(r"# after [0-9a-f]{8}")
+SAVED = re.compile(r"# saved \S+")
+"""The heading with the time at which the page saved a file."""
 
 
 def mark_cells(row: Adjustment) -> Cells:
@@ -99,21 +101,26 @@ def keep_sheet(path: Path, state: dict[str, Any], grades: list[Grade], policy: P
     return []
 
 
-def refuse_losses(path: Path, last: Path | None, state: Mapping[str, Any], policy: Policy) -> None:
+def refuse_losses(path: Path, last: Path | None, state: dict[str, Any], policy: Policy) -> None:
     """Stop at a marks file that would undo a mark, or change what one means.
 
-    The last file may be edited in place, so only another is held to the marks in force.
+    The last file may be edited in place, so only another is held to the marks in force. One that
+    is copied over it shows by its headings.
     """
-    if last and last.resolve() != path.resolve() and "marks" in state:
-        _refuse_outdated(path, state["marks"], policy)
+    cells = [cell for row in Sheet(path).rows[:5] for cell in row]
+    headings = [cell for cell in cells if STAMP.fullmatch(cell) or SAVED.fullmatch(cell)]
+    is_in_place = last and last.resolve() == path.resolve()
+    is_last_file = is_in_place and headings == state.get("marks headings", headings)
+    if last and "marks" in state and not is_last_file:
+        own_stamp = next(filter(STAMP.fullmatch, headings), None)
+        _refuse_outdated(path, own_stamp, state["marks"], policy)
+    state["marks headings"] = headings
     _refuse_rescaled_overrides(path, state.get("grades", {}), policy)
 
 
-def _refuse_outdated(path: Path, earlier: InForce, policy: Policy) -> None:
+def _refuse_outdated(path: Path, own_stamp: str | None, earlier: InForce, policy: Policy) -> None:
     """Refuse a new file that would undo marks which were applied after it was begun."""
-    cells = (cell for row in Sheet(path).rows[:5] for cell in row)
-    own_stamp = next(filter(STAMP.fullmatch, cells), None)
-    if own_stamp in (None, stamp(earlier)):
+    if own_stamp is None or own_stamp == stamp(earlier):
         return
     for name, column in _undone(earlier, in_force(policy)):
         raise InputError(

@@ -38,6 +38,19 @@ def test_a_file_begun_before_other_marks_were_applied_cannot_undo_them(adjust):
     assert scores() == {"ada": 50, "bo": 70}
 
 
+def test_nor_can_one_that_is_copied_over_the_last_though_that_may_be_edited(adjust):
+    def saved_by_the_page(time):
+        header, rest = blank.split("\n", 1)
+        return f"{header},# saved {time}\n{rest}"
+
+    blank = sheet()
+    for points in (77, 78):
+        adjust("m.csv", saved_by_the_page("10:00").replace("ada,,,", f"ada,,{points},"))
+        assert scores() == {"ada": points, "bo": 60}
+    refusal = adjust("m.csv", saved_by_the_page("10:05").replace("bo,,,", "bo,,70,")).refusal
+    assert "would undo the code of 'ada'" in refusal and scores() == {"ada": 78, "bo": 60}
+
+
 def test_an_override_keeps_its_meaning_when_the_scale_grows(adjust):
     adjust("m.csv", "student,override,essay\nada,90,")
     refusal = adjust("m.csv", "student,override,essay\nada,90,\nbo,,10").refusal

@@ -161,7 +161,8 @@ function marksFile() {
     .map((id) => ({ mistake: id, ...cellsOf("mistake", id, PRICE_COLUMNS) }))
     // A price that is just the rubric's is left out, so that the rubric can still change it.
     .filter((row) => PRICE_COLUMNS.some((key) => row[key] !== (data.pricesInRubric[row.mistake]?.[key] ?? "")));
-  const header = ["student", "# name", ...marks, "mistake", "price", "group name", data.stamp];
+  const saved = `# saved ${new Date().toISOString()}`; // Tells this file from any other.
+  const header = ["student", "# name", ...marks, "mistake", "price", "group name", data.stamp, saved];
   const rows = [...students, ...data.unmatched, ...prices].map((row) => header.map((key) => row[key] ?? ""));
   return "\ufeff" + [header, ...rows].map((row) => row.map(csvCell).join(",") + "\r\n").join("");
 }
