@@ -26,6 +26,10 @@ class Cause(Enum):
         "Grade the student's own files from a folder named {student}, with --replace.",
     )
     NOT_UNPACKED = ("The files could not be unpacked: {problem}.", "Ask for the source files.")
+    BAD_DOWNLOAD = (
+        "The grader could not take {file} from the course site's download: {reason}.",
+        "Download the class again, and grade again.",
+    )
     NO_PROGRAM = (
         "No program ending in {suffixes} was found among {files}.",
         "Run it by hand if it is in another language or kind of archive, or ask for the source.",

@@ -102,7 +102,7 @@ class Unpacker:
         self._bytes += size
         self._entries += entries
         if self._bytes > MAX_BYTES or self._entries > MAX_ENTRIES:
-            raise LimitError(f"holds over {MAX_BYTES >> 20} MB or {MAX_ENTRIES:,} files")
+            raise LimitError(f"there are over {MAX_BYTES >> 20} MB or {MAX_ENTRIES:,} files")
 
     def _note(self, note: str) -> None:
         if note not in self.notes and len(self.notes) < 10:
@@ -123,7 +123,7 @@ class _BoundedMember(tarfile.TarInfo):
         # tarfile's hook for subclasses. It also sees long names, which are read into memory,
         # and members that we skip, which still take time to decompress.
         if not 0 <= self.size <= 2 * MAX_BYTES - self.offset:
-            raise LimitError(f"holds over {MAX_BYTES >> 20} MB")
+            raise LimitError(f"there are over {MAX_BYTES >> 20} MB")
         return super()._proc_member(tar)  # type: ignore[misc]
 
 

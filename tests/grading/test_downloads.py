@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -68,6 +69,18 @@ def test_bad_metadata_is_refused(grade, text):
 def test_the_wrong_download_is_refused(grade, site):
     assert grade(site, {"notes.txt": ""}).refusal.startswith("export.zip: ")
     assert "not a whole zip" in grade(site, zipped(CANVAS)[:-40]).refusal
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("a/" * 40 + "answer.txt", "NOT_UNPACKED"), ("answer.txt", "BAD_DOWNLOAD")]
+)
+def test_files_that_cannot_be_unpacked_need_review_for_that_reason(grade, name, cause):
+    download = zipped({f"Ada Okoro_7_assignsubmission_file/{name}": "the text"})
+    grade("moodle", download.replace(b"the text", b"bit rot!"))
+    [reason] = results()["7"]["review"]
+    feedback = Path("out/feedback/7.txt").read_text()
+    assert reason["cause"] == cause
+    assert reason["words"] in feedback and reason["action"] not in feedback
 
 
 PIECES = ["a", "_1", "_2_", "/", "../", "\\", "(b)", "_assignsubmission_file", "submission_1", "\n"]

@@ -42,6 +42,7 @@ class Upload(NamedTuple):
 
 
 class Site(Export):
+    title = "Canvas"
     upload_name = "canvas.csv"
     update_advice = (
         "The upload has changed. Canvas adds a comment for every file in each upload of the "
@@ -82,11 +83,11 @@ class Site(Export):
         groups = []
         for student, chosen in uploads.items():
             attachments = [upload for upload in chosen if upload.file]
-            paths, notes = self.download.unpack(
+            paths, notes, blocker = self.download.unpack(
                 (upload.name, RENAMING.sub("", upload.file)) for upload in attachments
             )
             who, late = chosen[0].who, any(upload.late for upload in chosen)
-            self.add(Submission(student, paths, who, late=late, notes=notes), text=True)
+            self.add(Submission(student, paths, who, None, late, notes, blocker), text=True)
             if attachments:
                 self._attachments[student] = min(attachments, key=_unfitness_for_feedback)
             if student in self.names and not self._agrees(who, student):

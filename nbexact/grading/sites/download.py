@@ -9,12 +9,20 @@ from functools import partial
 from io import FileIO
 from itertools import count
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
+from nbexact.causes import Blocker, Cause
 from nbexact.errors import InputError, LimitError, quoted
 from nbexact.runner.archives import DAMAGE, MAX_BYTES, Unpacker
 
 UTF8_NAMES = 0x800
+
+
+class Unpacked(NamedTuple):
+    paths: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()
+    blocker: Blocker | None = None
+    """Why the files could not be had."""
 
 
 class Download:
@@ -52,8 +60,8 @@ class Download:
         found = [name for name in self.names if name.rpartition("/")[2] == file_name]
         return min(found, key=lambda name: name.count("/"), default=None)
 
-    def unpack(self, files: Iterable[tuple[str, str]]) -> tuple[tuple[Path, ...], tuple[str, ...]]:
-        """Put one submission in a folder, and return its paths and notes.
+    def unpack(self, files: Iterable[tuple[str, str]]) -> Unpacked:
+        """Put one submission in a folder.
 
         Each file has its name in the download, then the name that the student gave it.
         """
@@ -62,12 +70,13 @@ class Download:
             for name, original in files:
                 unpacker.write((original, self._openers[name]), folder)
         except LimitError as error:
-            return (), (f"The submission {error}. Ask for the source files alone.",)
+            return Unpacked(blocker=Cause.NOT_UNPACKED.blocker(problem=error))
         except (*DAMAGE, RuntimeError) as error:
-            reason = getattr(error, "strerror", None) or "damaged"
-            return (), (f"Could not unpack {quoted(original, 80)}: {reason}. Download it again.",)
+            reason = getattr(error, "strerror", None) or "it is damaged"
+            blocker = Cause.BAD_DOWNLOAD.blocker(file=quoted(original, 80), reason=reason)
+            return Unpacked(blocker=blocker)
         paths = (folder,) if folder.exists() else ()
-        return paths, tuple(unpacker.notes)
+        return Unpacked(paths, tuple(unpacker.notes))
 
 
 def _openers(path: Path, stack: ExitStack) -> dict[str, Callable[[], IO[bytes]]]:

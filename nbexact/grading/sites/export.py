@@ -16,6 +16,7 @@ from nbexact.grading.sheet import Sheet, number, plain, points
 from nbexact.grading.sites.download import Download
 
 OPENING, CLOSING = "Automatic feedback begins.", "Automatic feedback ends."
+LOST_FILES = (Cause.NOT_UNPACKED, Cause.BAD_DOWNLOAD)
 
 
 class Gradebook:
@@ -51,6 +52,8 @@ class Gradebook:
 
 
 class Export(ABC):
+    title: str
+    """The site's name."""
     upload_name: str
     update_advice = ""
     """What to know before importing a second time."""
@@ -69,8 +72,8 @@ class Export(ABC):
         self.names = self.gradebook.names if self.gradebook else {}
         strays = self.read_submissions()
         if not self.submissions:
-            site = self.upload_name.partition(".")[0].capitalize()
-            raise InputError(download.path, f"holds no submission named as {site} names them")
+            problem = f"holds no submission; expected the download of a class from {self.title}"
+            raise InputError(download.path, problem)
         self.notice("Files that belong to no student", strays)
         if self.gradebook:
             unmatched = [self.label(who) for who in self.submissions if who not in self.names]
@@ -90,7 +93,8 @@ class Export(ABC):
         if theirs and theirs != ours:
             problem = f"the assignment is out of {theirs} there, but out of {ours} here; "
             if policy.rubric.manual and not policy.manual:
-                problem += "bring the report and question points with --adjust, or "
+                items = " and ".join(policy.rubric.manual)
+                problem += f"bring the points for {items} with --adjust, or "
             raise InputError(self.gradebook.sheet.path, f"{problem}rescale with --out-of {theirs}")
 
     def upload(self, grades: dict[str, Grade]) -> dict[str, bytes]:
@@ -120,7 +124,10 @@ class Export(ABC):
         if other := self.submissions.get(submission.student):
             paths, notes = other.paths + paths, other.notes + notes
         blocker = submission.blocker
-        if text and not paths and not notes:
+        if other and other.blocker and other.blocker.cause in LOST_FILES:
+            blocker = other.blocker
+        has_lost_files = blocker and blocker.cause in LOST_FILES
+        if text and not (paths or notes or has_lost_files):
             blocker = Cause.TEXT_ONLY.blocker()
         self.submissions[submission.student] = replace(
             submission, name=name, paths=paths, notes=notes, blocker=blocker

@@ -35,6 +35,7 @@ class Metadata(NamedTuple):
 
 
 class Site(Export):
+    title = "Gradescope"
     upload_name = "gradescope.csv"
 
     def read_gradebook(self, path: Path | None, column: str | None) -> None:
@@ -58,7 +59,7 @@ class Site(Export):
                 emails[person.sid].add(person.email.lower())
         self._people: dict[str, Person] = {}
         for time, folder, people in records:
-            paths, notes = self.download.unpack(folders.pop(folder, []))
+            paths, notes, blocker = self.download.unpack(folders.pop(folder, []))
             for person in people or [Person()]:
                 if person.sid and len(emails[person.sid]) == 1:
                     student = person.sid
@@ -67,7 +68,9 @@ class Site(Export):
                 self._people[student] = person
                 self.aliases.append((student, person.email))
                 self.submissions.pop(student, None)  # A later submission replaces an earlier one.
-                self.add(Submission(student, paths, person.name, time, notes=notes))
+                self.add(
+                    Submission(student, paths, person.name, time, notes=notes, blocker=blocker)
+                )
         return [folder for folder in folders if folder != METADATA]
 
     def upload(self, grades: dict[str, Grade]) -> dict[str, bytes]:

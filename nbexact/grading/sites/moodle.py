@@ -25,6 +25,7 @@ TIMES = ("%A, %B %d, %Y, %I:%M %p", "%A, %d %B %Y, %I:%M %p", "%A, %d %B %Y, %H:
 class Site(Export):
     """The worksheet's headings follow the site's language, so its columns are found by place."""
 
+    title = "Moodle"
     upload_name = "moodle.csv"
     update_advice = (
         "The upload has changed. If you imported the last one, Moodle will skip this: download the "
@@ -85,7 +86,7 @@ class Site(Export):
         self._group_column = self._find_groups([who for who, _ in uploads])
         groups = self._groups()
         for (who, numbered), matches in uploads.items():
-            paths, notes = self.download.unpack(
+            paths, notes, damage = self.download.unpack(
                 (match[0], match["file"]) for match in matches if match["kind"] != "onlinetext"
             )
             # A group's number may by chance be some participant's, so the name must agree as well.
@@ -94,7 +95,9 @@ class Site(Export):
             for student in groups.get(_in_a_file_name(who)) or [alone]:
                 draft = Cause.DRAFT.blocker() if self._is_draft(student) else None
                 late = self._late(student)
-                self.add(Submission(student, paths, who, None, late, notes, draft), text=True)
+                self.add(
+                    Submission(student, paths, who, None, late, notes, damage or draft), text=True
+                )
         return strays
 
     def fill(self, gradebook: Gradebook, grade: Grade) -> str | None:

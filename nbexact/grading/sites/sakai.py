@@ -45,6 +45,7 @@ class Folder(NamedTuple):
 
 
 class Site(Export):
+    title = "Sakai"
     upload_name = "sakai.zip"
 
     def read_gradebook(self, path: Path | None, column: str | None) -> Gradebook:
@@ -108,18 +109,18 @@ class Site(Export):
             for subfolder, attached in attachments[folder].items():
                 if subfolder == handed_in or not handed_in:
                     own_files += attached
-            paths, notes = self.download.unpack(own_files)
+            paths, notes, blocker = self.download.unpack(own_files)
             stamp = self._read(files, "timestamp.txt").decode("utf-8-sig", "replace").strip()
             self._comments[student] = folder.name, self._read(files, "comments.txt")
             dated = stamp or self._after_grade(student, 1)
             late = LATE.get(plain(self._after_grade(student, 2)))
             has_text = any(self._read(files, file).strip() for file in files if file.endswith(TEXT))
-            blocker = None
             if own_files and not handed_in:
                 blocker = Cause.MIXED_FILES.blocker(student=student)
             elif paths and has_dates and not dated:
                 blocker = Cause.DRAFT.blocker()
-            if paths or notes or has_text or dated:  # Those who never submitted have a folder too.
+            # Those who never submitted have a folder too.
+            if paths or notes or blocker or has_text or dated:
                 work = Submission(student, paths, folder.who, _time(dated), late, notes, blocker)
                 self.add(work, has_text)
         return self._strays
