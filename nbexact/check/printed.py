@@ -12,9 +12,9 @@ PAUSE = re.compile(r"(?im)^\W{0,9}(done\W+)?(please )?(press|hit) .{0,80}\s*\Z")
 """A last line that only keeps a console window open."""
 FAILURES = {
     "crashed": "it ended with an error",
-    "timeout": "it ran out of time",
-    "memory": "it ran out of memory",
-    "output-limit": "it printed or wrote too much",
+    "timeout": "it ran out of time; look for a loop that never ends",
+    "memory": "it ran out of memory; look for a list or a recursion that keeps growing",
+    "output-limit": "it printed or wrote too much; remove any debugging output",
 }
 NOT_RUN = Printed(problem="not run", failure="skipped")
 

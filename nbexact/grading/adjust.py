@@ -198,9 +198,13 @@ def _value(key: str, text: str, scale: str, rubric: Rubric) -> dict[str, Decimal
     if stated := re.fullmatch(r"([^/%]*)(?:/ ?(\d{1,5})|(%))", text):
         digits, scale = stated[1].strip(), stated[2] or stated[3]
     out_of = 100 if scale == "%" else int(scale or 0)
+    if key in scales(rubric):
+        is_wrong_scale = bool(scale) and out_of != high
+    else:  # A heading such as "Bonus (5)" only tells the most that is given.
+        is_wrong_scale = bool(stated) or scale == "%"
     if key == "override":
         high = 2 * out_of or rubric.whole_score
-    elif scale and (out_of != high if key in scales(rubric) else stated or scale == "%"):
+    elif is_wrong_scale:
         raise ValueError(f"{key} is given out of {out_of}; expected {low:g} to {high:g} points")
     value = number(digits)
     if value is None or not low <= float(value) <= high or (key in DAYS and value % 1):

@@ -14,6 +14,7 @@ from nbexact.assignment.rubric import Rubric, load_rubric
 from nbexact.assignment.settings import BUILT_IN
 from nbexact.causes import Cause
 from nbexact.check.diagnosis import named_lines
+from nbexact.check.finding import VERDICTS
 from nbexact.errors import NbexactError, describe
 from nbexact.grading.feedback import example_text, shown
 from nbexact.grading.marking import mark_safely, new_marker
@@ -148,7 +149,7 @@ def report(result: Result, public: Result) -> dict[str, Any]:
         status = "passed" if case.verdict == "passed" else "failed"
         scores = {"score": case.points, "max_score": case.max_points} if graded else {}
         detail = case.detail if case.secret else details.get((case.name, case.verdict), "")
-        output = f"{case.verdict}\n{detail}"
+        output = f"{VERDICTS.get(case.verdict, case.verdict)}\n{detail}"
         tests.append(test(case.name, output, case.secret, status=status, **scores))
     provisional = round(sum(case.points for case in result.cases), 2)
     return {

@@ -29,28 +29,28 @@ ASSIGNMENT_FILE, RUBRIC_FILE = "assignment.toml", "rubric.toml"
 
 
 def write_bundle(
-    assignment: str, out: Path, seed: int, minutes: float, rubric: Path | None
+    assignment: str, out: Path, seed: int, minutes: float, rubric_file: Path | None
 ) -> list[str]:
     """Write the zip, and return notices for the staff about its cases."""
-    marks = load_rubric(assignment, rubric)
-    Policy(marks)  # It refuses a price for a mistake that does not exist.
-    file, is_built_in = marks.file, marks.is_built_in
-    is_python = marks.assignment == "reviews" or file["program"]["driver"]
+    rubric = load_rubric(assignment, rubric_file)
+    Policy(rubric)  # It refuses a price for a mistake that does not exist.
+    file, is_built_in = rubric.file, rubric.is_built_in
+    is_python = rubric.assignment == "reviews" or file["program"]["driver"]
     libraries = [line for line in requires("nbexact") or [] if "extra ==" not in line]
     files: dict[str, Path | str] = {name: PACKAGE / "grading/templates" / name for name in SCRIPTS}
     files |= {
-        RUBRIC_FILE: rubric or (default_text(assignment) if is_built_in else ""),
+        RUBRIC_FILE: rubric_file or (default_text(assignment) if is_built_in else ""),
         "tools.txt": "".join(f"{line}\n" for line in ([] if is_python else TOOLS)),
         "requirements.txt": "\n".join([*libraries, ""]),
     }
     if not is_built_in:
         files[ASSIGNMENT_FILE] = Path(assignment)
-    moved, data_files = _data_files(marks)
+    moved, data_files = _data_files(rubric)
     files |= data_files
 
     cases, notices = [], []
-    if marks.assignment != "reviews":  # The cases are drawn here, once for the whole class.
-        suite = Suite(Assignment(file), marks.tolerance, seed)
+    if rubric.assignment != "reviews":  # The cases are drawn here, once for the whole class.
+        suite = Suite(Assignment(file), rubric.tolerance, seed)
         cases, notices = [case.to_json() for case in suite], suite.exposure.notes
     name = assignment if is_built_in else ASSIGNMENT_FILE
     settings = {"format": FORMAT, "assignment": name, "seed": seed, "minutes": minutes}

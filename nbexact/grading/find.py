@@ -19,6 +19,9 @@ DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pages")
 MOST_README_CHARACTERS = 20_000
 MOST_LISTED = 6
 NOT_PROGRAMS = {".txt", ".md", ".pdf", ".doc", ".docx", ".rtf", ".data", ".csv", ".png", ".jpg"}
+SCRIPT_SUFFIXES = {"python": ".py", "ruby": ".rb", "node": ".js"}
+"""By the interpreter that a #! line names."""
+CPP_HEADER = re.compile(r"^# *include *<([if]o?stream|bits/stdc)", re.MULTILINE)
 
 
 def unpack(submission: Submission, folder: Path, suffixes: Collection[str]) -> list[str]:
@@ -70,6 +73,25 @@ def _restore_names(folder: Path, suffixes: Collection[str]) -> list[str]:
             path.rename(original)
             notes.append(f"Renamed {quoted(path.name, 80)} to {quoted(original.name, 80)}.")
     return notes
+
+
+def correct_suffixes(folder: Path, stem: str) -> None:
+    """Rename C++ that is in a .c file, and a script that is called just `stem`."""
+    for path in files_in(folder):
+        suffix = _true_suffix(path, stem)
+        if suffix and not path.with_suffix(suffix).exists():
+            path.rename(path.with_suffix(suffix))
+
+
+def _true_suffix(path: Path, stem: str) -> str | None:
+    if path.suffix == ".c" and CPP_HEADER.search(read_source(path)):
+        return ".cpp"
+    if path.name == stem and not path.suffix:
+        first_line = read_source(path).partition("\n")[0]
+        for interpreter, suffix in SCRIPT_SUFFIXES.items():
+            if first_line.startswith("#!") and interpreter in first_line:
+                return suffix
+    return None
 
 
 def find_program(folder: Path, stem: str, signs: Mapping[str, str]) -> tuple[Path, list[str]]:

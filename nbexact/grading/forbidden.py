@@ -27,22 +27,31 @@ CLASSIFIERS = re.compile(
 )
 """Those that are forbidden unless the file lists others."""
 IMPORTED_AS = {"scikit-learn": "sklearn", "pytorch": "torch"}
+IMPORT_STATEMENT = r"""
+    ^(?: \s*\#\s*include
+       | [^#/*"'\n]{0,80} \b(?:import|from|require)  # No comment or string has begun before it.
+    )\b
+    [ \t(<"']*
+    (?:static\s+)?                                   # As in Java.
+    (?:[\w.]+ (?:\s+as\s+\w+)? \s*,\s*){0,20}        # Other names, as in `import a as b, c`.
+"""
+"""All that stands before a library's name."""
+ANY_DOT = r"(?:[./]|\s+import\b.{0,200}?\b)"
+"""The dot of a.b is also written a/b, or `from a import b`."""
 
 
 def _imports_of(libraries: Sequence[str]) -> re.Pattern[str]:
     """Match a statement, in any language, that brings in one of the libraries."""
     names = (IMPORTED_AS.get(name.lower(), name) for name in libraries)
-    dotted = "|".join(
-        re.escape(name).replace(r"\.", r"(?:[./]|\s+import\b.{0,200}?\b)") for name in names
-    )
-    start = r"""^(?:\s*\#\s*include|[^#/*"'\n]{0,80}\b(?:import|from|require))\b"""
-    before = r"""[ \t(<"']*(?:static\s+)?(?:[\w.]+(?:\s+as\s+\w+)?\s*,\s*){0,20}"""
-    return re.compile(rf"{start}{before}({dotted or '(?!)'})(?![\w-])", re.MULTILINE)
+    any_name = "|".join(ANY_DOT.join(map(re.escape, name.split("."))) for name in names)
+    return re.compile(rf"{IMPORT_STATEMENT}({any_name})(?![\w-])", re.MULTILINE | re.VERBOSE)
 
 
 def forbidden_library(sources: Mapping[Path, str], file: Settings) -> Blocker | None:
     own_modules = {path.stem for path in sources}
     listed = file["program"]["forbidden"]
+    if listed is not None and not listed:
+        return None
     pattern = CLASSIFIERS if listed is None else _imports_of(listed)
     for path, text in sources.items():
         if path.name.startswith(PREFIX):

@@ -1,6 +1,5 @@
 """Mark a program for any assignment file: find it, and attempt it in each environment it needs."""
 
-import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +20,14 @@ from nbexact.check.program.suite import Suite
 from nbexact.errors import quoted
 from nbexact.grading.case_points import excused, marked_cases, not_compiled, scored
 from nbexact.grading.case_runs import CaseRuns
-from nbexact.grading.find import files_in, find_program, overlooked_program, read_readme, unpack
+from nbexact.grading.find import (
+    correct_suffixes,
+    files_in,
+    find_program,
+    overlooked_program,
+    read_readme,
+    unpack,
+)
 from nbexact.grading.forbidden import forbidden_library
 from nbexact.grading.record import Example, MarkingSettings, Result, Submission
 from nbexact.runner import Limits, Outcome
@@ -32,18 +38,10 @@ from nbexact.runner.interpreters import Survey
 from nbexact.runner.isolation import Runner
 from nbexact.runner.languages import BY_SUFFIX, HEADERS, PYTHON, TOOLS, Language
 from nbexact.runner.sandbox import SandboxError
-from nbexact.runner.sources import read_source
 from nbexact.runner.trials import Trial, Trials, unneeded_note
 
 SIGNS = {suffix: language.main for suffix, language in BY_SUFFIX.items()}
 MODULE_SIGNS = {".py": r"^\s*(def|class)\b"}
-MISNAMED = (
-    ("", r"\A#!.*python", ".py"),
-    ("", r"\A#!.*ruby", ".rb"),
-    ("", r"\A#!.*node", ".js"),
-    (".c", r"^# *include *<([if]o?stream|bits/stdc)", ".cpp"),
-)
-"""A file's suffix, a sign in its text, and the suffix that it then needs."""
 
 
 class Attempt(NamedTuple):
@@ -60,21 +58,23 @@ class Marker:
     def __init__(self, settings: MarkingSettings) -> None:
         self._rubric = settings.rubric
         self._limits = Limits(self._rubric.seconds, self._rubric.megabytes)
-        with ThreadPoolExecutor(1) as pool:  # Trying the isolation is mostly waiting.
-            runner = pool.submit(Runner, settings.isolation, settings.python)
+        # A Runner starts by waiting for a trial sandbox, so the cases are drawn meanwhile.
+        with ThreadPoolExecutor(1) as pool:
+            starting = pool.submit(Runner, settings.isolation, settings.python)
             try:
                 self._assignment = assignment = Assignment(self._rubric.file)
                 suite = Suite(assignment, self._rubric.tolerance, settings.seed)
                 self._keys = [CaseKey(assignment, case) for case in self._chosen(suite, settings)]
             except BaseException:
-                runner.result().close()
+                starting.result().close()
                 raise
         self.notices = suite.exposure.notes
+        """Which mistakes the cases cannot expose, or tell apart."""
         self._interface, self._supplied = assignment.interface, supplied_files(self._rubric.file)
         self._on_case = settings.on_case
-        self._require_tools = cache(self._try_tools)
+        self._try_tools_once = cache(self._try_tools)
         self._environments = Environments(settings.rubric, settings.python, settings.say)
-        self._runner = runner.result()
+        self._runner = starting.result()
         self.isolation = self._runner.isolation
 
     def _chosen(self, suite: Suite, settings: MarkingSettings) -> Iterable[drawn.Case]:
@@ -92,9 +92,8 @@ class Marker:
         with self._runner.folder() as folder:
             try:
                 notes += unpack(submission, folder, [*BY_SUFFIX, *HEADERS])
-                readme = read_readme(
-                    [_with_suffix(path, self._interface.name) for path in files_in(folder)], notes
-                )
+                correct_suffixes(folder, self._interface.name)
+                readme = read_readme(files_in(folder), notes)
                 main, found = self._find(folder)
                 notes += found
                 result = self._mark_program(result, folder, main)
@@ -134,7 +133,7 @@ class Marker:
             elif example:
                 result = replace(result, example=example())
         if not any(case.verdict in ("passed", "wrong") for case in result.cases):
-            self._require_tools(language)
+            self._try_tools_once(language)
             if not (result.mistakes or result.rivals) and (
                 other := overlooked_program(folder, main, self._interface.name)
             ):
@@ -226,15 +225,3 @@ class Marker:
         if outcome.stdout != "ok\n":
             complaint = quoted(outcome.stderr.strip() or outcome.stdout or outcome.verdict, 300)
             raise SandboxError(f"Even a right {language.name} program fails here, with {complaint}")
-
-
-def _with_suffix(path: Path, name: str) -> Path:
-    for found, sign, suffix in MISNAMED:
-        fits = (
-            path.suffix == found
-            and (found or path.name == name)
-            and re.search(sign, read_source(path), re.MULTILINE)
-        )
-        if fits and not path.with_suffix(suffix).exists():
-            return path.rename(path.with_suffix(suffix))
-    return path

@@ -13,6 +13,8 @@ SAFE_MARGIN = 2e-3
 """A lead in log score that neither rounding, nor float32, nor an added 1e-9 can overturn."""
 PLAINLY = 3
 """Two numbers differ plainly at this many times the error that is allowed."""
+PLAINLY_IN_A_SUMMARY = 1.5
+"""A count of rows has no error of its own, so this need only cover its rounding."""
 
 
 class Shown(NamedTuple):
@@ -53,16 +55,18 @@ class Contrast:
             return False
         if self.shape.has_label:
             return any(a and b and a != b for a, b in zip(one.labels, other.labels, strict=True))
-        return self.shape.has_score and self._scores_differ(one, other, actual)
+        return self.shape.has_score and self._summaries_differ(one, other, actual)
 
-    def _scores_differ(self, one: Shown, other: Shown, actual: Sequence[str | None]) -> bool:
+    def _summaries_differ(self, one: Shown, other: Shown, actual: Sequence[str | None]) -> bool:
+        """Whether one gets so many more rows right that some field of the summary shows it."""
         first, second = _count_right(one, actual), _count_right(other, actual)
         lower = one if first < second else other
         gap = abs(first - second) - lower.labels.count(None)  # Its close calls may all be right.
-        change = summary_of(gap, len(actual))
+        change = summary_of(gap, len(actual))  # Each field is in proportion to the right rows.
         for slot in self.shape.summary.slots:
-            allowed = SUMMARY_SCALES.get(slot.name, 0) * self._tolerance + slot.unit(1)
-            if slot.name != "total" and change[slot.key] > 1.5 * allowed:
+            last_printed_place = slot.unit(1)
+            allowed = SUMMARY_SCALES.get(slot.name, 0) * self._tolerance + last_printed_place
+            if slot.name != "total" and change[slot.key] > PLAINLY_IN_A_SUMMARY * allowed:
                 return True
         return False
 
