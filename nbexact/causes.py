@@ -36,7 +36,8 @@ class Cause(Enum):
     )
     SEVERAL_PROGRAMS = (
         "The program could be any of {files}.",
-        "Leave only the right one in the submission, and grade again.",
+        "Leave only the right one in the submission, and grade again. For work in a site's "
+        "download, put it in a folder named by the student's id, and grade that with --replace.",
     )
     OTHER_PROGRAM = (
         "{main} gives no answers, but the program may be in {other}.",

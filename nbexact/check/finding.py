@@ -11,7 +11,7 @@ from nbexact.runner.crash import Crash
 VERDICTS = {
     "wrong": "wrong",
     "bad-format": "not in the required form",
-    "crashed": "stopped by an error",
+    "crashed": "no answer",
     "timeout": "out of time",
     "memory": "out of memory",
     "output-limit": "too much output",

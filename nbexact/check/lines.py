@@ -207,6 +207,8 @@ class Shape:
                 found, example = quoted(texts[-1], 80), quoted(pattern.example, 120)
                 return Printed(problem=f"line {own[0][0]} is {found}; expected one like {example}")
             lines.append(line)
+        if wanted and not filled:
+            return Printed(problem=f"it printed nothing; expected {wanted} lines")
         if len(filled) != wanted:
             return Printed(problem=f"the output has {len(filled)} lines; expected {wanted}")
         summary = lines.pop() if self.summary.height else {}

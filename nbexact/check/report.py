@@ -68,7 +68,8 @@ class Report:
             lines.append(f"Worst: {self.findings[0]}")
         elif inexact := [judgement for judgement in self.judgements if judgement.absolute]:
             worst = max(inexact, key=lambda judgement: judgement.absolute)
-            lines.append(f"Worst: expected {worst.exact!r}, got {worst.actual!r}{errors(worst)}")
+            values = f"{worst.actual!r} for {worst.exact!r}{errors(worst)}"
+            lines.append(f"The largest difference is allowed: {values}.")
         return lines
 
     def _other_findings(self) -> list[str]:

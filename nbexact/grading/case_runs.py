@@ -20,6 +20,7 @@ from nbexact.runner.built_program import BuiltProgram
 MOST_HANGS, HANG_SECONDS = 3, 60
 LEAST_RERUNS = 8
 """A program that fails at random seldom fails this many times running."""
+SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 SHRINK_RUNS, SHRINK_SECONDS = 40, 2
 
 
@@ -99,6 +100,13 @@ class CaseRuns:
         if driver and has_no_answers and crash and crash.errno == errno.ENOENT:
             return Cause.MISSING_FILE.blocker(name=quoted(crash.name))
         return None
+
+    @property
+    def has_example(self) -> bool:
+        """Whether some input fails. A syntax error in Python stops it before it reads any."""
+        crashes = (outcome.crash for outcome in self.outcomes)
+        never_starts = all(crash and crash.kind in SYNTAX_ERRORS for crash in crashes)
+        return bool(self.marks.failed) and not never_starts
 
     def example(self) -> Example:
         """Shrink a failed case. The program's sandbox must still be open."""

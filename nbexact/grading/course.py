@@ -278,7 +278,8 @@ class _Run:
         title = options.file.stem if options.file else self._assignment
         works = {student: entry.work for student, entry in self._entries.items()}
         notices += hand_marks.record(self._state, grades, works, policy)
-        notices += hand_marks.keep_sheet(out / "marks.csv", self._state, grades, policy)
+        sheet = out / "marks.csv"
+        notices += hand_marks.keep_sheet(sheet, options.adjust, self._state, grades, policy)
         notices += migration.notices_of_prices(grades, self._entries, policy)
         given = [*filter(None, [options.template]), *driver_files(policy.rubric.file)]
         similar = pairs_in_class(self._entries, self._shelf, given, self._store.folder)

@@ -9,6 +9,7 @@ from nbexact.grading.record import Example, MarkedCase
 from nbexact.grading.sheet import points
 
 EXAMPLE, README = "An input that shows the problem", "Your readme"
+GIVEN_BACK = "Given back, since the mistake above is paid for once"
 WHAT_TO_LOOK_AT = (
     "What to look at: run your program on this input, and compare each factor with these"
 )
@@ -18,7 +19,9 @@ def sections(grade: Grade) -> list[tuple[str, str]]:
     """Return the headings and their text, which is safe to show in a terminal."""
     code = grade.code
     passed = [case for case in code.cases if case.verdict == "passed"]
-    failed = [case for case in code.cases if case.verdict != "passed"]
+    others = [case for case in code.cases if case.verdict != "passed"]
+    given_back = [case for case in others if case.is_given_back and not grade.by_hand]
+    failed = [case for case in others if case not in given_back]
     parts = {
         "Needs review": "\n".join(blocker.words for blocker in grade.review),
         "Comment": grade.comment,
@@ -27,6 +30,7 @@ def sections(grade: Grade) -> list[tuple[str, str]]:
         EXAMPLE: example_text(code.example) if code.example else "",
         "Notes": "\n".join(grade.notes),
         "Not passed": "\n".join(_case_text(case, grade.by_hand) for case in failed),
+        GIVEN_BACK: "\n".join(_case_text(case, grade.by_hand) for case in given_back),
         "Passed": "\n".join(_case_text(case, grade.by_hand) for case in passed),
         README: code.readme or "",
     }
@@ -65,9 +69,7 @@ def example_text(example: Example) -> str:
 def _case_text(case: MarkedCase, by_hand: bool) -> str:
     """After a hand mark, the cases' points are no part of the grade."""
     parts = [] if by_hand else [f"{points(case.points)} / {points(case.max_points)}"]
-    if case.is_given_back and not by_hand:
-        parts.append("as the mistake above is paid for once")
-    elif case.verdict != "passed":
+    if case.verdict != "passed":
         parts.append(VERDICTS[case.verdict])
     line = ": ".join(filter(None, [case.name, ", ".join(parts)]))
     return f"{line}\n{_indented(case.detail)}" if case.detail else line

@@ -90,15 +90,21 @@ def sheet(grades: list[Grade], policy: Policy) -> str:
     )
 
 
-def keep_sheet(path: Path, state: dict[str, Any], grades: list[Grade], policy: Policy) -> list[str]:
+def keep_sheet(
+    path: Path, adjust: Path | None, state: dict[str, Any], grades: list[Grade], policy: Policy
+) -> list[str]:
     """Bring the sheet up to date, unless someone has typed in it. `state` is the store's."""
-    if not path.exists() or digest(path.read_bytes()) == state.get("sheet"):
+    found = digest(path.read_bytes()) if path.exists() else None
+    if found in (None, state.get("sheet")):
         content = sheet(grades, policy).encode(errors="backslashreplace")
         write(path, content)
         state["sheet"] = digest(content)
-    elif not policy.marks_file:
-        return [f"{path} has been filled in. To apply it, give it to --adjust."]
-    return []
+        return []
+    if adjust and digest(adjust.read_bytes()) == found:
+        state["applied sheet"] = found
+    if found == state.get("applied sheet"):
+        return []
+    return [f"{path} has been filled in. To apply it, give it to --adjust."]
 
 
 def refuse_losses(path: Path, last: Path | None, state: dict[str, Any], policy: Policy) -> None:

@@ -196,7 +196,7 @@ class Marker:
         if blocker:
             attempt = Attempt(result.blocked_by(blocker))
         else:
-            attempt = Attempt(result, example=runs.example if marks.failed else None)
+            attempt = Attempt(result, example=runs.example if runs.has_example else None)
         verdicts = [case.verdict for case in result.cases]
         crashed = (own for own, v in zip(outcomes, verdicts, strict=False) if v == "crashed")
         return Trial(

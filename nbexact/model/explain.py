@@ -175,6 +175,17 @@ def explain_row(classifier: Classifier, row: Row, digits: int | None = None) -> 
     return worked(classifier.classes, terms_of(classifier, row), posterior, winner, digits)
 
 
+def normals_table(classifier: Classifier, row: Row) -> str:
+    """Tabulate the means and variances behind a row's densities. Return "" if it has none."""
+    table = []
+    for index, _ in classifier.observed(row):
+        if isinstance(feature := classifier.features[index], Measurement):
+            means, variances = zip(*feature.normals, strict=True)
+            for name, values in ("mean", means), ("variance", variances):
+                table.append([f"{name} of {feature.column.name}", *map(plain_number, values)])
+    return aligned([["", *classifier.classes], *table]) if table else ""
+
+
 def worked(
     classes: Sequence[str],
     terms: Sequence[Term],

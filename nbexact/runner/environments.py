@@ -212,8 +212,8 @@ class Environments:
             try:
                 with _locked(folder.with_suffix(".lock")):
                     if not (folder / "ready").exists():
-                        title = describe_python(python).title
-                        self._say(f"Installing for {title}, once: {', '.join(packages)}.")
+                        names = ", ".join(packages)
+                        self._say(f"Installing for a program that may need them, once: {names}.")
                         shutil.rmtree(folder, ignore_errors=True)
                         install(folder)
                         (folder / "ready").touch()

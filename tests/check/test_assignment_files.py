@@ -184,6 +184,7 @@ def test_check_runs_a_command_and_saves_a_failure_that_it_can_show_again(cli, wr
     testing.assert_program(path, [sys.executable, "-S", "right.py"])
     run = cli("check", path, "--save", "kept", "--", sys.executable, "-S", "wrong.py")
     assert run.status == 1 and "You divide the variance by n. This assignment asks" in run.out
+    assert "variance of " in run.out.partition("The calculation")[2]
     assert 'variance = "n"' in run.out and Path("kept/train").read_text().startswith("id,island,")
     again = cli(*shlex.split(Path("kept/reproduce.sh").read_text().splitlines()[1])[1:])
     assert again.status == 1 and "Mistake population-variance" in again.out

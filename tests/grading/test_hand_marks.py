@@ -51,6 +51,14 @@ def test_nor_can_one_that_is_copied_over_the_last_though_that_may_be_edited(adju
     assert "would undo the code of 'ada'" in refusal and scores() == {"ada": 78, "bo": 60}
 
 
+def test_marks_typed_in_the_sheet_are_pointed_out_until_they_are_applied(adjust, cli, write):
+    adjust("m.csv", "student,code\nada,70")
+    write("out/marks.csv", sheet().replace("bo,,,", "bo,,65,"))
+    assert "has been filled in" in cli("regrade", "out").err
+    assert "filled in" not in cli("regrade", "out", "--adjust=out/marks.csv").err
+    assert "filled in" not in adjust("later.csv", "student,code\nada,70\nbo,66").err
+
+
 def test_an_override_keeps_its_meaning_when_the_scale_grows(adjust):
     adjust("m.csv", "student,override,essay\nada,90,")
     refusal = adjust("m.csv", "student,override,essay\nada,90,\nbo,,10").refusal

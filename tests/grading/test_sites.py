@@ -195,6 +195,13 @@ def test_moodle(grade, write, marked):
     assert "&lt;script&gt;é" in after[2][9] and "<script" not in after[2][9]
 
 
+def test_moodle_work_that_the_download_lacks_is_not_called_absent(grade):
+    files = {name: text for name, text in MOODLE.items() if "_12_" not in name}
+    notices = grade("moodle", files, gradebook=WORKSHEET).err
+    assert "download it again: José Núñez (12)." in notices
+    assert "left as they were: Noor Lind (15)." in notices
+
+
 def test_moodle_feedback_replaces_only_our_own(grade):
     grade("moodle", MOODLE, gradebook=WORKSHEET)
     first = upload("moodle.csv")

@@ -337,6 +337,7 @@ def test_a_program_that_does_not_compile_or_start_scores_zero(mark, quick, files
     result = mark(quick, files())
     assert result.score == 0
     assert message in result.notes[0]
+    assert result.example is None or message != "SyntaxError"
 
 
 @pytest.mark.parametrize(

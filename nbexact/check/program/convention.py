@@ -17,6 +17,8 @@ from nbexact.check.variants.variant import Variant
 
 GUIDING_CASES = 3
 """The search is steered by this many cases. What it finds must fit them all."""
+TOLL = 1.1
+"""Each changed setting counts against a miss by this factor, so simple ones are tried first."""
 SETTINGS = KEYS["model"] | KEYS["text"]
 
 
@@ -62,8 +64,8 @@ def _search(assignment: Assignment, marks: Marks, budget: Budget) -> Changes | N
                 needed = fewer
         return needed
 
-    order, seen = count(), {NO_CHANGES}
-    queue = [(0.0, 0, next(order), NO_CHANGES)]
+    order, seen, distances = count(), {NO_CHANGES}, set[str]()
+    queue = [(0.0, next(order), NO_CHANGES)]
     while queue:
         *_, nearest = heapq.heappop(queue)
         for changes in neighbours(nearest):
@@ -78,7 +80,10 @@ def _search(assignment: Assignment, marks: Marks, budget: Budget) -> Changes | N
                 if evidence.fits(candidate):
                     return only_needed(changes)
                 distance = evidence.distance(candidate, len(evidence.answered)) / 100
-            heapq.heappush(queue, (distance, len(changes), next(order), changes))
+            # Many settings barely move the output, and going on from each would use up the budget.
+            if (rough := f"{distance:.3g}") not in distances:
+                distances.add(rough)
+                heapq.heappush(queue, (distance * TOLL ** len(changes), next(order), changes))
     return None
 
 

@@ -15,7 +15,7 @@ from nbexact.check.variants.variant import Variant
 from nbexact.kernel.posterior import nearest_double
 from nbexact.model.answers import Answers
 from nbexact.model.classifier import Classifier
-from nbexact.model.explain import explain_row
+from nbexact.model.explain import explain_row, normals_table
 from nbexact.model.features import Memo
 
 MARGIN = 1e-9
@@ -84,7 +84,8 @@ class CaseKey:
 
     def worked(self, reading: str, row: int) -> str:
         exact = self.exact[reading]
-        return explain_row(exact.classifier, exact.examples.row(row))
+        given = exact.classifier, exact.examples.row(row)
+        return f"{explain_row(*given)}\n\n{normals_table(*given)}".rstrip("\n")
 
     def log_space_output(self) -> str:
         """Return what nbexact's own float path prints."""

@@ -108,11 +108,18 @@ class Export(ABC):
                 replaced.append(f"{self.label(student)} had {old}")
         self.notice("The upload replaces other grades", replaced)
         present = {*self.submissions, *grades}
-        absent = [self.label(who) for who in self.names if who not in present]
+        others = [who for who in self.names if who not in present]
+        absent = [self.label(who) for who in others if not self.has_handed_in(who)]
         self.notice("No submission, so left as they were", absent)
+        missed = [self.label(who) for who in others if self.has_handed_in(who)]
+        self.notice("Submitted, but not in the download, so download it again", missed)
         unknown = grades.keys() - self.names.keys() - self.submissions.keys()
         self.notice("Graded here but not in the gradebook, so not uploaded", sorted(unknown))
         return {self.upload_name: self.gradebook.sheet.text().encode()}
+
+    def has_handed_in(self, student: str) -> bool:
+        """Whether the gradebook says so. Most sites' do not tell."""
+        return False
 
     def fill(self, gradebook: Gradebook, grade: Grade) -> str | None:
         return gradebook.fill(grade.student, grade.score)

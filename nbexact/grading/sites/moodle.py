@@ -117,6 +117,9 @@ class Site(Export):
             gradebook.sheet.change(gradebook.rows[student][0], comments, comment)
         return gradebook.fill(student, score)
 
+    def has_handed_in(self, student: str) -> bool:
+        return self._cell(student, "Status").startswith("Submitted")
+
     def _details(self) -> list[int]:
         """Return the columns between a participant's name and the grade."""
         columns = range(self.gradebook.column if self.gradebook else 0)
@@ -204,6 +207,8 @@ def _grade_column(sheet: Sheet, heading: str | None) -> tuple[int, int]:
             if len(cells) == 1 and re.fullmatch(r"\d+[.,]\d+", cells.pop()):
                 return rows[0] - 1, column - 1
     expected = "Moodle's grading worksheet, or the grade's heading in --column"
+    if heading:
+        expected = "the grade's heading. Moodle's worksheet usually needs no --column"
     header = find_header(sheet, [heading or "Grade"], expected)
     return header, sheet.column(header, heading or "Grade") or 0
 
