@@ -20,6 +20,7 @@ from nbexact.check.program.keys import CaseKey
 from nbexact.check.program.outcomes import read_run
 from nbexact.check.program.suite import Suite
 from nbexact.check.shrink import Budget
+from nbexact.check.variants.variant import Variant
 from nbexact.runner import Outcome
 from tests.check.courses import COURSES
 from tests.samples import course_program
@@ -175,6 +176,15 @@ def test_the_settings_that_a_program_follows_are_found(keys, name, changes, line
     marks = marked(keys(name, 1), COURSES[name].settings(**changes))
     found = find_convention(keys(name, 1)[0].assignment, marks, Budget(600))
     assert tomllib.loads(as_toml(found)) == lines
+
+
+def test_settings_that_change_nothing_do_not_use_up_the_search(keys):
+    drawn = keys("bucket", 0)
+    assignment = drawn[0].assignment
+    changes = frozendict(prior="uniform", unseen="zero-count", kind="bernoulli")
+    program = Variant(("three settings",), assignment.readings[0], changes)
+    marks = Marks(assignment, [(key, key.output(program)) for key in drawn], 1e-4)
+    assert find_convention(assignment, marks, Budget(600)) == changes
 
 
 def test_check_runs_a_command_and_saves_a_failure_that_it_can_show_again(cli, write):
