@@ -18,6 +18,8 @@ from nbexact.runner.interpreters import cache_folder
 CACHE = Path(__file__).parents[1] / ".pytest_cache/user"
 os.environ["XDG_CACHE_HOME"] = str(CACHE)
 os.environ["NBEXACT_NLTK_INDEX"] = (CACHE / "no-index.xml").as_uri()
+# Idle BLAS threads would otherwise spin, on the core that the other worker needs.
+os.environ["OPENBLAS_THREAD_TIMEOUT"] = "4"
 
 quick = settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.register_profile("quick", quick)
