@@ -282,12 +282,12 @@ def _late(days: int) -> str:
 
 
 def _failures(code: Result) -> str:
-    """Count the failed cases that no named mistake accounts for, and quote the first crash."""
+    """Count the failed cases that no named mistake accounts for, and say why one gave no answer."""
     failed = [case for case in code.cases if case.verdict != "passed"]
     if code.diagnosis:
         failed = [case for case in failed if case.verdict != "wrong" and not case.causes]
     counts = Counter(case.verdict for case in failed)
-    details = [case.detail for case in failed if case.verdict == "crashed"]
+    details = [case.detail for case in failed if case.verdict in ("crashed", "bad-format")]
     is_unexplained = details or (failed and not code.diagnosis)
     reason = next(filter(None, [*details, *code.notes]), "") if is_unexplained else ""
     tally = ", ".join(f"{VERDICTS[verdict]} × {count}" for verdict, count in counts.items())
