@@ -50,7 +50,7 @@ def _imports_of(libraries: Sequence[str]) -> re.Pattern[str]:
 def forbidden_library(sources: Mapping[Path, str], file: Settings) -> Blocker | None:
     own_modules = {path.stem for path in sources}
     listed = file["program"]["forbidden"]
-    if listed is not None and not listed:
+    if listed == []:
         return None
     pattern = CLASSIFIERS if listed is None else _imports_of(listed)
     for path, text in sources.items():

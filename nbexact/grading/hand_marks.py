@@ -111,7 +111,7 @@ def refuse_losses(path: Path, last: Path | None, state: dict[str, Any], policy: 
     """Stop at a marks file that would undo a mark, or change what one means.
 
     The last file may be edited in place, so only another is held to the marks in force. One that
-    is copied over it shows by its headings.
+    is copied over it shows by its headings, which are noted in `state` for the next run.
     """
     cells = [cell for row in Sheet(path).rows[:5] for cell in row]
     headings = [cell for cell in cells if STAMP.fullmatch(cell) or SAVED.fullmatch(cell)]

@@ -154,8 +154,10 @@ class OldResults:
         """The work that, under today's settings, does not give the stored fingerprint."""
         for offer in in_hand:
             stored = self._stored[offer.submission.student].fingerprint
-            is_same = stored == digest(common, offer.source.work)
-            (self._kept if is_same else self.changed).append(offer)
+            if stored == digest(common, offer.source.work):
+                self._kept.append(offer)
+            else:
+                self.changed.append(offer)
 
     def confirm_settings(self, given: Mapping[str, Any], out: Path) -> bool:
         """Say whether today's settings are known to be meant, and stop if they seem not to be."""

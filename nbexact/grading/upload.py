@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nbexact.grading.policy import Grade, Policy
-from nbexact.grading.roster import ON_THE_SITE, Roster, Source
+from nbexact.grading.roster import ON_THE_SITE, Offer, Roster, Source
 from nbexact.grading.sites import SITES
 from nbexact.grading.store import write
 
@@ -21,29 +21,30 @@ def uploads_in(out: Path) -> dict[str, Path]:
 def for_upload(
     grades: list[Grade], roster: Roster, export: Export | None, site: str | None, policy: Policy
 ) -> tuple[dict[str, Grade], list[str]]:
-    """Return the grades that may go to the site, and a notice for each that belongs elsewhere.
-
-    Work from another assignment's download, or under another name, is not that of the site's row.
-    """
+    """Return the grades that may go to the site, and a notice for each that belongs elsewhere."""
     assignment, names = (export.assignment, export.names) if export else ("", {})
     chosen, notices = {}, []
     for grade in grades:
         if grade.review:
             continue
         student, name = grade.student, names.get(grade.student, "")
-        source, on_site = roster.sources.get(student), roster.on_site.get(student)
+        row = Source(ON_THE_SITE, "", site or "", assignment, name)
+        source = roster.sources.get(student)
         if not source:  # Marked by a person, or by a version that recorded no places.
             if policy.settles(student):
                 chosen[student] = grade
-            continue
-        is_todays_work = on_site and on_site.source.work == source.work
-        row = Source(ON_THE_SITE, "", site or "", assignment, name)
-        if source.place != ON_THE_SITE or is_todays_work or source.is_at(row):
+        elif _belongs_in(row, source, roster.on_site.get(student)):
             chosen[student] = grade
         elif name:
             where = roster.describe(source)
             notices.append(f"Not uploaded for {name} ({student}): that work was {where}.")
     return chosen, notices
+
+
+def _belongs_in(row: Source, marked: Source, downloaded: Offer | None) -> bool:
+    """Work from another assignment's download, or under another name, is not that of the row."""
+    is_todays_work = downloaded is not None and downloaded.source.work == marked.work
+    return marked.place != ON_THE_SITE or is_todays_work or marked.is_at(row)
 
 
 def write_upload(

@@ -8,7 +8,7 @@ import json
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import pytest
@@ -102,7 +102,7 @@ def scores(assignment, sources, seed, jobs):
             return list(pool.map(mark, range(len(sources))))
 
 
-@cache
+@lru_cache(maxsize=1)
 def votes_keys(seed):
     return [CaseKey(HANDOUT, case) for case in votes_suite(seed)]
 

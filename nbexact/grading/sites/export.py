@@ -131,10 +131,9 @@ class Export(ABC):
         if other := self.submissions.get(submission.student):
             paths, notes = other.paths + paths, other.notes + notes
         blocker = submission.blocker
-        if other and other.blocker and other.blocker.cause in LOST_FILES:
+        if other and _has_lost_files(other):
             blocker = other.blocker
-        has_lost_files = blocker and blocker.cause in LOST_FILES
-        if text and not (paths or notes or has_lost_files):
+        elif text and not (paths or notes or _has_lost_files(submission)):
             blocker = Cause.TEXT_ONLY.blocker()
         self.submissions[submission.student] = replace(
             submission, name=name, paths=paths, notes=notes, blocker=blocker
@@ -147,6 +146,10 @@ class Export(ABC):
     def notice(self, heading: str, items: list[str]) -> None:
         if items:
             self.notices.append(f"{heading}: {'; '.join(items)}.")
+
+
+def _has_lost_files(submission: Submission) -> bool:
+    return submission.blocker is not None and submission.blocker.cause in LOST_FILES
 
 
 def find_header(sheet: Sheet, names: list[str], expected: str) -> int:

@@ -68,9 +68,8 @@ class Site(Export):
                 self._people[student] = person
                 self.aliases.append((student, person.email))
                 self.submissions.pop(student, None)  # A later submission replaces an earlier one.
-                self.add(
-                    Submission(student, paths, person.name, time, notes=notes, blocker=blocker)
-                )
+                work = Submission(student, paths, person.name, time, notes=notes, blocker=blocker)
+                self.add(work)
         return [folder for folder in folders if folder != METADATA]
 
     def upload(self, grades: dict[str, Grade]) -> dict[str, bytes]:

@@ -95,9 +95,8 @@ class Site(Export):
             for student in groups.get(_in_a_file_name(who)) or [alone]:
                 draft = Cause.DRAFT.blocker() if self._is_draft(student) else None
                 late = self._late(student)
-                self.add(
-                    Submission(student, paths, who, None, late, notes, damage or draft), text=True
-                )
+                submission = Submission(student, paths, who, None, late, notes, damage or draft)
+                self.add(submission, text=True)
         return strays
 
     def fill(self, gradebook: Gradebook, grade: Grade) -> str | None:
@@ -183,14 +182,13 @@ class Site(Export):
 
     def _late(self, student: str) -> bool | None:
         """Whether the work looks late. It costs no points: the worksheet's times have no zone."""
-        status = self._cell(student, "Status")
-        if re.search(r"\b(late|overdue)\b", status):
+        if re.search(r"\b(late|overdue)\b", self._cell(student, "Status")):
             return True
         for layout in TIMES:
             with suppress(ValueError):
                 time = datetime.strptime(self._cell(student, "Last modified (submission)"), layout)
                 return self.due is not None and time > self.due.replace(tzinfo=None)
-        return False if status.startswith("Submitted") else None
+        return False if self.has_handed_in(student) else None
 
     def _cell(self, student: str, heading: str) -> str:
         book = self.gradebook

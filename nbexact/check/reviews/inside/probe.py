@@ -325,8 +325,8 @@ def exit_program(status: int) -> None:
     leave(status)
 
 
-def needs_no_other_start(attempts: list[ProgramStart]) -> bool:
-    readers = [attempt for attempt in attempts if attempt.read_reviews]
+def needs_no_other_start(tried: list[ProgramStart]) -> bool:
+    readers = [start for start in tried if start.read_reviews]
     if not readers:
         return False
     latest = readers[-1]
@@ -342,13 +342,13 @@ def main() -> None:
     vars(os)["_exit"] = exit_program
     placeholders.install(files.FOLDER, functools.partial(emit, "absent"), True)
     libraries.install()
-    attempts = []
+    tried = []
     for start in PLAN["starts"]:
-        attempts.append(ProgramStart(start))
-        if needs_no_other_start(attempts):
+        tried.append(ProgramStart(start))
+        if needs_no_other_start(tried):
             break
-    best = max(attempts, key=ProgramStart.progress)
-    emit("chosen", attempts.index(best))
+    best = max(tried, key=ProgramStart.progress)
+    emit("chosen", tried.index(best))
     best.call_the_rest()
     emit("end", best.read_reviews or bool(files.opened))
 
