@@ -19,7 +19,8 @@ def command(assignment: str, out: Path, rubric: Path | None) -> None:
     """
     from nbexact.assignment.rubric import load_rubric
     from nbexact.check.kit.build import kit_files
-    from nbexact.grading.store import write, zipped
+    from nbexact.grading.store import write
+    from nbexact.runner.archives import zipped
 
     files, notices = kit_files(load_rubric(assignment, rubric))
     write(out, zipped(files))

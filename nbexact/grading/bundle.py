@@ -13,7 +13,8 @@ from nbexact.check.program.assignment import Assignment
 from nbexact.check.program.suite import Suite
 from nbexact.grading.policy import Policy
 from nbexact.grading.record import FORMAT
-from nbexact.grading.store import write, zipped
+from nbexact.grading.store import write
+from nbexact.runner.archives import zipped
 
 PACKAGE = Path(nbexact.__file__).parent
 SCRIPTS = ("setup.sh", "run_autograder")

@@ -2,10 +2,8 @@
 
 import fcntl
 import hashlib
-import io
 import json
 import os
-import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -174,17 +172,6 @@ def write(path: Path, content: str | bytes, durable: bool = False) -> None:
     except OSError as error:
         partial.unlink(missing_ok=True)
         raise OSError(error.errno, error.strerror, str(path)) from None
-
-
-def zipped(files: dict[str, bytes]) -> bytes:
-    """Return a zip that is the same whenever it is made, and in which scripts can be run."""
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in files.items():
-            item = zipfile.ZipInfo(name)
-            item.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
-            archive.writestr(item, content, zipfile.ZIP_DEFLATED)
-    return packed.getvalue()
 
 
 def digest(*values: object) -> str:

@@ -1,4 +1,7 @@
-"""Copy folders and unpack archives: plain files only, inside one folder, within stated limits."""
+"""Make zips, copy folders and unpack archives.
+
+What is copied or unpacked is plain files only, inside one folder, within stated limits.
+"""
 
 import os
 import stat
@@ -8,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from errno import EINVAL
 from functools import partial
-from io import FileIO
+from io import BytesIO, FileIO
 from lzma import LZMAError
 from pathlib import Path
 from typing import IO
@@ -151,3 +154,14 @@ def _entries(source: Path) -> Iterator[Entry]:
             for member in tar:
                 name = f"{member.name}/" if member.isdir() else member.name
                 yield name, partial(tar.extractfile, member) if member.isfile() else None
+
+
+def zipped(files: dict[str, bytes]) -> bytes:
+    """Return a zip that is the same whenever it is made, and in which scripts can be run."""
+    packed = BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in files.items():
+            item = zipfile.ZipInfo(name)
+            item.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
+            archive.writestr(item, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()

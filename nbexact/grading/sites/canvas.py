@@ -11,7 +11,7 @@ from nbexact.grading.policy import Grade
 from nbexact.grading.record import Submission
 from nbexact.grading.sheet import Sheet, plain, whole_number
 from nbexact.grading.sites.export import Export, Gradebook, find_header
-from nbexact.grading.store import zipped
+from nbexact.runner.archives import zipped
 from nbexact.runner.languages import BY_SUFFIX
 
 ENDING = r"_(?:\d+_(?P<file>.+)|text\.html|link\.html)"

@@ -12,7 +12,7 @@ from nbexact.grading.policy import Grade
 from nbexact.grading.record import Submission
 from nbexact.grading.sheet import Sheet, plain
 from nbexact.grading.sites.export import Export, Gradebook, instant, with_feedback
-from nbexact.grading.store import zipped
+from nbexact.runner.archives import zipped
 
 # "Last, First(eid)" is followed by a slash or, in a download without folders, an underscore.
 NAME = re.compile(
