@@ -102,7 +102,8 @@ def write(tmp_path):
 
 
 def pytest_collection_finish():
-    """Collect garbage as seldom as `nbexact` itself does."""
+    """Collect garbage as seldom as `nbexact` itself does, and never look through the imports."""
+    gc.freeze()
     gc.set_threshold(20_000)
 
 

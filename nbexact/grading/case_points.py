@@ -72,7 +72,7 @@ def not_compiled(blank: Result, keys: Sequence[CaseKey], complaint: str) -> Resu
 
 
 def excused(result: Result, lacks: Sequence[Blocker]) -> Result:
-    """Where the machine lacks what a program needs, its crashes show no fault of the student's."""
+    """Withhold the score of a program that needs what the machine lacks, and blame no crash."""
     cases = tuple(
         replace(case, verdict="skipped", detail="") if case.verdict == "crashed" else case
         for case in result.cases

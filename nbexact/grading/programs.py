@@ -54,6 +54,11 @@ class Attempt(NamedTuple):
     """Finds a small failing input. That takes many runs, so only the attempt that counts does."""
 
 
+def _has_answered(result: Result) -> bool:
+    """Whether the program gave an answer, right or wrong, in any case."""
+    return any(case.verdict in ("passed", "wrong") for case in result.cases)
+
+
 class Marker:
     def __init__(self, settings: MarkingSettings) -> None:
         self._rubric = settings.rubric
@@ -72,7 +77,7 @@ class Marker:
         """Which mistakes the cases cannot expose, or tell apart."""
         self._interface, self._supplied = assignment.interface, supplied_files(self._rubric.file)
         self._on_case = settings.on_case
-        self._try_tools_once = cache(self._try_tools)
+        self._require_tools_once = cache(self._require_tools)
         self._environments = Environments(settings.rubric, settings.python, settings.say)
         self._runner = starting.result()
         self.isolation = self._runner.isolation
@@ -127,18 +132,18 @@ class Marker:
             if language is PYTHON:
                 result, lacks, example = self._in_best_environment(main, attempt)
             else:
-                result, lacks, example = attempt(None, None).found
+                result, lacks, example = attempt(python=None, survey=None).found
             if lacks:
                 result = excused(result, lacks)
             elif example:
                 result = replace(result, example=example())
-        if not any(case.verdict in ("passed", "wrong") for case in result.cases):
-            self._try_tools_once(language)
-            if not (result.mistakes or result.rivals) and (
-                other := overlooked_program(folder, main, self._interface.name)
-            ):
-                result = result.blocked_by(other)
-        return result
+        if _has_answered(result):
+            return result
+        self._require_tools_once(language)
+        if result.mistakes or result.rivals:
+            return result
+        doubt = overlooked_program(folder, main, self._interface.name)
+        return result.blocked_by(doubt) if doubt else result
 
     def _in_best_environment(
         self, main: Path, attempt: Callable[[Environment, Survey], Trial[Attempt]]
@@ -207,7 +212,7 @@ class Marker:
             misprinted="bad-format" in verdicts,
             unexplained="wrong" in verdicts and not marks.diagnosis.names,
             perfect=not marks.failed and not blocker,
-            silent=not ({"passed", "wrong"} & {*verdicts} or marks.diagnosis.names),
+            silent=not (_has_answered(result) or marks.diagnosis.names),
             final=bool(blocker),
         )
 
@@ -215,7 +220,7 @@ class Marker:
         assert self._on_case
         self._on_case(marked_cases(marks, self._rubric.max_score))
 
-    def _try_tools(self, language: Language) -> None:
+    def _require_tools(self, language: Language) -> None:
         """Before a program is blamed for failing outright, see that a right one runs here."""
         with self._runner.sandbox(TOOLS) as sandbox:
             main = sandbox.scratch / f"Hello{language.suffixes[0]}"

@@ -179,7 +179,10 @@ def digest(*values: object) -> str:
 
 
 def digest_files(paths: Iterable[Path]) -> str:
-    """Sum up the names and contents of files and folders, following no link inside a folder."""
+    """Hash the names and contents of files and folders, following no link inside a folder.
+
+    A given folder's own name is left out. A huge file counts by its size and time alone.
+    """
     found = []
     pending = [("" if path.is_dir() else path.name, path.resolve()) for path in paths]
     while pending:
@@ -192,10 +195,10 @@ def digest_files(paths: Iterable[Path]) -> str:
                 pending += [(f"{name}/{child.name}", child) for child in path.iterdir()]
             elif (status := path.stat()).st_size > LARGEST_HASHED:
                 content = f"{status.st_size} {status.st_mtime_ns}"
-            elif path.is_file():
+            elif path.is_file():  # Reading a pipe or a device might never end.
                 with open(path, "rb") as file:
                     content = hashlib.file_digest(file, "sha256").hexdigest()
         except OSError:
-            content = "unreadable"  # The marker meets the same refusal, and reports it.
+            content = "unreadable"  # Unpacking it will fail too, and that is reported.
         found.append((name, content))
     return digest(sorted(found))

@@ -161,7 +161,8 @@ def zipped(files: dict[str, bytes]) -> bytes:
     packed = BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, content in files.items():
-            item = zipfile.ZipInfo(name)
-            item.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
+            item = zipfile.ZipInfo(name)  # It is dated 1980, not today.
+            permissions = 0o755 if content.startswith(b"#!") else 0o644
+            item.external_attr = (stat.S_IFREG | permissions) << 16  # The high half is a Unix mode.
             archive.writestr(item, content, zipfile.ZIP_DEFLATED)
     return packed.getvalue()

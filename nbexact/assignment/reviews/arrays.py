@@ -67,7 +67,10 @@ def read_labels(y: Any) -> tuple[list[int], Sequence[Any]]:
 
 
 def read_matrix(x: Any, documents: int, words: int | None = None) -> tuple[list[SparseRow], int]:
-    """Return the documents and the number of words. A square matrix has a column a document."""
+    """Return a row for each document, and the number of words.
+
+    The documents may be the matrix's rows or its columns. In a square one they are the columns.
+    """
     rows = [_plain(row) for row in _plain(x)]
     if not rows or not all(isinstance(r, list | tuple) and len(r) == len(rows[0]) for r in rows):
         raise NbexactError("expected a matrix: rows of counts, all of one length")

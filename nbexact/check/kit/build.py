@@ -97,14 +97,16 @@ def _checker_sources() -> dict[str, str]:
 
 
 def _copied_files(assignment: Assignment) -> dict[str, Path]:
-    """Return the instructor's files that the kit holds, by their paths in it."""
+    """Return the instructor's files that the kit holds, by their paths in it.
+
+    Word lists lie at the top, for the student. A driver's folder also has all that it may open.
+    """
     supplied, driver = supplied_files(assignment.settings), assignment.interface.driver
     if not driver:
         return supplied
-    copies = {name: path for name, path in supplied.items() if path.suffix != ".py"}
-    copies |= {f"driver/{name}": path for name, path in supplied.items()}
-    copies[f"driver/{driver.name}"] = driver
-    return copies
+    lists = {name: path for name, path in supplied.items() if path.suffix != ".py"}
+    for_driver = {f"driver/{name}": path for name, path in supplied.items()}
+    return lists | for_driver | {f"driver/{driver.name}": driver}
 
 
 def _readme(assignment: Assignment) -> str:
