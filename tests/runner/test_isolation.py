@@ -48,6 +48,8 @@ with runner.sandbox() as other, runner.sandbox() as sandbox:
 runner.close()
 print(json.dumps(outcomes))
 """
+QUIETLY = "sys.excepthook = lambda *_: None\n"
+"""Only an attempt's verdict is read, and writing a traceback takes longer than the attempt."""
 CONNECT = "import socket; socket.socket(socket.AF_{}).connect({})"
 FILES = {
     "read a file": "open('{home}/answers.txt').read()",
@@ -168,7 +170,8 @@ def trial(request):
                 os.chown(path, user, user)
             os.chmod(scratch, 0o755)
             facts = {"port": tcp.getsockname()[1], "udp": udp.getsockname()[1]}
-            sources = FILES | NETWORK | OTHER | {name: row[0] for name, row in LIMITS.items()}
+            attempts = {name: QUIETLY + source for name, source in (FILES | NETWORK).items()}
+            sources = attempts | OTHER | {name: row[0] for name, row in LIMITS.items()}
             programs = {
                 name: source.format(home=home, bystander=bystander.pid, **facts)
                 for name, source in sources.items()
