@@ -102,8 +102,7 @@ def write(tmp_path):
 
 
 def pytest_collection_finish():
-    """Collect garbage as seldom as `nbexact` itself does, and never look through the imports."""
-    gc.freeze()
+    """Collect garbage as seldom as `nbexact` itself does."""
     gc.set_threshold(20_000)
 
 
