@@ -207,12 +207,21 @@ class Shape:
                 found, example = quoted(texts[-1], 80), quoted(pattern.example, 120)
                 return Printed(problem=f"line {own[0][0]} is {found}; expected one like {example}")
             lines.append(line)
-        if wanted and not filled:
-            return Printed(problem=f"it printed nothing; expected {wanted} lines")
         if len(filled) != wanted:
-            return Printed(problem=f"the output has {len(filled)} lines; expected {wanted}")
+            return Printed(problem=self._wrong_length(len(filled), wanted))
         summary = lines.pop() if self.summary.height else {}
         return Printed(lines, summary, texts, digits.decimals, digits.significant)
+
+    def _wrong_length(self, found: int, wanted: int) -> str:
+        problem = f"the output has {_lines(found)}" if found else "it printed nothing"
+        problem += f"; expected {_lines(wanted)}"
+        if self.summary.height:
+            problem += f", ending with one like {quoted(self.summary.example, 120)}"
+        return problem
+
+
+def _lines(count: int) -> str:
+    return "1 line" if count == 1 else f"{count} lines"
 
 
 def summary_of(correct: float, total: int) -> Line:

@@ -174,7 +174,7 @@ def run(
         ) as bar:
             yield from bar
 
-    summary, changes, remembered = grade_class(
+    summary, changes, remembered, uploads = grade_class(
         Job(out, assignment, arguments, given, **now), progress
     )
     _print_table(summary.grades)
@@ -197,6 +197,7 @@ def run(
         f"{len(summary.grades) - waiting} graded, {waiting} to review; "
         f"{marked} marked in this run, with seed {summary.seed}.",
         f"Isolation: {summary.isolation}.",
+        *(f"To upload: {path}" for path in uploads),
         f"Report: {out / 'index.html'}",
     ]
     click.echo("\n".join(map(printable, lines)), err=True)

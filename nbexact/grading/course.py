@@ -29,7 +29,7 @@ from nbexact.grading.roster import ON_THE_SITE, Offer, Roster, Source
 from nbexact.grading.shelf import Shelf
 from nbexact.grading.similar import pairs_in_class
 from nbexact.grading.store import OUTPUTS, Entry, Store, digest_files, write
-from nbexact.grading.upload import for_upload, write_upload
+from nbexact.grading.upload import for_upload, uploads_in, write_upload
 from nbexact.process import cores
 
 if TYPE_CHECKING:
@@ -62,6 +62,8 @@ class ClassRun(NamedTuple):
     changes: list[history.Change]
     remembered: list[str]
     """The options of earlier runs that were in force, as they would be typed."""
+    uploads: list[Path]
+    """The files that this run made for the site."""
 
 
 def grade_class(job: Job, progress: Progress) -> ClassRun:
@@ -297,7 +299,8 @@ class _Run:
             for name, value in options.in_force().items()
             if name not in (*self._given, "seed", "download", "file")
         ]
-        return ClassRun(summary, changes, remembered)
+        uploads = list(uploads_in(out).values()) if self._export else []
+        return ClassRun(summary, changes, remembered, uploads)
 
 
 def _with_download(job: Job) -> tuple[dict[str, Any], tuple[str, ...]]:

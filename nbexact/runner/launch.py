@@ -1,12 +1,13 @@
 """Turn what a user types into the command for one case. The students' kit holds this."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from nbexact.errors import NbexactError
+from nbexact.errors import InputError, NbexactError
 from nbexact.files import StrPath
 from nbexact.runner.inside import driving
 from nbexact.runner.sources import NOTEBOOK, as_script
@@ -37,6 +38,7 @@ class Interface(NamedTuple):
         A Python file or a notebook needs no interpreter before it. One that `grade` would repair
         is replaced by a script, and under a driver it becomes the module that the driver imports.
         """
+        _refuse_missing_script(command)
         words = [sys.executable, *command] if _is_python_file(command[0]) else list(command)
         places = [n for n in range(1, len(words)) if _is_python_file(words[n])]
         if not places:
@@ -67,6 +69,14 @@ class Interface(NamedTuple):
             if path.is_file():
                 return path
         raise NbexactError(f"found no {' or '.join(names)} here; expected one, or its path")
+
+
+def _refuse_missing_script(command: Sequence[str]) -> None:
+    """Python would start and then fail, which looks like a fault of the program."""
+    is_python = re.fullmatch(r"python[\d.]*", os.path.basename(command[0]))
+    script = command[1] if is_python and len(command) > 1 else ""
+    if script.endswith((".py", NOTEBOOK)) and not os.path.exists(script):
+        raise InputError(script, "no such file; expected the program to check")
 
 
 def _is_python_file(word: str) -> bool:

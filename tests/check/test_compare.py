@@ -161,3 +161,11 @@ def test_shrinking_keeps_to_its_budget():
     tried = []
     assert shrink(range(9), tried.append, Budget(3)) == [*range(9)] and len(tried) == 3
     assert shrink(range(9), lambda kept: True, Budget(99, seconds=0)) == [*range(9)]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"), [("", "it printed nothing"), ("a\n", "the output has 1 line")]
+)
+def test_a_short_output_is_told_of_the_summary(text, found):
+    problem = Shape([Slot("class")], ["done"], ["a"]).read(text, 1).problem
+    assert problem == f"{found}; expected 2 lines, ending with one like 'done'"

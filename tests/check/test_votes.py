@@ -263,6 +263,7 @@ def test_a_broken_program_is_a_finding(cli, code, kind):
 
 def test_bad_usage(cli):
     assert "no-such-program" in cli("check", "votes", "--", "no-such-program").refusal
+    assert "nope.py: no such file" in cli("check", "votes", "--", "python3", "nope.py").refusal
     assert "--output goes with" in cli("check", "votes", "--output", "x").refusal
     assert "Put -- before" in cli("check", "votes", "program").refusal
     assert "expected a number" in cli("check", "votes", "--tolerance", "nan").refusal

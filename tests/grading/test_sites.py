@@ -61,6 +61,7 @@ def test_canvas(grade, marked):
     assert "Only text" in results()["4109"]["notes"][0]
     for listed in ("droppedsam (5000)", "Lind, Noor (4111)", "team_1, under Rao", "had 1.00"):
         assert listed in run.err
+    assert "To upload: out/upload/canvas.csv\n" in run.err
 
 
 def test_canvas_late_work_waits_for_a_person_who_can_also_grade_a_group_member(grade, write):
